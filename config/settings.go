@@ -1,0 +1,115 @@
+// Package config reads Batch.properties. Each setting is declared once, with its type, default,
+// scope and description; parsing, checking, the annotated file and the reference come from that.
+package config
+
+import "time"
+
+// Settings holds the value of every setting. Paths in it are absolute.
+type Settings struct {
+	Home string
+	// DatabaseURL is postgres://… or sqlite: and an absolute path.
+	DatabaseURL string
+	// Datasources is keyed by name in lower case. It includes the implied "default".
+	Datasources     map[string]Datasource
+	InstanceName    string
+	PollInterval    time.Duration
+	TasksConcurrent int
+	NodeTimeout     time.Duration
+	// InputRoots and OutputRoots are the folders besides input/ and logs/.
+	InputRoots, OutputRoots []string
+	Log                     Log
+	Retention               Retention
+
+	Search        Search
+	RequesterName string
+	Submitter     Submitter
+
+	RandomizedWindowSize int
+	// MaxExceptionsAllowed is -1 for no limit.
+	MaxExceptionsAllowed int
+	CommitInterval       int
+	OmitEmpty            bool
+	Input                Input
+	// ReaderQueue is the name of an input type, or empty. IBM's class names are already translated.
+	ReaderQueue      string
+	MessageGenerator MessageGenerator
+}
+
+// A Datasource is a database that tasks read.
+type Datasource struct {
+	// Name is spelled as in Batch.properties.
+	Name string
+	// URL is postgres://…, jdbc:postgresql://… or sqlite: and an absolute path.
+	URL, User, Password string
+	// Search lets task rows query it.
+	Search bool
+}
+
+// Log says what is logged, and where.
+type Log struct {
+	// Level is debug, info, warn or error.
+	Level string
+	// Format is json or text; it is empty when not set, which means text on a terminal and json elsewhere.
+	Format           string
+	File             string
+	ProgressInterval time.Duration
+}
+
+// Retention says how long a finished task keeps its records in the database.
+type Retention struct{ Succeeded, Failed time.Duration }
+
+// Search holds what the generated search may use beyond plain columns. Keys are in upper case.
+type Search struct {
+	// Clauses is keyed by the name of the flag or criterion.
+	Clauses map[string]string
+	// Joins is keyed by BASE.OTHER.
+	Joins map[string]string
+}
+
+// Submitter describes the target and how it is to be treated.
+type Submitter struct {
+	URL, Method    string
+	User, Password string
+	// Headers holds Submitter.header.<Name>, and Context ParseAndExecConfiguration.<Name>.
+	Headers, Context       map[string]string
+	TLSCA, TLSCert, TLSKey string
+	Categorizer            Categorizer
+	Capture                []string
+	Idempotent             bool
+	NotAppliedStatus       []int
+
+	Number, MaxNumber int
+	// Rate is in records a second; 0 means no limit.
+	Rate                   float64
+	Timeout, OutageLimit   time.Duration
+	Retries                int
+	RetryReasons           []string
+	MaxConsecutiveFailures int
+	OrderBy                []string
+}
+
+// Input says how the bytes of a file become records.
+type Input struct {
+	// Encoding is an IANA name or alias.
+	Encoding string
+	// Delimiter is 0 when the title line decides.
+	Delimiter rune
+}
+
+// A Categorizer is a way to tell a success from a failure.
+type Categorizer string
+
+// The values of resultCategorizer.
+const (
+	ByResultCode Categorizer = "mdm"
+	ByStatus     Categorizer = "status"
+)
+
+// A MessageGenerator is a way to build a request. It is empty when the definition decides.
+type MessageGenerator string
+
+// The values of message_generator.
+const (
+	FromTemplate MessageGenerator = "template"
+	FromLine     MessageGenerator = "line"
+)

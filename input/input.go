@@ -1,0 +1,43 @@
+// Package input reads files and query results as streams of records, with a file for each format.
+// Readers know nothing of restarts: an input is read once, in order.
+package input
+
+import (
+	"context"
+	"database/sql"
+	"io"
+
+	"mdmbatch/record"
+)
+
+// A Reader yields the records of one input.
+type Reader interface {
+	// Schema returns the fields of every record. It is empty for a file with no title and no record.
+	Schema() record.Schema
+	// Read fills rec's Line and Values, reusing the slice; the strings stay valid. It returns io.EOF
+	// after the last record. A *record.Reject concerns that record alone: rec then holds one value for
+	// each field, as near as they could be told, and reading goes on. Any other error ends the input.
+	Read(rec *record.Record) error
+	// Close frees what the reader opened. It leaves the Source's Data alone.
+	Close() error
+}
+
+// A Type opens a Reader. Its name in a map of types is what tasks give as their InputType.
+type Type func(ctx context.Context, src Source) (Reader, error)
+
+// A Source is a task's input: a file or a query.
+type Source struct {
+	// Name is what messages call the input, such as the file's name.
+	Name string
+	// Data is the file's content, or nil when the task names no file.
+	Data io.Reader
+	// Query runs the task's query. It is nil when the task has none.
+	Query func(ctx context.Context) (*sql.Rows, error)
+
+	// Encoding is the IANA name of a text file's encoding; empty means UTF-8.
+	Encoding string
+	// Delimiter separates the fields of a CSV file; 0 leaves it to the title line.
+	Delimiter rune
+	// Wanted names the columns that the task needs. It tells a title line from a heading above it.
+	Wanted []string
+}

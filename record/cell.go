@@ -1,0 +1,43 @@
+package record
+
+import "strings"
+
+// The columns that result files add after those of the input. A file with a NumberColumn is taken
+// for a result file, whose cells are guarded.
+const (
+	NumberColumn = "_record"
+	ReasonColumn = "_reason"
+)
+
+// GuardCell puts an apostrophe before text that a spreadsheet would run as a formula.
+func GuardCell(text string) string {
+	if needsGuard(text) {
+		return "'" + text
+	}
+	return text
+}
+
+// UnguardCell undoes GuardCell.
+func UnguardCell(text string) string {
+	if rest, ok := strings.CutPrefix(text, "'"); ok && needsGuard(rest) {
+		return rest
+	}
+	return text
+}
+
+// needsGuard looks past apostrophes, so that text which looks guarded already comes back whole.
+func needsGuard(text string) bool {
+	for text != "" && (text[0] == '\'' || text[0] == ' ') {
+		text = text[1:]
+	}
+	if text == "" {
+		return false
+	}
+	switch text[0] {
+	case '=', '+', '@', '\t', '\r', '\n':
+		return true
+	case '-':
+		return strings.Trim(text[1:], "0123456789.") != ""
+	}
+	return false
+}

@@ -1,0 +1,80 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// A Kind says how the text of a field's values is spelled.
+type Kind uint8
+
+// The kinds of field. Their numbers are stored, so new ones go at the end.
+const (
+	Text      Kind = iota // anything
+	Integer               // -12
+	Decimal               // -12.50, with no exponent
+	Boolean               // true or false
+	Date                  // 2006-01-02
+	Timestamp             // 2006-01-02T15:04:05.999999999, then Z or an offset if it has one
+)
+
+// A Field is a named column of an input.
+type Field struct {
+	Name string `json:"name"`
+	Kind Kind   `json:"kind,omitempty"`
+}
+
+// A Schema lists the fields that every record of an input has.
+type Schema []Field
+
+// TextSchema returns a schema of text fields with the given names.
+func TextSchema(names ...string) Schema {
+	s := make(Schema, len(names))
+	for i, name := range names {
+		s[i].Name = name
+	}
+	return s
+}
+
+// Names returns the names of the fields, in order.
+func (s Schema) Names() []string {
+	names := make([]string, len(s))
+	for i, f := range s {
+		names[i] = f.Name
+	}
+	return names
+}
+
+// Find returns the position of the field that answers to name, or -1. Names are compared by Fold.
+// Failing a whole match, CONT_ID and CONTACT.CONT_ID answer to each other. It is an error when two
+// fields answer equally well.
+func (s Schema) Find(name string) (int, error) {
+	want := Fold(name)
+	for _, answers := range []func(string) bool{
+		func(have string) bool { return have == want },
+		func(have string) bool { return strings.HasSuffix(have, "."+want) || strings.HasSuffix(want, "."+have) },
+	} {
+		found := -1
+		for i, f := range s {
+			if !answers(Fold(f.Name)) {
+				continue
+			}
+			if found >= 0 {
+				return -1, fmt.Errorf("%s could be the column %s or the column %s. Rename one of them", name, s[found].Name, f.Name)
+			}
+			found = i
+		}
+		if found >= 0 {
+			return found, nil
+		}
+	}
+	return -1, nil
+}
+
+// Fold returns the form in which names are compared: upper case, trimmed, with each run of spaces
+// and each - read as _.
+func Fold(name string) string {
+	words := strings.FieldsFunc(strings.ToUpper(name), unicode.IsSpace)
+	return strings.ReplaceAll(strings.Join(words, "_"), "-", "_")
+}

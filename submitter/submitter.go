@@ -1,0 +1,82 @@
+// Package submitter sends requests to a target and says what became of each. It holds the pool of
+// submitters, the HTTP submitter, the categories of reply and the pacing.
+package submitter
+
+import (
+	"time"
+
+	"mdmbatch/config"
+)
+
+// A Submitter sends requests to one target, for one run of one task.
+type Submitter interface {
+	// Submit sends req at most once and waits for the reply, no longer than Submitter.timeout. It is
+	// called from many goroutines, and keeps none of req's slices.
+	Submit(req *Request) Reply
+	// Close is called once no Submit is running.
+	Close() error
+}
+
+// A Type opens a Submitter, without sending anything. Its name in a map of types is the scheme of
+// Submitter.url that it serves.
+type Type func(Target) (Submitter, error)
+
+// A Target is where a task's requests go.
+type Target struct {
+	config.Submitter
+	ContentType string
+	// TaskHeaders come from the task row: BatchProperties and MDMInstance.
+	TaskHeaders map[string]string
+}
+
+// A Request is one record, rendered.
+type Request struct {
+	// URL is the whole URL when Submitter.url holds placeholders, and otherwise empty.
+	URL  []byte
+	Body []byte
+	// Key is the Idempotency-Key.
+	Key []byte
+}
+
+// A Category says what a reply means for its record.
+type Category uint8
+
+// The categories. The zero value is the safe one: such a record is not sent again.
+const (
+	// InDoubt means that the request may have been applied.
+	InDoubt Category = iota
+	// Succeeded means that the target applied the request.
+	Succeeded
+	// Failed means that the target refused this record.
+	Failed
+	// NotApplied means that the target is down or busy; the request may be sent again.
+	NotApplied
+	// Misconfigured means that the request was not applied and that no other will be until someone
+	// mends a setting, such as the password.
+	Misconfigured
+)
+
+// A Reply is what became of a request.
+type Reply struct {
+	Category Category
+	// Status is the HTTP status, or 0 when the target did not answer.
+	Status int
+	// Codes holds the target's reason codes in order, or one of ours such as TIMEOUT or HTTP_500.
+	// It is empty only for a success.
+	Codes []string
+	// Reason gives all the errors, for people. Only for Failed and InDoubt may it quote the reply,
+	// and so the record.
+	Reason string
+	// RetryAfter is how long the target asked us to wait, or 0.
+	RetryAfter time.Duration
+	// Captured holds, for a success, one value for each name in Submitter.capture.
+	Captured []string
+}
+
+// Code returns the first reason code, by which failures are grouped.
+func (r *Reply) Code() string {
+	if len(r.Codes) == 0 {
+		return ""
+	}
+	return r.Codes[0]
+}
