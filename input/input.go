@@ -41,3 +41,8 @@ type Source struct {
 	// Wanted names the columns that the task needs. It tells a title line from a heading above it.
 	Wanted []string
 }
+
+// Builtin returns the built-in types by name, in a new map to which a caller may add its own.
+func Builtin() map[string]Type {
+	return map[string]Type{"csv": CSV, "flat": Flat}
+}

@@ -1,0 +1,168 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"mdmbatch/record"
+)
+
+// MaxColumns is the most columns that a file may have. It is as many as a sheet of Excel holds.
+const MaxColumns = 16384
+
+// CSV is the Type that reads delimited text with a title line.
+func CSV(ctx context.Context, src Source) (Reader, error) {
+	l, err := openText(ctx, src, "csv")
+	if err != nil {
+		return nil, err
+	}
+	title, err := findTitle(l, src)
+	if err != nil {
+		return nil, err
+	}
+	for l.no < title.line-1 {
+		if _, err := l.next(); err != nil {
+			return nil, err
+		}
+	}
+	r := &csvReader{rows: rows{lines: l, delim: []byte(string(title.delim)), spaced: title.spaced}}
+	if err := r.rows.next(); errors.Is(err, io.EOF) {
+		return r, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := r.readTitles(); err != nil {
+		return nil, err
+	}
+	r.maxFields = max(len(r.rows.ends), title.trailing)
+	return r, nil
+}
+
+type csvReader struct {
+	rows   rows
+	schema record.Schema
+	// maxFields is above the number of columns in a file whose lines end in delimiters. In any other
+	// file an extra field, even an empty one, is the sign of a value that has been split.
+	maxFields int
+	// guarded is set for a result file.
+	guarded bool
+}
+
+func (r *csvReader) readTitles() error {
+	row, name := &r.rows, r.rows.lines.name
+	if row.badQuote > 0 {
+		return fmt.Errorf(`line %d of %s, the title line, has text after the closing quote of field %d. Correct the quotes, or set input.delimiter`, row.line, name, row.badQuote)
+	}
+	width := row.width()
+	if width > MaxColumns {
+		return fmt.Errorf("line %d of %s has %d columns, and the limit is %d. Check that the file is CSV with one record on each line", row.line, name, width, MaxColumns)
+	}
+	r.schema = make(record.Schema, width)
+	for i := range r.schema {
+		r.schema[i].Name = strings.TrimSpace(string(row.field(i)))
+		r.guarded = r.guarded || record.Fold(r.schema[i].Name) == record.Fold(record.NumberColumn)
+	}
+	seen := make(map[string]int, width)
+	for i := range r.schema {
+		title := &r.schema[i].Name
+		if r.guarded {
+			*title = record.UnguardCell(*title)
+		}
+		if *title == "" {
+			*title = fmt.Sprintf("_column%d", i+1)
+		}
+		// The title is not quoted in the message: in a file with no title line it is a record's value.
+		folded := record.Fold(*title)
+		if first, twice := seen[folded]; twice {
+			return fmt.Errorf("columns %d and %d of %s have the same title on line %d. Rename one of them, or add a title line if the file has none", first+1, i+1, name, row.line)
+		}
+		seen[folded] = i
+	}
+	return nil
+}
+
+func (r *csvReader) Schema() record.Schema { return r.schema }
+
+func (r *csvReader) Close() error { return nil }
+
+func (r *csvReader) Read(rec *record.Record) error {
+	row := &r.rows
+	if err := row.next(); err != nil {
+		return err
+	}
+	columns, fields := len(r.schema), len(row.ends)
+	if fields > columns && fields <= r.maxFields && row.width() <= columns {
+		fields = columns
+	}
+	values := slices.Grow(rec.Values[:0], columns)[:columns]
+	text, start, filled := string(row.text), 0, min(fields, columns)
+	for i, end := range row.ends[:filled] {
+		values[i] = record.Value{Text: text[start:end]}
+		start = int(end) + len(row.delim)
+	}
+	clear(values[filled:])
+	if fields > columns {
+		values[columns-1].Text = text[row.start(columns-1):]
+	}
+	if r.guarded {
+		for i := range values {
+			values[i].Text = record.UnguardCell(values[i].Text)
+		}
+	}
+	rec.Line, rec.Values = row.line, values
+
+	switch {
+	case row.badQuote > 0:
+		return r.reject("BAD_QUOTE", `has text after the closing quote of field %d. Write a quote within a quoted value as ""`, row.badQuote)
+	case fields > columns:
+		return r.reject("FIELD_COUNT", "has %d fields, and the title line has %d. Put quotes around a value that holds %q, or remove the extra fields", fields, columns, row.delim)
+	case fields < columns:
+		return r.reject("FIELD_COUNT", "has only %d of the title line's %d fields. Add the missing ones, or put quotes around a value that holds a line break", fields, columns)
+	case r.repeatsTitles(values):
+		return r.reject("REPEATED_TITLE", "repeats the title line, as when files are joined. Remove it")
+	}
+	return nil
+}
+
+// repeatsTitles leaves out files of one column, where a value may well equal the title.
+func (r *csvReader) repeatsTitles(values []record.Value) bool {
+	if len(values) < 2 || !strings.Contains(values[0].Text, r.schema[0].Name) {
+		return false
+	}
+	return slices.EqualFunc(values, r.schema, func(v record.Value, f record.Field) bool {
+		return strings.Trim(v.Text, "\uFEFF\" ") == f.Name
+	})
+}
+
+// reject rejects the current row, unless a stray quote has run it into other records. Those would
+// have no outcome of their own, so that fails the input.
+func (r *csvReader) reject(code, format string, args ...any) error {
+	row := &r.rows
+	if r.holdsOtherRecords() {
+		return row.unclosed(row.line, fmt.Sprintf("runs on into the records below it, as far as line %d", row.lines.no))
+	}
+	return &record.Reject{
+		Code:   code,
+		Reason: fmt.Sprintf("line %d ", row.line) + fmt.Sprintf(format, args...),
+		Text:   string(row.raw),
+	}
+}
+
+func (r *csvReader) holdsOtherRecords() bool {
+	row := &r.rows
+	if row.lines.no == row.line {
+		return false
+	}
+	below := bytes.FieldsFunc(row.raw, func(c rune) bool { return c == '\n' || c == '\r' })[1:]
+	if row.badQuote == 0 && len(below) > 0 {
+		below = below[:len(below)-1] // it closes the quote properly, so it belongs to this row
+	}
+	return slices.ContainsFunc(below, func(line []byte) bool {
+		return bytes.Count(line, row.delim)+1 >= len(r.schema)
+	})
+}

@@ -1,0 +1,82 @@
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"golang.org/x/text/encoding/ianaindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// notText lists the first bytes of files that people take for text, with what to tell them.
+var notText = []struct{ magic, advice string }{
+	{"PK\x03\x04", "is an Excel workbook or a zip archive, not text. Save the sheet as CSV UTF-8, or unpack the archive"},
+	{"\xd0\xcf\x11\xe0", "is an Excel workbook, not text. Save the sheet as CSV UTF-8"},
+	{"\x1f\x8b", "is packed with gzip. Unpack it, or end its name in .gz"},
+	{"%PDF-", "is a PDF document, not text. Export the data as CSV UTF-8"},
+}
+
+// openText returns the lines of the source's file, unpacked and decoded. inputType is for messages.
+func openText(ctx context.Context, src Source, inputType string) (*lines, error) {
+	if src.Data == nil {
+		return nil, fmt.Errorf("the input type %s reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query", inputType)
+	}
+	l := &lines{ctx: ctx, name: cmp.Or(src.Name, "the input"), encoding: cmp.Or(src.Encoding, "UTF-8")}
+	enc, err := ianaindex.IANA.Encoding(l.encoding)
+	if err != nil || enc == nil {
+		return nil, fmt.Errorf("input.encoding: %q is not a supported encoding. Use an IANA name such as UTF-8, windows-1252 or UTF-16LE", l.encoding)
+	}
+	data := src.Data
+	if strings.EqualFold(path.Ext(src.Name), ".gz") {
+		if data, err = gzip.NewReader(data); err != nil {
+			return nil, l.readError(err)
+		}
+	}
+	buffered := bufio.NewReader(data)
+	start, err := buffered.Peek(8)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, l.readError(err)
+	}
+	for _, kind := range notText {
+		if bytes.HasPrefix(start, []byte(kind.magic)) {
+			return nil, fmt.Errorf("%s %s", l.name, kind.advice)
+		}
+	}
+	// UTF-8 is passed on as it is, because its decoder would paper over bad bytes.
+	decoder := transform.Transformer(transform.Nop)
+	if enc != unicode.UTF8 {
+		decoder = enc.NewDecoder()
+	}
+	// A byte-order mark overrides the setting, and messages must name the encoding in force.
+	switch {
+	case bytes.HasPrefix(start, []byte("\xef\xbb\xbf")):
+		l.encoding = "UTF-8"
+	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
+		l.encoding, l.decoded = "UTF-16", true
+	default:
+		l.decoded = enc != unicode.UTF8
+	}
+	l.src = transform.NewReader(buffered, unicode.BOMOverride(decoder))
+	return l, nil
+}
+
+// readError explains a failure to get the file's bytes. It never wraps io.EOF, which callers would
+// take for a clean end.
+func (l *lines) readError(err error) error {
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return fmt.Errorf("%s is cut short. Copy the whole file again", l.name)
+	case errors.Is(err, gzip.ErrHeader), errors.Is(err, gzip.ErrChecksum):
+		return fmt.Errorf("%s is damaged, or is not a gzip file (%w). Copy it again, or take .gz off its name if it is plain text", l.name, err)
+	}
+	return fmt.Errorf("cannot read %s: %w", l.name, err)
+}
