@@ -1,0 +1,147 @@
+package template
+
+import (
+	"bytes"
+	"strings"
+)
+
+const jsonAdvice = "Put it inside a string, or let it be a whole value"
+
+func compileJSON(d *draft) ([]piece, *fault) {
+	if f := probeJSON(d); f != nil {
+		return nil, f
+	}
+	if f := checkJSON(d.probe); f != nil {
+		for _, h := range d.holes {
+			if h.start <= f.offset && f.offset <= h.end {
+				return nil, faultf(h.start, "the JSON is not well formed at <<%s>>. %s", h.name, jsonAdvice)
+			}
+		}
+		return nil, f
+	}
+	c := jsonCompiler{draft: d}
+	if _, f := c.value(); f != nil {
+		return nil, f
+	}
+	return d.finish(), nil
+}
+
+// probeJSON writes a string over each placeholder that stands outside one.
+func probeJSON(d *draft) *fault {
+	inString, escapeEnd, at := false, 0, 0
+	for _, h := range d.holes {
+		for ; at < h.start; at++ {
+			switch {
+			case at < escapeEnd:
+			case d.text[at] == '"':
+				inString = !inString
+			case strings.HasPrefix(d.text[at:], `\u`):
+				escapeEnd = at + len(`\u0000`)
+			case d.text[at] == '\\':
+				escapeEnd = at + len(`\n`)
+			}
+		}
+		if h.start < escapeEnd {
+			return faultf(h.start, `<<%s>> stands in a \ escape, where no value is safe. Write a backslash as \\`, h.name)
+		}
+		if !inString {
+			d.probe[h.start], d.probe[h.end-1] = '"', '"'
+		}
+		at = h.end
+	}
+	return nil
+}
+
+// A jsonCompiler walks a probe that is known to be well formed, and so of bounded depth.
+type jsonCompiler struct {
+	*draft
+	at int
+}
+
+func (c *jsonCompiler) skipSpace() {
+	for strings.IndexByte(space, c.probe[c.at]) >= 0 {
+		c.at++
+	}
+}
+
+func (c *jsonCompiler) skipString() {
+	for c.at++; c.probe[c.at] != '"'; c.at++ {
+		if c.probe[c.at] == '\\' {
+			c.at++
+		}
+	}
+	c.at++
+}
+
+// value moves past one value, and reports whether it consists of placeholders alone.
+func (c *jsonCompiler) value() (onlyHoles bool, f *fault) {
+	c.skipSpace()
+	switch c.probe[c.at] {
+	case '{':
+		return false, c.items('}', c.member)
+	case '[':
+		return false, c.items(']', func(int) *fault {
+			_, f := c.value()
+			return f
+		})
+	case '"':
+		return c.stringValue(), nil
+	}
+	c.at += bytes.IndexAny(c.probe[c.at:], space+",]}")
+	return false, nil
+}
+
+// items walks an object or an array. It gives item the offset at which the one before it ends.
+func (c *jsonCompiler) items(closer byte, item func(start int) *fault) *fault {
+	for c.at++; ; {
+		start := c.at
+		c.skipSpace()
+		switch c.probe[c.at] {
+		case closer:
+			c.at++
+			return nil
+		case ',':
+			c.at++
+		default:
+			c.at = start
+		}
+		if f := item(start); f != nil {
+			return f
+		}
+	}
+}
+
+// member takes the comma before it as its own, so that both are left out together.
+func (c *jsonCompiler) member(start int) *fault {
+	c.cut(literal, start)
+	first := len(c.pieces)
+	c.cut(comma, c.at)
+	c.skipSpace()
+	c.skipString()
+	if h, ok := c.holeBefore(c.at); ok {
+		return faultf(h.start, "<<%s>> stands in the name of a member, where no value is safe. Put it after the colon", h.name)
+	}
+	c.skipSpace()
+	c.at++ // the colon
+	onlyHoles, f := c.value()
+	if onlyHoles {
+		c.cut(literal, c.at)
+		c.group(optional, first)
+	}
+	return f
+}
+
+func (c *jsonCompiler) stringValue() (onlyHoles bool) {
+	start := c.at
+	c.skipString()
+	if c.text[start] != '"' {
+		c.cutHole(jsonValue)
+		return true
+	}
+	covered := 0
+	for h, ok := c.holeBefore(c.at); ok; h, ok = c.holeBefore(c.at) {
+		c.cutHole(jsonString)
+		covered += h.end - h.start
+	}
+	return covered > 0 && covered == c.at-start-len(`""`)
+}

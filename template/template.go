@@ -1,0 +1,138 @@
+// Package template turns records into requests. A template is XML, JSON or a URL with <<NAME>>
+// placeholders. Parse checks it and learns where each placeholder lands, Bind gives each one a
+// source, and Append writes a request with every value escaped for its place.
+package template
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mdmbatch/record"
+)
+
+// The size limits, in bytes.
+const (
+	MaxSize = 1 << 20 // of a template
+	// MaxRequestSize has room for the largest record with every byte escaped sixfold.
+	MaxRequestSize = 32 << 20
+	MaxURLSize     = 64 << 10 // of a URL with its values
+)
+
+const (
+	xmlType  = "application/xml"
+	jsonType = "application/json"
+)
+
+// A Template is a checked request or URL whose placeholders have no source yet. It never changes.
+type Template struct {
+	label       string // what messages call it
+	contentType string
+	limit       int
+	names       []string
+	pieces      []piece
+}
+
+// A piece is one node of a compiled template.
+type piece struct {
+	kind  pieceKind
+	text  string  // the text to write, or a placeholder's name
+	place place   // of a placeholder
+	body  []piece // of an optional
+}
+
+type pieceKind uint8
+
+const (
+	literal pieceKind = iota
+	placeholder
+	// An optional is an element or a member that may be left out when all its values are empty.
+	optional
+	// A comma stands before a JSON member. It is dropped when no member precedes it.
+	comma
+)
+
+// Parse compiles an XML or JSON template. The name appears in messages.
+func Parse(name, text string) (*Template, error) {
+	t := &Template{label: "template " + name, limit: MaxRequestSize}
+	if len(text) > MaxSize {
+		return nil, fmt.Errorf("%s has %d bytes, and the limit is %d MiB. Make it smaller", t.label, len(text), MaxSize>>20)
+	}
+	// An XML parser reads every line end as LF, and would join a CR to the LF that starts a value.
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
+	body := strings.TrimLeft(text, space)
+	if body == "" {
+		return nil, fmt.Errorf("%s is empty. Give it the XML or JSON of one request", t.label)
+	}
+	blankLines := strings.Count(text[:len(text)-len(body)], "\n")
+	body = labelUTF8(body)
+	if f := t.compile(body); f != nil {
+		line := 1 + blankLines + strings.Count(body[:min(f.offset, len(body))], "\n")
+		return nil, fmt.Errorf("%s, line %d: %s", t.label, line, f.reason)
+	}
+	return t, nil
+}
+
+func (t *Template) compile(text string) (f *fault) {
+	for i, r := range text {
+		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd") {
+			return faultf(i, "the text is not UTF-8. Save the template as UTF-8")
+		}
+	}
+	d := newDraft(text)
+	if at := d.misspelled(); at != nil {
+		return faultf(at[0], "%s is not a placeholder: %s. If it is meant as text, write < as &lt; in XML or \\u003c in JSON",
+			text[at[0]:at[1]], nameRule)
+	}
+	t.names = d.names()
+	switch text[0] {
+	case '<':
+		t.contentType = xmlType
+		t.pieces, f = compileXML(d)
+	case '{', '[':
+		t.contentType = jsonType
+		t.pieces, f = compileJSON(d)
+	default:
+		f = faultf(0, "this is neither XML nor JSON. A template starts with <, { or [")
+	}
+	return f
+}
+
+// Verbatim returns the template whose request is the value of one field, unescaped.
+func Verbatim(field string) *Template {
+	return &Template{
+		label:       "the request",
+		contentType: xmlType,
+		limit:       MaxRequestSize,
+		names:       []string{field},
+		pieces:      []piece{{kind: placeholder, text: field, place: wholeRequest}},
+	}
+}
+
+// Names returns the name of each placeholder once, in the order of first use.
+func (t *Template) Names() []string { return slices.Clone(t.names) }
+
+// ContentType returns the media type of the requests. It is empty for a URL.
+func (t *Template) ContentType() string { return t.contentType }
+
+// Bind finds the source of every placeholder, and writes once what is the same for all records.
+// With omitEmpty, an element or a JSON member that holds nothing but empty values is left out.
+func (t *Template) Bind(src Sources, omitEmpty bool) (*Bound, error) {
+	if err := src.checkVariables(); err != nil {
+		return nil, err
+	}
+	b := binder{template: t, omitEmpty: omitEmpty, sources: make(map[string]Source, len(t.names))}
+	for _, name := range t.names {
+		source, err := src.resolve(name)
+		if err != nil {
+			return nil, fmt.Errorf("<<%s>> in %s %w", name, t.label, err)
+		}
+		b.sources[record.Fold(name)] = source
+	}
+	if err := b.add(t.pieces); err != nil {
+		return nil, err
+	}
+	b.flush()
+	return &Bound{ops: b.ops, limit: t.limit}, nil
+}
