@@ -1,0 +1,143 @@
+// Package block is the stored form of staged records: their values, not their requests, compressed.
+//
+// Unpacked, a block is a run of entries: a state byte, then the line and the length of the values as
+// varints, then the values. A value is a varint tag and its bytes: 0 is NULL, and n+1 is text of n
+// bytes. The whole is one S2 block behind its CRC-32.
+package block
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+	"unsafe"
+
+	"github.com/klauspost/compress/s2"
+
+	"mdmbatch/record"
+)
+
+// MaxBytes is the unpacked size at which a block is closed, however few records it holds.
+const MaxBytes = 4 << 20
+
+// A State is what Stage decided about a record.
+type State byte
+
+// The states. Only a Ready record is delivered.
+const (
+	Ready State = iota
+	Rejected
+	Filtered
+)
+
+// An Entry is one staged record, its values still encoded.
+type Entry struct {
+	No, Line int64
+	State    State
+	values   string
+}
+
+// NewEntry encodes a record.
+func NewEntry(state State, rec *record.Record) Entry {
+	return Entry{rec.No, rec.Line, state, string(appendValues(nil, rec.Values))}
+}
+
+// Decode fills rec, reusing its slice. The strings share the block's memory.
+func (e *Entry) Decode(rec *record.Record) {
+	rec.No, rec.Line, rec.Values = e.No, e.Line, rec.Values[:0]
+	for s := e.values; s != ""; {
+		var tag uint64
+		if tag, s = uvarint(s); tag == 0 {
+			rec.Values = append(rec.Values, record.Value{Null: true})
+			continue
+		}
+		rec.Values = append(rec.Values, record.Value{Text: s[:tag-1]})
+		s = s[tag-1:]
+	}
+}
+
+func appendValues(b []byte, values []record.Value) []byte {
+	for i := range values {
+		if v := &values[i]; v.Null {
+			b = append(b, 0)
+		} else {
+			b = append(binary.AppendUvarint(b, uint64(len(v.Text))+1), v.Text...)
+		}
+	}
+	return b
+}
+
+// A Builder collects the records of one block.
+type Builder struct {
+	buf, values []byte
+	count       int
+}
+
+// Add appends a record.
+func (b *Builder) Add(state State, rec *record.Record) {
+	b.values = appendValues(b.values[:0], rec.Values)
+	b.header(state, rec.Line, len(b.values))
+	b.buf = append(b.buf, b.values...)
+}
+
+func (b *Builder) header(state State, line int64, size int) {
+	b.buf = append(b.buf, byte(state))
+	b.buf = binary.AppendUvarint(b.buf, uint64(line))
+	b.buf = binary.AppendUvarint(b.buf, uint64(size))
+	b.count++
+}
+
+// Len returns the number of records added since the last Pack.
+func (b *Builder) Len() int { return b.count }
+
+// Full reports whether the block has reached MaxBytes.
+func (b *Builder) Full() bool { return len(b.buf) >= MaxBytes }
+
+// Pack returns the block as it is stored, and starts a new one.
+func (b *Builder) Pack() []byte {
+	out := make([]byte, crc32.Size+s2.MaxEncodedLen(len(b.buf)))
+	packed := s2.Encode(out[crc32.Size:], b.buf)
+	binary.BigEndian.PutUint32(out, crc32.ChecksumIEEE(packed))
+	b.buf, b.count = b.buf[:0], 0
+	return out[:crc32.Size+len(packed)]
+}
+
+// Pack undoes Unpack.
+func Pack(entries []Entry) []byte {
+	var b Builder
+	for _, e := range entries {
+		b.header(e.State, e.Line, len(e.values))
+		b.buf = append(b.buf, e.values...)
+	}
+	return b.Pack()
+}
+
+// Unpack returns the entries of a stored block that holds the records from first to last.
+func Unpack(data []byte, first, last int64) ([]Entry, error) {
+	if len(data) < crc32.Size || binary.BigEndian.Uint32(data) != crc32.ChecksumIEEE(data[crc32.Size:]) {
+		return nil, errors.New("a block of staged records is damaged. Restore the database from a backup")
+	}
+	raw, err := s2.Decode(nil, data[crc32.Size:])
+	if err != nil {
+		return nil, err
+	}
+	// Nothing else refers to raw, so every value can be a slice of it.
+	s := unsafe.String(unsafe.SliceData(raw), len(raw))
+	entries := make([]Entry, 0, last-first+1)
+	for no := first; s != ""; no++ {
+		state := State(s[0])
+		line, rest := uvarint(s[1:])
+		size, rest := uvarint(rest)
+		entries = append(entries, Entry{no, int64(line), state, rest[:size]})
+		s = rest[size:]
+	}
+	return entries, nil
+}
+
+func uvarint(s string) (v uint64, rest string) {
+	for i, shift := 0, 0; ; i, shift = i+1, shift+7 {
+		v |= uint64(s[i]&0x7f) << shift
+		if s[i] < 0x80 {
+			return v, s[i+1:]
+		}
+	}
+}
