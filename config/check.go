@@ -1,0 +1,111 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// maxErrors keeps the message for a file of another kind readable.
+const maxErrors = 10
+
+// A checker turns the entries of one file into assignments.
+type checker struct {
+	x *expander
+	// extension is set for an ExtProperties file, which may not hold daemon settings.
+	extension           bool
+	daemon, assignments []Assignment
+	overrides           map[string][]Assignment
+	warnings            []string
+}
+
+func (c *checker) check(entries []entry) error {
+	var errs []error
+	var strangers []entry
+	for _, e := range entries {
+		s, member := find(e.key)
+		if s == nil {
+			strangers = append(strangers, e)
+		} else if err := c.entry(s, member, e); err != nil && len(errs) < maxErrors {
+			errs = append(errs, err)
+		}
+	}
+	for _, e := range strangers {
+		// A key that a value refers to is the administrator's own variable.
+		if c.x.referred[strings.ToLower(e.key)] == nil {
+			c.stranger(e)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (c *checker) stranger(e entry) {
+	if !Ignored(e.key) {
+		c.warnings = append(c.warnings, e.origin+": "+unknown(e.key))
+	}
+}
+
+// shellHabit matches quotes around a value and a comment after it, which a properties file keeps.
+var shellHabit = regexp.MustCompile(`^["'“‘].*["'”’]$|\s#`)
+
+func (c *checker) entry(s *setting, member string, e entry) error {
+	if c.extension && s.scope == Daemon {
+		return misplaced(e)
+	}
+	if s.value.parse == nil {
+		return c.override(e)
+	}
+	a, err := c.assign(s, member, e)
+	if err != nil {
+		return err
+	}
+	if shellHabit.MatchString(e.value) {
+		c.warnings = append(c.warnings, fmt.Sprintf("%s: the quotes or the # in the value of %s are part of that value: remove them unless you mean that", e.origin, a.Key))
+	}
+	if s.scope == Daemon {
+		c.daemon = append(c.daemon, a)
+	} else {
+		c.assignments = append(c.assignments, a)
+	}
+	return nil
+}
+
+// override splits the list before it expands the values, so that a password may hold a semicolon.
+func (c *checker) override(e entry) error {
+	origin := e.origin + " " + e.key
+	pairs, err := ParsePairs(e.value)
+	if err != nil {
+		return fmt.Errorf("%s: %w", origin, err)
+	}
+	id := strings.ToLower(e.key)
+	for _, p := range pairs {
+		inner := entry{p.Name, p.Value, origin}
+		s, member := find(p.Name)
+		if s == nil {
+			c.stranger(inner)
+			continue
+		}
+		if s.scope == Daemon {
+			return misplaced(inner)
+		}
+		a, err := c.assign(s, member, inner)
+		if err != nil {
+			return err
+		}
+		c.overrides[id] = append(c.overrides[id], a)
+	}
+	return nil
+}
+
+func (c *checker) assign(s *setting, member string, e entry) (Assignment, error) {
+	t, err := c.x.expand(e.value)
+	if err != nil {
+		return Assignment{}, fmt.Errorf("%s: %s: %w", e.origin, e.key, err)
+	}
+	return s.assign(member, t, e.origin, c.x.home)
+}
+
+func misplaced(e entry) error {
+	return fmt.Errorf("%s: %s is a daemon setting: give it a line of its own in %s", e.origin, e.key, fileName)
+}

@@ -1,0 +1,197 @@
+package config
+
+import (
+	"maps"
+	"math"
+	"strings"
+	"time"
+)
+
+// sections declares every setting, in the order of the annotated file and the reference. A new
+// setting takes a field in Settings, an entry here, and "go generate ./config".
+var sections = []section{
+	{"Home and database", []setting{
+		{key: keyHome, scope: Daemon, value: to(path, func(s *Settings) *string { return &s.Home }),
+			doc: "The folder that holds input/, logs/ and properties/, and where relative paths start. Unless set, the folder of this file, or its parent when that is named properties. A change takes a restart."},
+		{key: keyDatabase, def: "sqlite:batch.db", scope: Daemon, mask: maskAsURL, value: to(databaseURL, func(s *Settings) *string { return &s.DatabaseURL }),
+			doc: "The database that holds definitions, tasks and outcomes. A change takes a restart."},
+		{key: "datasource.<NAME>.url", scope: Daemon, mask: maskAsURL, value: datasource(datasourceURL, func(d *Datasource) *string { return &d.URL }),
+			doc: "A database that tasks read. Unless set, the datasource named default is the task database when that is SQLite; on PostgreSQL there is none."},
+		{key: "datasource.<NAME>.user", scope: Daemon, value: datasource(line, func(d *Datasource) *string { return &d.User }),
+			doc: "The login for that datasource."},
+		{key: "datasource.<NAME>.password", scope: Daemon, mask: maskAll, value: datasource(line, func(d *Datasource) *string { return &d.Password }),
+			doc: "The password for that datasource."},
+		{key: "datasource.<NAME>.search", def: "false", scope: Daemon, value: datasource(boolean, func(d *Datasource) *bool { return &d.Search }),
+			doc: "Whether task rows may query that datasource. They may always query default."},
+		{key: "input.roots", scope: Daemon, value: to(listOf(path), func(s *Settings) *[]string { return &s.InputRoots }),
+			doc: "Folders besides input/ in which task rows may name files to read."},
+		{key: "output.roots", scope: Daemon, value: to(listOf(path), func(s *Settings) *[]string { return &s.OutputRoots }),
+			doc: "Folders besides logs/ in which task rows may have results written."},
+	}},
+	{"Daemon", []setting{
+		{key: keyInstance, scope: Daemon, value: to(line, func(s *Settings) *string { return &s.InstanceName }),
+			doc: "The name of this node; unless set, the host name. A second live daemon of the same name is refused. A change takes a restart."},
+		{key: "poll.interval", def: "250ms", scope: Daemon, value: to(duration(time.Millisecond), func(s *Settings) *time.Duration { return &s.PollInterval }),
+			doc: "How often the daemon looks for due tasks."},
+		{key: "tasks.concurrent", def: "4", scope: Daemon, value: to(number(1, 10_000), func(s *Settings) *int { return &s.TasksConcurrent }),
+			doc: "How many tasks a node runs at once."},
+		{key: "node.timeout", def: "15s", scope: Daemon, value: to(duration(time.Second), func(s *Settings) *time.Duration { return &s.NodeTimeout }),
+			doc: "The silence after which a node's tasks move to another node."},
+		{key: "retention.succeeded", def: "3d", scope: Daemon, value: to(duration(0), func(s *Settings) *time.Duration { return &s.Retention.Succeeded }),
+			doc: "How long a task that ended without errors keeps its records in the database."},
+		{key: "retention.failed", def: "30d", scope: Daemon, value: to(duration(0), func(s *Settings) *time.Duration { return &s.Retention.Failed }),
+			doc: "The same for any other finished task. What is pending or in doubt is never purged."},
+	}},
+	{"Logs", []setting{
+		{key: "log.level", def: "info", scope: Daemon, value: to(oneOf("debug", "info", "warn", "error"), func(s *Settings) *string { return &s.Log.Level }),
+			doc: "The least severe lines that are logged."},
+		{key: "log.format", scope: Daemon, value: to(optional(oneOf("json", "text")), func(s *Settings) *string { return &s.Log.Format }),
+			doc: "The form of the lines on stderr. Unless set, text on a terminal and json elsewhere."},
+		{key: "log.file", scope: Daemon, value: to(path, func(s *Settings) *string { return &s.Log.File }),
+			doc: "A file for the daemon's log."},
+		{key: "log.progressInterval", def: "10s", scope: Daemon, value: to(duration(time.Millisecond), func(s *Settings) *time.Duration { return &s.Log.ProgressInterval }),
+			doc: "How often a running task logs its progress."},
+	}},
+	{"Target", []setting{
+		{key: "Submitter.url", scope: Trusted, mask: maskAsURL, value: to(optional(targetURL), func(s *Settings) *string { return &s.Submitter.URL }),
+			doc: "Where requests go; no task runs without it. sandbox: is the built-in stand-in server."},
+		{key: "Submitter.method", def: "PUT", scope: Trusted, value: to(oneOf("PUT", "POST", "PATCH", "DELETE", "GET"), func(s *Settings) *string { return &s.Submitter.Method }),
+			doc: "The HTTP method."},
+		{key: "Submitter.user", scope: Trusted, value: to(line, func(s *Settings) *string { return &s.Submitter.User }),
+			doc: "The user for Basic authentication."},
+		{key: "Submitter.password", scope: Trusted, mask: maskAll, value: to(line, func(s *Settings) *string { return &s.Submitter.Password }),
+			doc: "The password for Basic authentication."},
+		{key: "Submitter.header.<Name>", scope: Trusted, mask: maskCredential, value: header(func(s *Settings) *map[string]string { return &s.Submitter.Headers }),
+			doc: "A header for every request. An empty value takes away one that a lower layer set."},
+		{key: "ParseAndExecConfiguration.<Name>", scope: Trusted, mask: maskCredential, value: header(func(s *Settings) *map[string]string { return &s.Submitter.Context }),
+			builtIn: []Pair{{"TargetApplication", "tcrm"}, {"RequestType", "standard"}, {"ResponseType", "standard"}, {"Parser", "TCRMService"}, {"Constructor", "TCRMService"}, {"OperationType", "All"}},
+			doc:     "MDM's request context, sent as a header of that name. An empty value leaves the header out."},
+		{key: "job.requesterName", def: "cusadmin", scope: Trusted, value: to(line, func(s *Settings) *string { return &s.RequesterName }),
+			doc: "The value of the placeholder requesterName."},
+		{key: "Submitter.tls.ca", scope: Trusted, value: to(path, func(s *Settings) *string { return &s.Submitter.TLSCA }),
+			doc: "A PEM file of certificate authorities to trust for the target."},
+		{key: "Submitter.tls.cert", scope: Trusted, value: to(path, func(s *Settings) *string { return &s.Submitter.TLSCert }),
+			doc: "A PEM file with the client certificate."},
+		{key: "Submitter.tls.key", scope: Trusted, value: to(path, func(s *Settings) *string { return &s.Submitter.TLSKey }),
+			doc: "A PEM file with the key of the client certificate."},
+		{key: "resultCategorizer", def: "mdm", scope: Trusted, value: to(categorizer, func(s *Settings) *Categorizer { return &s.Submitter.Categorizer }),
+			doc: "How a success is told: mdm reads the reply's ResultCodes, status takes any 2xx."},
+		{key: "Submitter.capture", scope: Trusted, value: to(listOf(name), func(s *Settings) *[]string { return &s.Submitter.Capture }),
+			doc: "Elements of the reply, such as PartyId, to add to succeeded.csv."},
+		{key: "Submitter.idempotent", def: "false", scope: Trusted, value: to(boolean, func(s *Settings) *bool { return &s.Submitter.Idempotent }),
+			doc: "Set it only if sending a record twice is harmless: what is in doubt is then sent again."},
+		{key: "Submitter.notAppliedStatus", def: "429,503", scope: Trusted, value: to(listOf(number(400, 599)), func(s *Settings) *[]int { return &s.Submitter.NotAppliedStatus }),
+			doc: "The HTTP statuses by which the target says that it did not apply a request, which is then sent again."},
+	}},
+	{"Pace and failures", []setting{
+		{key: KeyNumber, def: "5", scope: Live, value: to(number(1, maxSubmitters), func(s *Settings) *int { return &s.Submitter.Number }),
+			doc: "How many requests a task keeps in flight, up to Submitter.maxNumber."},
+		{key: KeyMaxNumber, def: "256", scope: Trusted, value: to(number(1, maxSubmitters), func(s *Settings) *int { return &s.Submitter.MaxNumber }),
+			doc: "The highest Submitter.number that any layer may ask for."},
+		{key: KeyRate, scope: Live, value: to(rate, func(s *Settings) *float64 { return &s.Submitter.Rate }),
+			doc: "The most records that a task sends in a second. A task row may only lower it."},
+		{key: "Submitter.timeout", def: "60s", scope: Task, value: to(duration(time.Millisecond), func(s *Settings) *time.Duration { return &s.Submitter.Timeout }),
+			doc: "How long to wait for a reply. After that the record is in doubt."},
+		{key: "Submitter.retries", def: "3", scope: Task, value: to(number(0, 1000), func(s *Settings) *int { return &s.Submitter.Retries }),
+			doc: "How often a record is tried again, where that is safe."},
+		{key: "Submitter.retryReasons", scope: Task, value: to(listOf(name), func(s *Settings) *[]string { return &s.Submitter.RetryReasons }),
+			doc: "The ReasonCodes for which a refused record is tried again."},
+		{key: "Submitter.outageLimit", def: "4h", scope: Task, value: to(duration(time.Millisecond), func(s *Settings) *time.Duration { return &s.Submitter.OutageLimit }),
+			doc: "How long a task waits for a target that is down before it fails."},
+		{key: "Submitter.maxConsecutiveFailures", def: "1000", scope: Task, value: to(number(1, math.MaxInt32), func(s *Settings) *int { return &s.Submitter.MaxConsecutiveFailures }),
+			doc: "So many failures in a row for one reason fail the task."},
+		{key: "MaxExceptionsAllowed", def: "-1", scope: Task, value: to(number(-1, math.MaxInt32), func(s *Settings) *int { return &s.MaxExceptionsAllowed }),
+			doc: "The task fails on reaching this many failed records. -1 is no limit, and 0 acts as 1."},
+		{key: "Submitter.orderBy", scope: Task, value: to(listOf(line), func(s *Settings) *[]string { return &s.Submitter.OrderBy }),
+			doc: "Records that are equal in these fields go one at a time, in input order. After one fails, the rest of them fail unsent."},
+		{key: "randomizedWindowSize", def: "0", scope: Task, value: to(number(0, 10_000), func(s *Settings) *int { return &s.RandomizedWindowSize }),
+			doc: "Shuffles records within windows of this size, so that neighbours do not lock each other on the server. 0 keeps the order."},
+	}},
+	{"Input and requests", []setting{
+		{key: "input.encoding", def: "UTF-8", scope: Task, value: to(encoding, func(s *Settings) *string { return &s.Input.Encoding }),
+			doc: "The encoding of input files."},
+		{key: "input.delimiter", def: "auto", scope: Task, value: to(delimiter, func(s *Settings) *rune { return &s.Input.Delimiter }),
+			doc: "What separates the fields of a CSV file. With auto the title line decides."},
+		{key: "commitInterval", def: "10000", scope: Task, value: to(number(1, 1_000_000), func(s *Settings) *int { return &s.CommitInterval }),
+			doc: "How many records make a block."},
+		{key: "template.empty", def: "keep", scope: Task, value: to(choice("keep or omit", map[string]bool{"keep": false, "omit": true}), func(s *Settings) *bool { return &s.OmitEmpty }),
+			doc: "Whether a request keeps or omits an element whose value is empty."},
+		{key: "ReaderQueue", scope: Task, value: to(optional(readerQueue), func(s *Settings) *string { return &s.ReaderQueue }),
+			doc: "Picks the reader. Unless set, the task's input type does."},
+		{key: "message_generator", scope: Task, value: to(optional(messageGenerator), func(s *Settings) *MessageGenerator { return &s.MessageGenerator }),
+			doc: "Builds each request from the template, or takes it from a line of the file. A definition with a template always uses it."},
+	}},
+	{"Generated search", []setting{
+		{key: "search.clause.<NAME>", scope: Trusted, value: searchPart(func(s *Settings) *map[string]string { return &s.Search.Clauses }),
+			builtIn: []Pair{{"CONTACT.ACTIVE_ONLY", "(CONTACT.INACTIVATED_DT IS NULL OR CONTACT.INACTIVATED_DT > CURRENT_TIMESTAMP)"}},
+			doc:     "The condition for the TaskParameter of that name: a flag or, if it holds <<value>>, a criterion."},
+		{key: "search.join.<BASE>.<OTHER>", scope: Trusted, value: searchPart(func(s *Settings) *map[string]string { return &s.Search.Joins }),
+			builtIn: partyJoins,
+			doc:     "The JOIN text by which a search on the table BASE reaches the table OTHER."},
+	}},
+	{"Overrides", []setting{
+		{key: inputOverride + "<InputType>", scope: Daemon, value: overrides,
+			doc: "Settings for every task of that input type."},
+		{key: definitionOverride + "<definition>", scope: Daemon, value: overrides,
+			doc: "Settings for every task of the definition with that id or name. Where both are given, the id's lie over the name's."},
+	}},
+}
+
+// ignored are the keys of IBM's batch processor that mean nothing here.
+var ignored = []string{"queueSize", "WriterQueue", "Reader.number", "ServerConfiguration.<Name>"}
+
+var partyJoins = []Pair{
+	{"CONTACT.ADDRESS", "JOIN LOCATIONGROUP ON LOCATIONGROUP.CONT_ID = CONTACT.CONT_ID" +
+		" JOIN ADDRESSGROUP ON ADDRESSGROUP.LOCATION_GROUP_ID = LOCATIONGROUP.LOCATION_GROUP_ID" +
+		" JOIN ADDRESS ON ADDRESS.ADDRESS_ID = ADDRESSGROUP.ADDRESS_ID"},
+}
+
+// The keys that rules across layers refer to.
+const (
+	KeyNumber    = "Submitter.number"
+	KeyMaxNumber = "Submitter.maxNumber"
+	KeyRate      = "Submitter.rate"
+)
+
+const (
+	keyHome            = "home"
+	keyDatabase        = "database.url"
+	keyInstance        = "instanceName"
+	inputOverride      = "runtime.override.input."
+	definitionOverride = "runtime.override.jobdef."
+	maxSubmitters      = 10_000
+)
+
+func datasource[T any](k kind[T], field func(*Datasource) *T) binding {
+	return each(k, func(s *Settings, name string, v T) {
+		d := s.Datasources[strings.ToLower(name)]
+		if d.Name == "" {
+			d.Name = name
+		}
+		*field(&d) = v
+		s.Datasources[strings.ToLower(name)] = d
+	})
+}
+
+func header(field func(*Settings) *map[string]string) binding {
+	return each(line, func(s *Settings, name, v string) {
+		maps.DeleteFunc(*field(s), func(other, _ string) bool { return strings.EqualFold(other, name) })
+		put(field(s), name, v)
+	})
+}
+
+func searchPart(field func(*Settings) *map[string]string) binding {
+	return each(sqlText, func(s *Settings, name, v string) { put(field(s), strings.ToUpper(name), v) })
+}
+
+// put takes the entry away when v is empty, so that a layer can undo a lower one.
+func put(m *map[string]string, name, v string) {
+	switch {
+	case v == "":
+		delete(*m, name)
+	case *m == nil:
+		*m = map[string]string{name: v}
+	default:
+		(*m)[name] = v
+	}
+}

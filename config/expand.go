@@ -1,0 +1,108 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+)
+
+// A text is a value together with the form in which it may be shown.
+type text struct{ value, shown string }
+
+// maxValueSize stops references that multiply each other.
+const maxValueSize = 64 << 10
+
+// An expander fills ${KEY}, ${ENV_VAR} and ${file:PATH}.
+type expander struct {
+	home string
+	// entries is keyed by key in lower case, as is referred.
+	entries map[string]entry
+	// referred holds the keys that values refer to; nil marks one whose expansion is under way.
+	referred map[string]*text
+	read     sources
+}
+
+func newExpander(home string, read sources, files ...[]entry) *expander {
+	x := &expander{home: home, entries: map[string]entry{}, referred: map[string]*text{}, read: read}
+	for _, entries := range files {
+		for _, e := range entries {
+			x.entries[strings.ToLower(e.key)] = e
+		}
+	}
+	return x
+}
+
+func (x *expander) expand(raw string) (text, error) {
+	var value, shown strings.Builder
+	for raw != "" {
+		before, after, found := strings.Cut(raw, "${")
+		var t text
+		if literal, escaped := strings.CutSuffix(before, "$"); found && escaped {
+			before, raw = literal+"${", after
+		} else if raw = after; found {
+			reference, rest, closed := strings.Cut(after, "}")
+			if !closed {
+				return text{}, errors.New("a ${ is not closed: add the }, or write $${ for the characters themselves")
+			}
+			var err error
+			if t, err = x.lookUp(reference); err != nil {
+				return text{}, err
+			}
+			raw = rest
+		}
+		value.WriteString(before + t.value)
+		shown.WriteString(before + t.shown)
+		if value.Len() > maxValueSize {
+			return text{}, errors.New("the value is longer than 64 KiB, the limit for a setting")
+		}
+	}
+	return text{value.String(), shown.String()}, nil
+}
+
+func (x *expander) lookUp(reference string) (text, error) {
+	if file, ok := strings.CutPrefix(reference, "file:"); ok {
+		return x.file(file)
+	}
+	id := strings.ToLower(reference)
+	e, isKey := x.entries[id]
+	// A variable beats a key in another letter case, so that ${HOME} is not the key home.
+	if v, ok := os.LookupEnv(reference); ok && e.key != reference {
+		return text{v, maskCredential(reference, v)}, nil
+	}
+	if id == keyHome && reference != "HOME" {
+		return text{x.home, x.home}, nil
+	}
+	if !isKey {
+		return text{}, fmt.Errorf("${%.100s} is neither a key nor an environment variable: define it, or write $${ for the characters themselves", reference)
+	}
+	if t, seen := x.referred[id]; seen {
+		if t == nil {
+			return text{}, fmt.Errorf("${%s} refers to itself: give the key and the variable different names", reference)
+		}
+		return *t, nil
+	}
+	x.referred[id] = nil
+	t, err := x.expand(e.value)
+	if err != nil {
+		delete(x.referred, id)
+		return text{}, err
+	}
+	if t.shown = masked(e.key, t.shown); strings.HasPrefix(id, "runtime.override.") {
+		t.shown = hidden
+	}
+	x.referred[id] = &t
+	return t, nil
+}
+
+func (x *expander) file(file string) (text, error) {
+	content, err := x.read.text(absolute(file, x.home))
+	if err != nil {
+		// Not wrapped: fs.ErrNotExist from Load means that Batch.properties itself is missing.
+		return text{}, fmt.Errorf("${file:%s} cannot be read: %s", file, err.Error())
+	}
+	if content = strings.TrimRight(content, "\r\n"); content == "" {
+		return text{}, fmt.Errorf("${file:%s} is empty: put the value into that file", file)
+	}
+	return text{content, hidden}, nil
+}

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileSize = 1 << 20
+	maxEntries  = 5000
+)
+
+// An entry is one key and value of a properties file, not yet expanded.
+type entry struct{ key, value, origin string }
+
+// readText reads a file that open returns, as UTF-8 or as its byte-order mark says.
+func readText(open func(string) (*os.File, error), file string) (string, error) {
+	f, err := open(file)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = f.Close() }()
+	b, err := io.ReadAll(io.LimitReader(f, maxFileSize+1))
+	if err != nil {
+		return "", err
+	}
+	if len(b) > maxFileSize {
+		return "", fmt.Errorf("%s is larger than 1 MiB, the limit for a file of settings", file)
+	}
+	b, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), b)
+	return string(b), err
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// parseProperties hands the library one entry at a time, because the library keeps no line
+// numbers, drops stray backslashes, and does not continue a line that ends in CRLF.
+func parseProperties(content, file string) (entries []entry, warnings []string, err error) {
+	lines := strings.Split(lineEnds.Replace(content), "\n")
+	index := map[string]int{}
+	for i := 0; i < len(lines); i++ {
+		origin := fmt.Sprintf("%s:%d", file, i+1)
+		last := strings.TrimSpace(lines[i])
+		if last == "" || last[0] == '#' || last[0] == '!' {
+			continue
+		}
+		var logical strings.Builder
+		for continues(last) {
+			if !strings.HasSuffix(lines[i], `\`) {
+				return nil, nil, fmt.Errorf("%s:%d: a space follows the backslash at the end of the line: remove it to continue on the next line", file, i+1)
+			}
+			logical.WriteString(last[:len(last)-1])
+			if last = ""; i+1 < len(lines) {
+				i++
+				last = strings.TrimSpace(lines[i])
+			}
+		}
+		logical.WriteString(last)
+		e, err := parseEntry(logical.String())
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", origin, err)
+		}
+		e.origin = origin
+		if at, again := index[strings.ToLower(e.key)]; again {
+			if entries[at].value != e.value {
+				warnings = append(warnings, fmt.Sprintf("%s: %s is also set at %s: the later line counts", origin, clip(e.key), entries[at].origin))
+			}
+			entries[at] = e
+			continue
+		}
+		if len(entries) == maxEntries {
+			return nil, nil, fmt.Errorf("%s has more than %d keys, the limit for a file of settings", file, maxEntries)
+		}
+		index[strings.ToLower(e.key)] = len(entries)
+		entries = append(entries, e)
+	}
+	return entries, warnings, nil
+}
+
+func continues(l string) bool { return (len(l)-len(strings.TrimRight(l, `\`)))%2 == 1 }
+
+// escape matches what a backslash may start. \t before a letter is left out: it is C:\temp.
+var escape = regexp.MustCompile(`\\(?:[\\:=#! ]|u[0-9A-Fa-f]{4}|[tnrf]\b)`)
+
+func parseEntry(logical string) (entry, error) {
+	if !utf8.ValidString(logical) || strings.ContainsRune(logical, 0) {
+		return entry{}, errors.New("the line is not UTF-8: save the file as UTF-8")
+	}
+	if strings.Contains(escape.ReplaceAllString(logical, ""), `\`) {
+		return entry{}, errors.New(`a single backslash starts an escape: double it, as in C:\\temp, or write a path with /`)
+	}
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	p, err := loader.LoadBytes([]byte(logical))
+	if err != nil || p.Len() != 1 {
+		// The library's message may quote the value.
+		return entry{}, errors.New("the line is not key=value: mend it, or start it with # to make it a comment")
+	}
+	key := p.Keys()[0]
+	value, _ := p.Get(key)
+	if strings.ContainsRune(value, utf8.RuneError) {
+		return entry{}, errors.New("the value holds a damaged character or an escaped surrogate: type the character itself, and save the file as UTF-8")
+	}
+	return entry{key: key, value: value}, nil
+}

@@ -1,0 +1,198 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// A Scope says which layers may hold a setting.
+type Scope string
+
+// The scopes.
+const (
+	// Daemon settings stand only in Batch.properties.
+	Daemon Scope = "daemon"
+	// Trusted settings stand only in the layers that the administrator writes.
+	Trusted Scope = "trusted"
+	// Task settings may stand in a task row too.
+	Task Scope = "task"
+	// Live settings are Task settings whose changes a running task follows.
+	Live Scope = "live"
+)
+
+type section struct {
+	title    string
+	settings []setting
+}
+
+type setting struct {
+	// key may hold <NAME>, and then stands for a family of keys.
+	key, def, doc string
+	scope         Scope
+	value         binding
+	// mask hides the secret part of a value; it is nil where there is none.
+	mask func(key, value string) string
+	// builtIn lists the members that a family has by default.
+	builtIn []Pair
+}
+
+// A binding ties a kind of value to its place in Settings.
+type binding struct {
+	allowed string
+	// parse is nil for runtime.override.*, whose values are lists of other settings.
+	parse func(member, text, home string) (apply func(*Settings), ok bool)
+}
+
+var overrides = binding{allowed: "name=value;name=value"}
+
+// to binds a single key to a field.
+func to[T any](k kind[T], field func(*Settings) *T) binding {
+	return each(k, func(s *Settings, _ string, v T) { *field(s) = v })
+}
+
+// each binds a family of keys.
+func each[T any](k kind[T], set func(s *Settings, member string, v T)) binding {
+	return binding{k.allowed, func(member, text, home string) (func(*Settings), bool) {
+		v, ok := k.parse(text, home)
+		return func(s *Settings) { set(s, member, v) }, ok
+	}}
+}
+
+// family returns the fixed text before and after the variable part of a key.
+func family(pattern string) (prefix, suffix string, ok bool) {
+	prefix, _, ok = strings.Cut(pattern, "<")
+	return prefix, pattern[strings.LastIndexByte(pattern, '>')+1:], ok
+}
+
+func spell(pattern, member string) string {
+	if prefix, suffix, ok := family(pattern); ok {
+		return prefix + member + suffix
+	}
+	return pattern
+}
+
+func match(pattern, key string) (member string, ok bool) {
+	prefix, suffix, isFamily := family(pattern)
+	if !isFamily {
+		return "", strings.EqualFold(pattern, key)
+	}
+	end := len(key) - len(suffix)
+	if end <= len(prefix) || !strings.EqualFold(key[:len(prefix)], prefix) || !strings.EqualFold(key[end:], suffix) {
+		return "", false
+	}
+	member = key[len(prefix):end]
+	return member, strings.Count(member, ".") >= strings.Count(pattern, ">.<")
+}
+
+var declared = sync.OnceValue(func() (all []setting) {
+	for _, s := range sections {
+		all = append(all, s.settings...)
+	}
+	return all
+})
+
+func find(key string) (s *setting, member string) {
+	all := declared()
+	for i := range all {
+		if member, ok := match(all[i].key, key); ok {
+			return &all[i], member
+		}
+	}
+	return nil, ""
+}
+
+// Ignored reports whether key is one of IBM's that is accepted and means nothing here.
+func Ignored(key string) bool {
+	for _, pattern := range ignored {
+		if _, ok := match(pattern, key); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// An Assignment is one checked value for one setting.
+type Assignment struct {
+	// Key is spelled as it is declared.
+	Key string
+	// Shown is the value with its secrets masked.
+	Shown string
+	// Origin says where the value was written.
+	Origin string
+	apply  func(*Settings)
+}
+
+// Apply stores the value in s, whose maps it may change: see Settings.Clone.
+func (a Assignment) Apply(s *Settings) { a.apply(s) }
+
+var memberName = regexp.MustCompile(`^[A-Za-z0-9_.$-]+$`)
+
+func (s *setting) assign(member string, t text, origin, home string) (Assignment, error) {
+	a := Assignment{Key: spell(s.key, member), Origin: origin}
+	if member != "" && !memberName.MatchString(member) {
+		return a, fmt.Errorf("%s: the name in %s may hold only letters, digits and _ . $ -", origin, clip(a.Key))
+	}
+	a.Shown = masked(a.Key, t.shown)
+	var ok bool
+	if a.apply, ok = s.value.parse(member, t.value, home); !ok {
+		return a, fmt.Errorf("%s: %s cannot be %s: it takes %s", origin, a.Key, clip(a.Shown), s.value.allowed)
+	}
+	return a, nil
+}
+
+// FromTaskRow checks a pair that a task row holds. Its value is never expanded, and it may set
+// only what has the scope Task or Live.
+func FromTaskRow(p Pair, origin string) (Assignment, error) {
+	s, member := find(p.Name)
+	switch {
+	case s == nil:
+		return Assignment{}, fmt.Errorf("%s: %s", origin, unknown(p.Name))
+	case s.scope == Daemon:
+		return Assignment{}, fmt.Errorf("%s: a task row may not set %s, a daemon setting: the administrator sets it in Batch.properties", origin, clip(spell(s.key, member)))
+	case s.scope == Trusted:
+		return Assignment{}, fmt.Errorf("%s: a task row may not set %s, a trusted setting: the administrator sets it in Batch.properties, an ExtProperties file or runtime.override.*", origin, clip(spell(s.key, member)))
+	}
+	return s.assign(member, text{p.Value, p.Value}, origin, "")
+}
+
+// Defaults returns the default of every setting outside the scope Daemon. The slice is shared.
+func Defaults() []Assignment { return taskDefaults() }
+
+var taskDefaults = sync.OnceValue(func() []Assignment {
+	return defaults("", func(s Scope) bool { return s != Daemon })
+})
+
+func defaults(home string, wanted func(Scope) bool) (all []Assignment) {
+	for _, s := range declared() {
+		if !wanted(s.scope) {
+			continue
+		}
+		for _, p := range s.defaults() {
+			a, err := s.assign(p.Name, text{p.Value, p.Value}, "default", home)
+			if err != nil {
+				panic(err) // The declaration contradicts itself.
+			}
+			all = append(all, a)
+		}
+	}
+	return all
+}
+
+// defaults pairs each member with its default; a single key has the one member "".
+func (s *setting) defaults() []Pair {
+	if _, _, ok := family(s.key); ok {
+		return s.builtIn
+	}
+	return []Pair{{"", s.def}}
+}
+
+// clip quotes users' text for a message, and keeps the message short.
+func clip(s string) string {
+	const most = 120
+	if len(s) > most {
+		s = strings.ToValidUTF8(s[:most], "") + "…"
+	}
+	return fmt.Sprintf("%q", s)
+}

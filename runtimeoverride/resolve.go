@@ -1,0 +1,137 @@
+// Package runtimeoverride lays the layers of settings over each other for one task, and keeps the
+// origin of every value.
+package runtimeoverride
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mdmbatch/config"
+)
+
+// A Task holds what selects a task's layers, and the layers that its row holds.
+type Task struct {
+	// InputType may be empty, which skips its layer.
+	ExtProperties, InputType        string
+	DefinitionID                    int64
+	DefinitionName, RuntimeOverride string
+	// Set is name=value;… from `mdmbatch set`. It lies over RuntimeOverride, with the same rights.
+	Set string
+}
+
+// Resolved holds the settings of one task.
+type Resolved struct {
+	config.Settings
+	// Values explains every setting outside the scope daemon, in the order of the reference, then
+	// the family members that a layer adds.
+	Values []Value
+	// Warnings does not repeat those of the config.File.
+	Warnings []string
+}
+
+// A Value is the value that won for one setting, with its secrets masked.
+type Value struct {
+	Key    string `json:"key"`
+	Value  string `json:"value"`
+	Layer  Layer  `json:"layer"`
+	Origin string `json:"origin"`
+	// Overrode lists what lost, from the highest layer down to the default.
+	Overrode []Overridden `json:"overrode,omitempty"`
+}
+
+// Overridden is a value that lost to a higher layer, with its secrets masked.
+type Overridden struct {
+	Value  string `json:"value"`
+	Layer  Layer  `json:"layer"`
+	Origin string `json:"origin"`
+}
+
+// Resolve returns the settings of t under file. It reads the ExtProperties file anew each time.
+func Resolve(file *config.File, t Task) (*Resolved, error) {
+	defaults := config.Defaults()
+	r := &Resolved{Settings: file.Settings.Clone(), Values: make([]Value, len(defaults))}
+	// file.Settings already holds these two layers.
+	for i, a := range defaults {
+		r.Values[i] = Value{Key: a.Key, Value: a.Shown, Layer: Default, Origin: a.Origin}
+	}
+	for _, a := range file.Assignments() {
+		r.note(BatchProperties, a)
+	}
+	if name := strings.TrimSpace(t.ExtProperties); name != "" {
+		assignments, warnings, err := file.Extension(name)
+		if err != nil {
+			return nil, err
+		}
+		r.Warnings = warnings
+		r.lay(ExtProperties, assignments...)
+	}
+	r.lay(InputType, file.InputOverride(t.InputType)...)
+	id := strconv.FormatInt(t.DefinitionID, 10)
+	if t.DefinitionName != id {
+		r.lay(Definition, file.DefinitionOverride(t.DefinitionName)...)
+	}
+	r.lay(Definition, file.DefinitionOverride(id)...)
+
+	limit, limitValue := r.Submitter.Rate, *r.value(config.KeyRate)
+	if err := r.layRow(RuntimeOverride, t.RuntimeOverride); err != nil {
+		return nil, err
+	}
+	if err := r.layRow(Set, t.Set); err != nil {
+		return nil, err
+	}
+	if rate := r.Submitter.Rate; limit > 0 && (rate == 0 || rate > limit) {
+		return nil, fmt.Errorf("%s: a task row may only lower %s, which is %s (%s): ask for that or less",
+			r.value(config.KeyRate).Origin, config.KeyRate, limitValue.Value, limitValue.Origin)
+	}
+	if err := r.CheckNumber(); err != nil {
+		return nil, fmt.Errorf("%s: %w (%s)", r.value(config.KeyNumber).Origin, err, r.value(config.KeyMaxNumber).Origin)
+	}
+	return r, nil
+}
+
+// layRow applies text from the task row, which is not trusted.
+func (r *Resolved) layRow(layer Layer, text string) error {
+	pairs, err := Parse(text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", layer, err)
+	}
+	for _, p := range pairs {
+		if config.Ignored(p.Name) {
+			continue
+		}
+		a, err := config.FromTaskRow(p, layer.String())
+		if err != nil {
+			return err
+		}
+		r.lay(layer, a)
+	}
+	return nil
+}
+
+func (r *Resolved) lay(layer Layer, assignments ...config.Assignment) {
+	for _, a := range assignments {
+		a.Apply(&r.Settings)
+		r.note(layer, a)
+	}
+}
+
+func (r *Resolved) note(layer Layer, a config.Assignment) {
+	v := r.value(a.Key)
+	if v == nil {
+		r.Values = append(r.Values, Value{Key: a.Key, Value: a.Shown, Layer: layer, Origin: a.Origin})
+		return
+	}
+	v.Overrode = slices.Insert(v.Overrode, 0, Overridden{v.Value, v.Layer, v.Origin})
+	v.Value, v.Layer, v.Origin = a.Shown, layer, a.Origin
+}
+
+func (r *Resolved) value(key string) *Value {
+	for i := range r.Values {
+		if strings.EqualFold(r.Values[i].Key, key) {
+			return &r.Values[i]
+		}
+	}
+	return nil
+}
