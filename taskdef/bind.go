@@ -1,0 +1,223 @@
+package taskdef
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mdmbatch/record"
+	"mdmbatch/template"
+)
+
+const (
+	// maxArgs lies below SQLite's limit of 32,766 parameters, the lower of the two databases'.
+	maxArgs = 30000
+	// maxArgBytes bounds what a long value, used many times, can grow to.
+	maxArgBytes = 16 << 20
+)
+
+var errTooManyValues = errors.New("the SQL has more than 30,000 values, or more than 16 MiB of them. Put the list in a file or a table")
+
+// A source is a name that a placeholder can use, with its values. A flag has none.
+type source struct {
+	// origin is what messages call it, such as TaskParameter.
+	origin string
+	name   string
+	folded string
+	values []string
+	used   bool
+}
+
+func newSource(origin, name string, values ...string) *source {
+	return &source{origin: origin, name: name, folded: record.Fold(name), values: values}
+}
+
+// groupParameters gathers the values of each name, in the order in which the names first appear.
+func groupParameters(texts []string) ([]*source, error) {
+	var sources []*source
+	byName := map[string]*source{}
+	for _, text := range texts {
+		p, err := parseParameter(text)
+		if err != nil {
+			return nil, err
+		}
+		s, seen := byName[record.Fold(p.name)]
+		if !seen {
+			s = newSource(taskParameter, p.name)
+			byName[s.folded] = s
+			sources = append(sources, s)
+		} else if (p.value == "") != (len(s.values) == 0) {
+			return nil, fmt.Errorf("the TaskParameter %s is given both with and without a value. Keep one form", excerpt(p.name))
+		}
+		if p.value != "" {
+			s.values = append(s.values, p.value)
+		}
+	}
+	return sources, nil
+}
+
+// A binder turns placeholders into parameters, numbered across all the pieces of one query.
+type binder struct {
+	sources []*source
+	// value is what <<value>> means in the search clause at hand, if any.
+	value *source
+	args  []Arg
+	bytes int
+}
+
+func newBinder(c Comment, builtins template.Builtins) *binder {
+	b := &binder{sources: []*source{
+		newSource("built-in", "taskId", strconv.FormatInt(builtins.TaskID, 10)),
+		newSource("built-in", "processId", builtins.ProcessID),
+		newSource("built-in", "requesterName", builtins.RequesterName),
+	}}
+	if c.BatchProperties != "" {
+		b.sources = append(b.sources, newSource("tag", "BatchProperties", c.BatchProperties))
+	}
+	if c.MDMInstance != "" {
+		b.sources = append(b.sources, newSource("tag", "MDMInstance", c.MDMInstance))
+	}
+	for _, v := range c.Variables {
+		b.sources = append(b.sources, newSource(variableParameter, v.Name, v.Value))
+	}
+	return b
+}
+
+// lookup matches names as record.Schema.Find does, and marks the source as used.
+func (b *binder) lookup(name string) (*source, error) {
+	want := record.Fold(name)
+	if b.value != nil && want == b.value.folded {
+		b.value.used = true
+		return b.value, nil
+	}
+	var whole, partial []*source
+	for _, s := range b.sources {
+		if s.folded == want {
+			whole = append(whole, s)
+		} else if qualifies(s.folded, want) || qualifies(want, s.folded) {
+			partial = append(partial, s)
+		}
+	}
+	found := whole
+	if len(found) == 0 {
+		found = partial
+	}
+	name = excerpt(name)
+	switch {
+	case len(found) == 1:
+		found[0].used = true
+		return found[0], nil
+	case len(found) > 1:
+		return nil, fmt.Errorf("<<%s>> could be the %s %s or the %s %s. Remove or rename one of them",
+			name, found[0].origin, excerpt(found[0].name), found[1].origin, excerpt(found[1].name))
+	case want == "RECORDNO" || want == "REQUESTID":
+		return nil, fmt.Errorf("<<%s>> belongs to a record, and there is none before the query has run. Use it in the template", name)
+	}
+	return nil, fmt.Errorf("<<%s>> has no value. Add <VariableParameter>%[1]s=…</VariableParameter>", name)
+}
+
+// qualifies reports whether long is short with a table's name before it.
+func qualifies(long, short string) bool {
+	table, ok := strings.CutSuffix(long, short)
+	return ok && strings.HasSuffix(table, ".")
+}
+
+// add binds values, and returns their parameters with commas between them.
+func (b *binder) add(values []string, isNumber func(string) bool) (string, error) {
+	marks := make([]string, len(values))
+	for i, value := range values {
+		b.args = append(b.args, Arg{Text: value, Number: isNumber(value)})
+		b.bytes += len(value)
+		if len(b.args) > maxArgs || b.bytes > maxArgBytes {
+			return "", errTooManyValues
+		}
+		marks[i] = "$" + strconv.Itoa(len(b.args))
+	}
+	return strings.Join(marks, ", "), nil
+}
+
+// bind returns sql with a parameter for each placeholder. Comments at either end are dropped, so
+// that they cannot swallow the piece that follows.
+func (b *binder) bind(sql string) (string, error) {
+	ts, err := tokenize(sql)
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	for i, t := range ts {
+		if i > 0 {
+			out.WriteString(sql[ts[i-1].end():t.offset])
+		}
+		text, err := b.bindToken(ts, i)
+		if err != nil {
+			return "", err
+		}
+		out.WriteString(text)
+	}
+	return out.String(), nil
+}
+
+var parameterPattern = regexp.MustCompile(`^\$\d`)
+
+func (b *binder) bindToken(ts tokens, i int) (string, error) {
+	before, t, after := ts.at(i-1), ts[i], ts.at(i+1)
+	parts := []template.Part{{Text: t.value, Placeholder: true}}
+	if t.kind != placeholderToken {
+		parts = template.Split(t.value)
+	}
+	if !slices.ContainsFunc(parts, func(p template.Part) bool { return p.Placeholder }) {
+		if t.kind == wordToken && parameterPattern.MatchString(t.text) {
+			return "", fmt.Errorf("%s has no value. Write <<NAME>> in its place, and give NAME in a VariableParameter", excerpt(t.text))
+		}
+		return t.text, nil
+	}
+	shown := excerpt(t.text)
+	touches := before.kind == wordToken && before.end() == t.offset || after.kind == wordToken && t.end() == after.offset
+	switch {
+	case t.kind == quotedNameToken || before.is(".", "JOIN") || after.is(".") || before.is("FROM") && !after.is(")", "FOR") && !ts.at(i-2).is("DISTINCT"):
+		return "", fmt.Errorf("%s stands for a table or a column, but a placeholder is always a value. Write the name itself", shown)
+	case before.is("BY") && ts.at(i-2).is("ORDER", "GROUP") && t.kind == placeholderToken:
+		return "", fmt.Errorf("%s after BY would be a constant, not a column. Write the column's name itself", shown)
+	case t.kind == escapeStringToken:
+		return "", fmt.Errorf("%s holds a placeholder. Write it in plain quotes, without the E", shown)
+	case touches:
+		return "", fmt.Errorf("%s touches the word beside it, but a placeholder is always a whole value. Put a space between them, or quotes around both", shown)
+	case before.is("DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL"):
+		return "", fmt.Errorf("%s %s cannot take a bound value. Write CAST(%[2]s AS %[1]s)", before.text, shown)
+	}
+	inList := before.is("(") && ts.at(i-2).is("IN") && after.is(")")
+	values, err := b.fill(parts, inList)
+	if err != nil {
+		return "", err
+	}
+	return b.add(values, ts.numberRule(i))
+}
+
+// fill returns the values that parts stand for. A string with placeholders in it is one value as a
+// whole, so '%<<NAME>>%' needs no SQL to join its pieces. Only an IN list takes several values.
+func (b *binder) fill(parts []template.Part, inList bool) ([]string, error) {
+	var text strings.Builder
+	for _, part := range parts {
+		if !part.Placeholder {
+			text.WriteString(part.Text)
+			continue
+		}
+		s, err := b.lookup(part.Text)
+		if err != nil {
+			return nil, err
+		}
+		if inList && len(parts) == 1 {
+			return s.values, nil
+		}
+		if len(s.values) > 1 {
+			return nil, fmt.Errorf("<<%s>> has %d values where one fits. Write IN (<<%[1]s>>), or give one value", excerpt(part.Text), len(s.values))
+		}
+		if text.WriteString(s.values[0]); text.Len() > maxArgBytes {
+			return nil, errTooManyValues
+		}
+	}
+	return []string{text.String()}, nil
+}

@@ -1,0 +1,124 @@
+package taskdef
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"mdmbatch/config"
+	"mdmbatch/template"
+)
+
+// A Query is SQL with the values of its parameters $1, $2 and so on.
+type Query struct {
+	SQL  string `json:"sql"`
+	Args []Arg  `json:"args,omitempty"`
+}
+
+// An Arg is the value of one parameter.
+type Arg struct {
+	Text string `json:"text"`
+	// Number says that the value stands for a number. PostgreSQL works out a parameter's type from
+	// its place; SQLite must be told, since it holds any text to be greater than any number.
+	Number bool `json:"number,omitempty"`
+}
+
+// String returns the value as one would type it in SQL. It is for showing, not for running.
+func (a Arg) String() string {
+	if a.Number {
+		return a.Text
+	}
+	return "'" + strings.ReplaceAll(a.Text, "'", "''") + "'"
+}
+
+// Query returns the comment's SQLOverride or, without one, the search generated from the
+// definition's key and the TaskParameters. It does not look at File or InputURL.
+func (c Comment) Query(key []string, search config.Search, builtins template.Builtins) (Query, error) {
+	criteria, err := groupParameters(c.TaskParameters)
+	if err != nil {
+		return Query{}, err
+	}
+	b := newBinder(c, builtins)
+	var sql string
+	if c.SQLOverride != "" {
+		sql, err = c.override(b, criteria)
+	} else {
+		sql, err = c.search(b, key, criteria, search)
+	}
+	if err != nil {
+		return Query{}, err
+	}
+	q := Query{SQL: sql, Args: b.args}
+	if q.SQL, err = q.Statement(); err != nil {
+		return Query{}, err
+	}
+	return q, nil
+}
+
+func (c Comment) override(b *binder, criteria []*source) (string, error) {
+	if c.SQLPrefix != "" || c.SQLSuffix != "" {
+		return "", errors.New("SQLPrefix and SQLSuffix go around the generated search, which SQLOverride replaces. Write their text into the SQLOverride")
+	}
+	for _, criterion := range criteria {
+		if len(criterion.values) == 0 {
+			return "", fmt.Errorf("the TaskParameter %s is a flag of the generated search, which SQLOverride replaces. Write its condition into the SQLOverride", excerpt(criterion.name))
+		}
+	}
+	b.sources = append(b.sources, criteria...)
+	sql, err := b.bind(c.SQLOverride)
+	if err != nil {
+		return "", fmt.Errorf("SQLOverride: %w", err)
+	}
+	for _, criterion := range criteria {
+		if !criterion.used {
+			return "", fmt.Errorf("the TaskParameter %s would filter nothing: the SQLOverride has no <<%[1]s>>. Use it there, or remove the tag", excerpt(criterion.name))
+		}
+	}
+	return sql, nil
+}
+
+// Statement returns the SQL without the comments and semicolons around it, or an error if it is
+// not one query that only reads. It judges by keywords, to give a clear message early: the
+// connection that runs the query must still be read-only.
+func (q Query) Statement() (string, error) {
+	ts, err := tokenize(q.SQL)
+	if err != nil {
+		return "", err
+	}
+	for ts.at(len(ts) - 1).is(";") {
+		ts = ts[:len(ts)-1]
+	}
+	if len(ts) == 0 {
+		return "", errors.New("the SQL holds no statement. Write a SELECT")
+	}
+	first := 0
+	for ts.at(first).is("(") {
+		first++
+	}
+	if !ts.at(first).is("SELECT", "WITH", "VALUES", "TABLE") {
+		return "", fmt.Errorf("the SQL starts with %s, but a task's SQL is read-only. Write one SELECT, which may start with WITH", excerpt(ts[min(first, len(ts)-1)].text))
+	}
+	for i, t := range ts {
+		if t.is(";") {
+			return "", errors.New("the SQL holds more than one statement. Keep one SELECT, and remove the ; and the rest")
+		}
+		if ts.writesAt(i) {
+			return "", fmt.Errorf("the SQL writes (%s), but a task's SQL is read-only. Select the rows, and make the change outside the task", strings.ToUpper(t.text))
+		}
+	}
+	return q.SQL[ts[0].offset:ts[len(ts)-1].end()], nil
+}
+
+// writesAt finds the INTO of SELECT, INSERT and MERGE, and an UPDATE or DELETE in or after a WITH.
+func (ts tokens) writesAt(i int) bool {
+	before, t, after := ts.at(i-1), ts[i], ts.at(i+1)
+	switch {
+	case t.is("INTO"):
+		return !before.is(".", "AS")
+	case t.is("DELETE"):
+		return before.is("(", ")") && after.is("FROM")
+	case t.is("UPDATE"):
+		return before.is("(", ")") && (after.kind == wordToken || after.kind == quotedNameToken)
+	}
+	return false
+}
