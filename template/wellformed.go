@@ -5,8 +5,12 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 )
+
+var xmlDeclaration = regexp.MustCompile(`^<\?xml\s+version\s*=\s*("1\.0"|'1\.0')` +
+	`(\s+encoding\s*=\s*("[\w.-]+"|'[\w.-]+'))?(\s+standalone\s*=\s*("(yes|no)"|'(yes|no)'))?\s*\?>$`)
 
 // walkXML parses a document and shows each token, with its place in the text, to visit. It adds the
 // rules of well-formedness that encoding/xml leaves to its caller.
@@ -55,8 +59,8 @@ func walkXML(text string, visit func(token xml.Token, start, end int) *fault) *f
 				return notXML(end-len(rest), "there is text outside the root element")
 			}
 		case xml.ProcInst:
-			if start > 0 && strings.EqualFold(token.Target, "xml") {
-				return notXML(start, "the XML declaration is not at the start")
+			if strings.EqualFold(token.Target, "xml") && (start > 0 || !xmlDeclaration.MatchString(raw)) {
+				return notXML(start, `the XML declaration must come first, and read like <?xml version="1.0" encoding="UTF-8"?>`)
 			}
 		case xml.Directive:
 			if rooted || !strings.HasPrefix(raw, "<!DOCTYPE") {

@@ -26,9 +26,9 @@ type element struct {
 func compileXML(d *draft) ([]piece, *fault) {
 	c := xmlCompiler{draft: d}
 	if f := walkXML(string(d.probe), c.visit); f != nil {
-		// The parser's words would be about the letters that stand in for the placeholder.
-		if h, ok := d.holeBefore(f.offset + 1); ok && f.offset <= h.end && strings.HasPrefix(f.reason, notXML(0, "").reason) {
-			return nil, faultf(h.start, "the XML is not well formed at <<%s>>. %s", h.name, xmlAdvice)
+		// The parser may quote the letters that stand in for a placeholder.
+		if h, ok := d.holeBefore(f.offset + 1); ok {
+			f.reason = strings.ReplaceAll(f.reason, string(d.probe[h.start:h.end]), d.text[h.start:h.end])
 		}
 		return nil, f
 	}
