@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// A daemon is one `mdmbatch serve` process.
+type daemon struct {
+	cmd     *exec.Cmd
+	logPath string
+	exited  chan struct{}
+}
+
+// serve starts a daemon, without waiting for it to be ready. It is killed when
+// the test ends, and its log is shown if the test failed.
+func (h *home) serve(t testing.TB) *daemon {
+	t.Helper()
+	log, err := os.CreateTemp(h.dir, "serve-*.log")
+	must(t, err)
+	defer log.Close()
+	d := &daemon{cmd: h.command(context.Background(), t, "serve"), logPath: log.Name(), exited: make(chan struct{})}
+	d.cmd.Stderr = log
+	must(t, d.cmd.Start())
+	go func() {
+		_ = d.cmd.Wait() // wait reads the exit code
+		close(d.exited)
+	}()
+	t.Cleanup(func() {
+		d.kill()
+		if t.Failed() {
+			text := d.log(t)
+			t.Logf("the log of daemon %d ends:\n%s", d.cmd.Process.Pid, text[max(0, len(text)-6000):])
+		}
+	})
+	return d
+}
+
+// log returns what the daemon has written to stderr so far.
+func (d *daemon) log(t testing.TB) string {
+	t.Helper()
+	return readFile(t, d.logPath)
+}
+
+func (d *daemon) signal(t testing.TB, signal syscall.Signal) {
+	t.Helper()
+	must(t, d.cmd.Process.Signal(signal))
+}
+
+// wait returns the exit code, which is -1 after a fatal signal.
+func (d *daemon) wait(t testing.TB) int {
+	t.Helper()
+	select {
+	case <-d.exited:
+	case <-time.After(patience):
+		t.Fatalf("the daemon still runs after %v", patience)
+	}
+	return d.cmd.ProcessState.ExitCode()
+}
+
+// drain sends SIGTERM and expects a clean exit.
+func (d *daemon) drain(t testing.TB) {
+	t.Helper()
+	d.signal(t, syscall.SIGTERM)
+	if code := d.wait(t); code != 0 {
+		t.Fatalf("the daemon exited %d on SIGTERM", code)
+	}
+}
+
+// kill sends SIGKILL and returns when the process is gone.
+func (d *daemon) kill() {
+	_ = d.cmd.Process.Kill() // it may have exited already
+	<-d.exited
+}
