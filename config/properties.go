@@ -95,6 +95,9 @@ func parseEntry(logical string) (entry, error) {
 	if !utf8.ValidString(logical) || strings.ContainsRune(logical, 0) {
 		return entry{}, errors.New("the line is not UTF-8: save the file as UTF-8")
 	}
+	if strings.ContainsRune(logical, '\u00a0') {
+		return entry{}, errors.New(`the line holds a no-break space, as text copied from a web page may: type a space, or \u00a0 if you mean it`)
+	}
 	if strings.Contains(escape.ReplaceAllString(logical, ""), `\`) {
 		return entry{}, errors.New(`a single backslash starts an escape: double it, as in C:\\temp, or write a path with /`)
 	}
