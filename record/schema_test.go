@@ -7,8 +7,8 @@ import (
 )
 
 func TestFold(t *testing.T) {
-	for name, want := range map[string]string{
-		"cont_id": "CONT_ID", " Last \t Name ": "LAST_NAME", "CUST-NO": "CUST_NO", "prénom\u00a02": "PRÉNOM_2", "a.b": "A.B", "": "",
+	for want, name := range map[string]string{
+		"CONT_ID": "cont_id", "LAST_NAME": " Last \t Name ", "CUST_NO": "CUST-NO", "PRÉNOM_2": "prénom\u00a02", "A.B": "a.b", "": "",
 	} {
 		if got := Fold(name); got != want {
 			t.Errorf("Fold(%q) = %q, want %q", name, got, want)

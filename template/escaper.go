@@ -102,7 +102,7 @@ func (e *escaper) next(s string, i int) (int, string, *flaw) {
 			i += size - 1
 		case closing:
 			// What precedes the value is unknown here, so it is taken to end in brackets.
-			if strings.HasSuffix("]]", s[max(i-2, 0):i]) {
+			if before := s[max(i-2, 0):i]; strings.Trim(before, "]") == "" {
 				return i, e.with[c], nil
 			}
 		default:

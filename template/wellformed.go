@@ -85,7 +85,7 @@ func checkAttributes(attrs []xml.Attr, tag string) string {
 		}
 		seen[attr.Name] = true
 		_, end := quoted(tag)
-		if tag = tag[end+1:]; !strings.Contains(space+"/>", tag[:1]) {
+		if tag = tag[end+1:]; strings.IndexByte(space+"/>", tag[0]) < 0 {
 			return "no space follows the attribute " + attr.Name.Local
 		}
 	}
