@@ -1,0 +1,46 @@
+package sandbox
+
+import (
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// A refusal is one DWLError.
+type refusal struct{ code, kind, message string }
+
+// refusals are made up, in the manner of MDM's.
+var refusals = []refusal{
+	{"1021", "FVERR", "The last name is required and was not supplied."},
+	{"1612", "DIERR", "The country code is not in the code table."},
+	{"12", "DRECERR", "A party with this identifier already exists."},
+}
+
+const replyForm = `<?xml version="1.0" encoding="UTF-8"?>
+<TCRMService xmlns="http://www.ibm.com/mdm/schema"><ResponseControl><ResultCode>%[1]s</ResultCode>` +
+	`<DWLControl><requestID>%[2]s</requestID></DWLControl></ResponseControl>` +
+	`<TxResponse><RequestType>%[3]s</RequestType><TxResult><ResultCode>%[1]s</ResultCode>`
+
+const (
+	successForm = replyForm + `</TxResult><ResponseObject><TCRMPartyBObj><PartyId>%[4]d</PartyId></TCRMPartyBObj>` +
+		"</ResponseObject></TxResponse></TCRMService>\n"
+	refusalForm = replyForm + `<DWLError><ErrorMessage>%[4]s</ErrorMessage><ErrorType>%[5]s</ErrorType>` +
+		"<ReasonCode>%[6]s</ReasonCode></DWLError></TxResult></TxResponse></TCRMService>\n"
+)
+
+// writeReply writes to a response in memory, which cannot fail.
+func writeReply(w io.Writer, req request, refused *refusal, partyID int64) {
+	id, txType := escape(req.id), escape(req.txType)
+	if refused == nil {
+		_, _ = fmt.Fprintf(w, successForm, "SUCCESS", id, txType, partyID)
+		return
+	}
+	_, _ = fmt.Fprintf(w, refusalForm, "FATAL", id, txType, escape(refused.message), refused.kind, refused.code)
+}
+
+func escape(text string) string {
+	var escaped strings.Builder
+	_ = xml.EscapeText(&escaped, []byte(text)) // A Builder cannot fail.
+	return escaped.String()
+}

@@ -1,0 +1,208 @@
+package submitter
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"math"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/valyala/fasthttp"
+
+	"mdmbatch/config"
+)
+
+// lookItUp is the way out of every doubt.
+const lookItUp = "The request may have been applied: look the record up in the target, then use resolve or restart --in-doubt"
+
+// passwordField marks the page with which a single sign-on gateway answers in the target's place.
+var passwordField = regexp.MustCompile(`(?i)<input\s[^>]*type\s*=\s*["']?password`)
+
+// A categorizer says what a reply means for its record.
+type categorizer struct {
+	endpoint   endpoint
+	method     string
+	statusOnly bool
+	notApplied []int
+	capture    [][]byte
+	secrets    *strings.Replacer
+}
+
+func newCategorizer(t Target, e endpoint, h head) *categorizer {
+	c := &categorizer{
+		endpoint: e, method: h.method, statusOnly: t.Categorizer == config.ByStatus,
+		notApplied: t.NotAppliedStatus, secrets: masker(h.secrets),
+	}
+	for _, name := range t.Capture {
+		c.capture = append(c.capture, []byte(name))
+	}
+	return c
+}
+
+func (c *categorizer) categorize(resp *fasthttp.Response, fixedURL bool) Reply {
+	var reply Reply
+	// A body that cannot be unpacked counts as empty, which leaves the status to decide.
+	body, err := resp.BodyUncompressedWithLimit(MaxReplySize)
+	switch {
+	case errors.Is(err, fasthttp.ErrBodyTooLarge):
+		reply = c.tooLarge()
+	case c.statusOnly:
+		reply = c.byStatusAlone(&resp.Header, body, fixedURL)
+	default:
+		reply = c.byResultCode(&resp.Header, body, fixedURL)
+	}
+	reply.Status = resp.StatusCode()
+	return reply
+}
+
+// byResultCode lets the body outrank the status: MDM sends a FATAL under 200 or 500, and a request
+// that it calls a success must not be sent again whatever a gateway makes of the status.
+func (c *categorizer) byResultCode(header *fasthttp.ResponseHeader, body []byte, fixedURL bool) Reply {
+	found := readContent(body, c.capture)
+	status := header.StatusCode()
+	if found.results == resultSuccess {
+		return Reply{Category: Succeeded, Captured: found.captured}
+	}
+	// A refused login is no fault of the record, even when it comes as a FATAL.
+	loginRefused := found.results == resultFatal && (status == http.StatusUnauthorized || status == http.StatusForbidden)
+	if found.results&resultFatal != 0 && !loginRefused {
+		return refusal(found.errors)
+	}
+	if found.results == 0 || loginRefused {
+		if reply, ok := c.byStatus(header, fixedURL, c.quote(body)); ok {
+			return reply
+		}
+	}
+	switch {
+	case found.results != 0:
+		return ours(InDoubt, "UNKNOWN_RESULT_CODE", "the reply has a ResultCode that is neither SUCCESS nor FATAL. %s%s", lookItUp, c.quote(body))
+	case status >= http.StatusInternalServerError:
+		return c.serverError(status, body)
+	case isHTML(header, body):
+		return c.webPage(status)
+	}
+	return ours(InDoubt, "NO_RESULT_CODE", "%s answered %s, but not with a whole MDM reply that has a ResultCode. %s. If the target is not MDM, set resultCategorizer=status%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
+}
+
+func (c *categorizer) byStatusAlone(header *fasthttp.ResponseHeader, body []byte, fixedURL bool) Reply {
+	status := header.StatusCode()
+	if status >= http.StatusMultipleChoices {
+		if reply, ok := c.byStatus(header, fixedURL, c.quote(body)); ok {
+			return reply
+		}
+		return c.serverError(status, body)
+	}
+	if isHTML(header, body) && passwordField.Match(body) {
+		return c.webPage(status)
+	}
+	reply := Reply{Category: Succeeded}
+	if len(c.capture) > 0 {
+		reply.Captured = readContent(body, c.capture).captured
+	}
+	return reply
+}
+
+// byStatus categorizes a reply whose status says that the request was not applied, and reports false
+// for any other. Only a failed record's reason gets the quote: the others become the task's reason.
+func (c *categorizer) byStatus(header *fasthttp.ResponseHeader, fixedURL bool, quote string) (Reply, bool) {
+	status := header.StatusCode()
+	reply := Reply{Category: Misconfigured, Status: status, Codes: []string{statusCode(status)}}
+	var advice string
+	switch {
+	case status < http.StatusMultipleChoices:
+		return Reply{}, false
+	case slices.Contains(c.notApplied, status):
+		reply.Category, reply.RetryAfter = NotApplied, retryAfter(header, time.Now())
+		advice = ": it is busy or down. If this lasts, check the target, or lower Submitter.number or Submitter.rate"
+	case status < http.StatusBadRequest:
+		advice = ", a redirect, which is never followed. Set Submitter.url to the final address; if that is a login page, check Submitter.user and Submitter.password"
+	case status == http.StatusUnauthorized:
+		advice = ". Check Submitter.user and Submitter.password, or the Submitter.header that holds the token"
+	case status == http.StatusForbidden:
+		advice = ". Check that Submitter.user may call this service"
+	case status == http.StatusMethodNotAllowed:
+		advice = " to " + c.method + ". Check Submitter.method and the path in Submitter.url"
+	case status == http.StatusNotFound && fixedURL:
+		advice = ". Check the path in Submitter.url"
+	case status < http.StatusInternalServerError:
+		reply.Category, advice = Failed, quote
+	default:
+		return Reply{}, false
+	}
+	reply.Reason = c.endpoint.String() + " answered " + statusLine(status) + advice
+	return reply, true
+}
+
+func (c *categorizer) serverError(status int, body []byte) Reply {
+	return ours(InDoubt, statusCode(status), "%s answered %s. %s. If this status always means that nothing was applied, add it to Submitter.notAppliedStatus%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
+}
+
+func (c *categorizer) webPage(status int) Reply {
+	return ours(InDoubt, "WEB_PAGE", "%s answered %s with a web page, perhaps a login page. %s. Check Submitter.url, Submitter.user and Submitter.password", c.endpoint, statusLine(status), lookItUp)
+}
+
+func (c *categorizer) tooLarge() Reply {
+	return ours(InDoubt, "REPLY_TOO_LARGE", "the reply of %s is larger than the limit of %d MiB. %s. Have the template ask for less detail", c.endpoint, MaxReplySize>>20, lookItUp)
+}
+
+// refusal gives all the errors of a FATAL.
+func refusal(errs []dwlError) Reply {
+	reply := Reply{Category: Failed}
+	var lines []string
+	for _, e := range errs {
+		code := tidy(e.code, maxCodeLength)
+		if code != "" {
+			reply.Codes = append(reply.Codes, code)
+		}
+		line := cmp.Or(e.message, "no message")
+		if label := strings.TrimSpace(code + " " + e.kind); label != "" {
+			line = label + ": " + line
+		}
+		lines = append(lines, line)
+	}
+	if len(reply.Codes) == 0 {
+		reply.Codes = []string{"FATAL"}
+	}
+	reply.Reason = cmp.Or(strings.Join(lines, "; "), "the target answered FATAL without a DWLError. Its own log may say why")
+	return reply
+}
+
+func isHTML(header *fasthttp.ResponseHeader, body []byte) bool {
+	return bytes.HasPrefix(header.ContentType(), []byte("text/html")) || hasHTMLStart(body)
+}
+
+func hasHTMLStart(body []byte) bool {
+	body = bytes.TrimSpace(body)
+	starts := func(s string) bool { return len(body) >= len(s) && bytes.EqualFold(body[:len(s)], []byte(s)) }
+	return starts("<!doctype html") || starts("<html")
+}
+
+// retryAfter measures a date against the target's own clock when the reply gives it.
+func retryAfter(header *fasthttp.ResponseHeader, now time.Time) time.Duration {
+	value := string(header.Peek("Retry-After"))
+	if seconds, err := strconv.ParseUint(value, 10, 64); err == nil {
+		return time.Duration(min(seconds, math.MaxInt32)) * time.Second
+	}
+	until, err := http.ParseTime(value)
+	if err != nil {
+		return 0
+	}
+	if date, err := http.ParseTime(string(header.Peek("Date"))); err == nil {
+		now = date
+	}
+	return max(until.Sub(now), 0)
+}
+
+func statusCode(status int) string {
+	return "HTTP_" + strconv.Itoa(status)
+}
+
+// statusLine uses the standard wording, since the target's own may quote the request.
+func statusLine(status int) string {
+	return strings.TrimSpace("HTTP " + strconv.Itoa(status) + " " + http.StatusText(status))
+}

@@ -1,0 +1,131 @@
+package submitter
+
+import (
+	"sync"
+	"time"
+)
+
+const (
+	// longestIdle stays clear of one second, the shortest keep-alive that most servers can be given.
+	longestIdle = 750 * time.Millisecond
+	// firstWatch is how long a connection must outlive a reply to show that the target keeps them.
+	firstWatch = 100 * time.Millisecond
+	// laterWatch replaces it for a target that has failed this once, and may only be slow to close.
+	laterWatch = 500 * time.Millisecond
+	// shunFor is how long each request then gets a new connection, before we look again.
+	shunFor = 2 * time.Second
+)
+
+// idleConns keeps connections between requests, as many as were in flight.
+//
+// A request that crosses the target's closing of its connection looks just like a lost reply, and
+// its record ends in doubt. Looking before each write finds a close that has arrived. To avoid one
+// that is on its way, a connection is reused only when the target has shown that it leaves them
+// open after a reply, and only well within the idleness after which it has been seen to close them.
+type idleConns struct {
+	// patience bounds a watch, which counts towards Submitter.timeout.
+	patience time.Duration
+
+	mu        sync.Mutex
+	stack     []*conn
+	trusted   bool
+	maxIdle   time.Duration
+	watch     time.Duration
+	shunUntil time.Time
+}
+
+func newIdleConns(patience time.Duration) *idleConns {
+	return &idleConns{patience: patience, maxIdle: longestIdle, watch: min(firstWatch, patience)}
+}
+
+// take returns a connection that is safe to write to, or nil.
+func (p *idleConns) take(now time.Time) *conn {
+	p.mu.Lock()
+	if len(p.stack) == 0 {
+		p.mu.Unlock()
+		return nil
+	}
+	c := p.stack[len(p.stack)-1]
+	p.stack = p.stack[:len(p.stack)-1]
+	trusted, maxIdle, watch := p.trusted, p.maxIdle, p.watch
+	p.mu.Unlock()
+
+	switch idle := now.Sub(c.idleSince); {
+	case idle > maxIdle:
+	case !trusted && idle < watch:
+		// Even a connection that passes is dropped: the target's limit may be just this long.
+		p.observe(c, watch)
+		c.close()
+		return nil
+	case c.hungUp():
+		p.closedAfter(idle)
+	default:
+		if !trusted {
+			p.trust()
+		}
+		return c
+	}
+	// The others have been idle for longer still.
+	c.close()
+	p.closeAll()
+	return nil
+}
+
+func (p *idleConns) put(c *conn) {
+	c.shrink()
+	c.idleSince = time.Now()
+	p.mu.Lock()
+	shunned := c.idleSince.Before(p.shunUntil)
+	if !shunned {
+		p.stack = append(p.stack, c)
+	}
+	p.mu.Unlock()
+	if shunned {
+		c.close()
+	}
+}
+
+// observe waits to see whether the target leaves c open after its reply.
+func (p *idleConns) observe(c *conn, watch time.Duration) {
+	// The second look covers a deadline that passed before this goroutine got to read.
+	open := c.await(c.idleSince.Add(watch)) == nil && !c.hungUp()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !open {
+		p.watch = min(laterWatch, p.patience)
+		p.shunUntil = time.Now().Add(shunFor)
+	}
+	p.trusted = open
+}
+
+// closedAfter learns from a connection that the target closed within this much idleness.
+func (p *idleConns) closedAfter(idle time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.trusted = false
+	// A shorter idleness says nothing of a limit: a target that restarts closes everything.
+	if idle >= firstWatch {
+		p.maxIdle = min(p.maxIdle, idle/2)
+	}
+}
+
+func (p *idleConns) trust() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.trusted = true
+}
+
+// distrust makes the target show again that it keeps connections.
+func (p *idleConns) distrust() {
+	p.closedAfter(0)
+}
+
+func (p *idleConns) closeAll() {
+	p.mu.Lock()
+	stack := p.stack
+	p.stack = nil
+	p.mu.Unlock()
+	for _, c := range stack {
+		c.close()
+	}
+}
