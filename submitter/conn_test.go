@@ -1,0 +1,164 @@
+package submitter
+
+import (
+	"bufio"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+func TestHTTPNeverSendsTwice(t *testing.T) {
+	t.Parallel()
+	// The fifth request, which comes on a reused connection, is read and never answered.
+	var requests, conns atomic.Int64
+	s := openHTTP(t, targetAt(serveRaw(t, func(c net.Conn) {
+		conns.Add(1)
+		for readRawRequest(c) && requests.Add(1) != 5 {
+			_, _ = io.WriteString(c, rawReply(200, successBody))
+		}
+	})))
+	for range 4 {
+		expectReply(t, submitOne(s), Succeeded, "", "")
+	}
+	expectReply(t, submitOne(s), InDoubt, "CONNECTION_LOST", "resolve")
+	if conns.Load() >= 5 {
+		t.Error("no connection was reused")
+	}
+	expectReply(t, submitOne(s), Succeeded, "", "")
+	if got := requests.Load(); got != 6 {
+		t.Errorf("the target got %d requests, want 6", got)
+	}
+}
+
+func TestHTTPTimeoutIsInDoubt(t *testing.T) {
+	t.Parallel()
+	target := targetAt(serveRaw(t, func(c net.Conn) { _, _ = io.Copy(io.Discard, c) }))
+	target.Timeout = 500 * time.Millisecond
+	expectReply(t, submitOne(openHTTP(t, target)), InDoubt, "TIMEOUT", "Submitter.timeout")
+}
+
+func TestHTTPClosingTargetLeavesNoDoubt(t *testing.T) {
+	t.Parallel()
+	const workers, each = 8, 100
+	for name, afterReply := range map[string]func(net.Conn) bool{
+		"at once": func(net.Conn) bool { return false },
+		"after ignoring the next request": func(c net.Conn) bool {
+			_ = c.SetReadDeadline(time.Now().Add(2 * time.Millisecond))
+			readRawRequest(c)
+			return false
+		},
+		"after 1 ms of idleness":  func(c net.Conn) bool { return c.SetReadDeadline(time.Now().Add(time.Millisecond)) == nil },
+		"after 20 ms of idleness": func(c net.Conn) bool { return c.SetReadDeadline(time.Now().Add(20*time.Millisecond)) == nil },
+	} {
+		t.Run(name, func(t *testing.T) {
+			var requests atomic.Int64
+			s := openHTTP(t, targetAt(serveRaw(t, func(c net.Conn) {
+				for open := true; open && readRawRequest(c); open = afterReply(c) {
+					requests.Add(1)
+					_, _ = io.WriteString(c, rawReply(200, successBody))
+				}
+			})))
+			var done sync.WaitGroup
+			for range workers {
+				done.Go(func() {
+					for range each {
+						expectReply(t, submitOne(s), Succeeded, "", "")
+					}
+				})
+			}
+			done.Wait()
+			if got := requests.Load(); got != workers*each {
+				t.Errorf("the target got %d requests, want %d", got, workers*each)
+			}
+		})
+	}
+}
+
+func TestHTTPSeesThatATrustedConnectionIsSpent(t *testing.T) {
+	t.Parallel()
+	for name, spend := range map[string]func(net.Conn){
+		"closed":         func(c net.Conn) { _ = c.Close() },
+		"an unasked 408": func(c net.Conn) { _, _ = io.WriteString(c, rawReply(408, "")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			served := make(chan net.Conn, 8)
+			s := openHTTP(t, targetAt(serveRaw(t, func(c net.Conn) {
+				for readRawRequest(c) {
+					_, _ = io.WriteString(c, rawReply(200, successBody))
+					served <- c
+				}
+			})))
+			var last net.Conn
+			for range 3 {
+				expectReply(t, submitOne(s), Succeeded, "", "")
+				last = <-served
+			}
+			spend(last)
+			expectReply(t, submitOne(s), Succeeded, "", "")
+		})
+	}
+}
+
+func TestHTTPLeavesALongIdleConnection(t *testing.T) {
+	t.Parallel()
+	s, err := newHTTPSubmitter(targetAt(serveRaw(t, func(c net.Conn) { _, _ = io.Copy(io.Discard, c) })))
+	if err != nil {
+		t.Fatal(err)
+	}
+	reusedAfter := func(idle time.Duration) bool {
+		c, err := s.connect()
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer c.close()
+		s.idle.put(c)
+		return s.idle.take(c.idleSince.Add(idle)) != nil
+	}
+	if !reusedAfter(300*time.Millisecond) || reusedAfter(time.Second) {
+		t.Error("want reuse after 300 ms, and none after 1 s")
+	}
+	s.idle.closedAfter(400 * time.Millisecond)
+	if !reusedAfter(150*time.Millisecond) || reusedAfter(300*time.Millisecond) {
+		t.Error("once the target has closed within 400 ms, want reuse after 150 ms, and none after 300 ms")
+	}
+}
+
+func TestHTTPKeepsStrayBytesFromTheNextRecord(t *testing.T) {
+	t.Parallel()
+	s := openHTTP(t, targetAt(serveRaw(t, func(c net.Conn) {
+		for readRawRequest(c) {
+			_, _ = io.WriteString(c, rawReply(400, "")+rawReply(200, successBody))
+		}
+	})))
+	for range 4 {
+		expectReply(t, submitOne(s), Failed, "HTTP_400", "")
+	}
+}
+
+func TestHTTPReadsAnEarlyRefusal(t *testing.T) {
+	t.Parallel()
+	s := openHTTP(t, targetAt(serveRaw(t, func(c net.Conn) {
+		if _, err := http.ReadRequest(bufio.NewReader(c)); err == nil {
+			_, _ = io.WriteString(c, rawReply(401, ""))
+		}
+	})))
+	expectReply(t, s.Submit(&Request{Body: make([]byte, 16<<20)}), Misconfigured, "HTTP_401", "Submitter.password")
+}
+
+func TestHTTPTakesHangingUpForAnOutage(t *testing.T) {
+	t.Parallel()
+	var conns atomic.Int64
+	s := openHTTP(t, targetAt(serveRaw(t, func(c net.Conn) {
+		if conns.Add(1) == 1 {
+			readRawRequest(c)
+		}
+	})))
+	expectReply(t, submitOne(s), InDoubt, "CONNECTION_LOST", "")
+	for range 3 {
+		expectReply(t, submitOne(s), NotApplied, "UNREACHABLE", "hangs up")
+	}
+}
