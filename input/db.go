@@ -79,7 +79,7 @@ func dbTypeOf(name string) dbType {
 	case "TIMETZ":
 		return dbType{layout: clock + "Z07:00"}
 	}
-	return dbType{binary: name == "BYTEA" || name == "BLOB"}
+	return dbType{binary: name == "BYTEA"}
 }
 
 func (r *dbReader) describe() error {
@@ -115,7 +115,7 @@ func (r *dbReader) Schema() record.Schema { return r.schema }
 func (r *dbReader) Read(rec *record.Record) error {
 	if !r.rows.Next() {
 		if err := r.rows.Err(); err != nil {
-			return fmt.Errorf("the query failed after %d rows: %w", r.count, err)
+			return fmt.Errorf("the query failed after %d rows: %w", r.count, withoutValue(err))
 		}
 		return io.EOF
 	}
@@ -139,6 +139,17 @@ func (r *dbReader) Read(rec *record.Record) error {
 		rec.Values = append(rec.Values, value)
 	}
 	return reject
+}
+
+// withoutValue cuts the value that PostgreSQL quotes in a data exception: errors reach the logs.
+func withoutValue(err error) error {
+	var coded interface{ SQLState() string }
+	if errors.As(err, &coded) && strings.HasPrefix(coded.SQLState(), "22") {
+		if before, _, quotes := strings.Cut(err.Error(), `"`); quotes {
+			return fmt.Errorf("%s… (%s)", before, coded.SQLState())
+		}
+	}
+	return err
 }
 
 // Close cancels first, since PostgreSQL would otherwise send all the rows that are left.

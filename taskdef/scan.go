@@ -122,7 +122,7 @@ func (m mark) checkOpening(text, free string) error {
 // scanValue returns the value of the tag that open opens, and where its closing tag ends.
 func scanValue(text string, open mark) (value string, end int, err error) {
 	name := open.tag.name
-	if body, ok := strings.CutPrefix(strings.TrimSpace(text[open.end:]), cdataOpen); ok {
+	if body, ok := strings.CutPrefix(strings.TrimLeftFunc(text[open.end:], unicode.IsSpace), cdataOpen); ok {
 		value, _, closed := strings.Cut(body, cdataClose)
 		after := open.end + strings.Index(text[open.end:], cdataOpen) + len(cdataOpen) + len(value) + len(cdataClose)
 		if closed {

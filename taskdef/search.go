@@ -11,12 +11,6 @@ import (
 	"mdmbatch/record"
 )
 
-// activeOnly is the one flag that needs no search.clause setting. A setting of its name replaces it.
-const (
-	activeOnly       = "CONTACT.ACTIVE_ONLY"
-	activeOnlyClause = "CONTACT.INACTIVATED_DT IS NULL OR CONTACT.INACTIVATED_DT > CURRENT_TIMESTAMP"
-)
-
 // columnPattern matches COLUMN, TABLE.COLUMN and SCHEMA.TABLE.COLUMN. Names cannot be bound, so
 // nothing else gets into a generated search.
 var columnPattern = regexp.MustCompile(`^[\pL_][\pL\d_]*(\.[\pL_][\pL\d_]*){0,2}$`)
@@ -134,9 +128,6 @@ func (s *searchBuilder) noJoin(table string) error {
 func (s *searchBuilder) condition(criterion *source) (string, error) {
 	name := strings.ToUpper(criterion.name)
 	clause, defined := s.settings.Clauses[name]
-	if !defined && name == activeOnly {
-		clause, defined = activeOnlyClause, true
-	}
 	table, column := splitColumn(criterion.name)
 	if defined {
 		// A clause may reach its table by a subquery, so it needs no join.
@@ -195,12 +186,12 @@ func (s *searchBuilder) clause(clause string, values []string) (string, error) {
 }
 
 func (s *searchBuilder) flags() string {
-	flags := []string{activeOnly}
+	var flags []string
 	for name, clause := range s.settings.Clauses {
 		if !strings.Contains(strings.ToLower(clause), "<<value>>") {
 			flags = append(flags, name)
 		}
 	}
 	slices.Sort(flags)
-	return strings.Join(slices.Compact(flags), ", ")
+	return strings.Join(flags, ", ")
 }

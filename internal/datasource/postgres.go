@@ -131,7 +131,15 @@ func queryPostgres(ctx context.Context, db *sql.DB, statement string, args []tas
 	for i, arg := range args {
 		values[i] = arg.Text
 	}
-	return db.QueryContext(ctx, statement, values...)
+	rows, err := db.QueryContext(ctx, statement, values...)
+	// A data exception quotes the value at fault. Unless it comes from the SQL or a parameter, that
+	// is part of a record, which must stay out of the logs.
+	if e, ok := errors.AsType[*pq.Error](err); ok && strings.HasPrefix(e.SQLState(), "22") && e.Position == "" && !strings.Contains(e.Where, "parameter $") {
+		if before, _, quotes := strings.Cut(e.Message, `"`); quotes {
+			e.Message = before + "…"
+		}
+	}
+	return rows, err
 }
 
 func isReadOnlyViolation(err error) bool {
