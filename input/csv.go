@@ -39,7 +39,7 @@ func CSV(ctx context.Context, src Source) (Reader, error) {
 	if err := r.readTitles(); err != nil {
 		return nil, err
 	}
-	r.maxFields = max(len(r.rows.ends), title.trailing)
+	r.maxFields = max(len(r.rows.spans), title.trailing)
 	return r, nil
 }
 
@@ -95,19 +95,22 @@ func (r *csvReader) Read(rec *record.Record) error {
 	if err := row.next(); err != nil {
 		return err
 	}
-	columns, fields := len(r.schema), len(row.ends)
+	columns, fields := len(r.schema), len(row.spans)
 	if fields > columns && fields <= r.maxFields && row.width() <= columns {
 		fields = columns
 	}
 	values := slices.Grow(rec.Values[:0], columns)[:columns]
-	text, start, filled := string(row.text), 0, min(fields, columns)
-	for i, end := range row.ends[:filled] {
-		values[i] = record.Value{Text: text[start:end]}
-		start = int(end) + len(row.delim)
+	text, filled := string(row.text), min(fields, columns)
+	for i, s := range row.spans[:filled] {
+		values[i] = record.Value{Text: text[s.start:s.end]}
 	}
 	clear(values[filled:])
 	if fields > columns {
-		values[columns-1].Text = text[row.start(columns-1):]
+		overflow := []byte(values[columns-1].Text)
+		for i := columns; i < fields; i++ {
+			overflow = append(append(overflow, row.delim...), row.field(i)...)
+		}
+		values[columns-1].Text = string(overflow)
 	}
 	if r.guarded {
 		for i := range values {
@@ -125,18 +128,38 @@ func (r *csvReader) Read(rec *record.Record) error {
 		return r.reject("FIELD_COUNT", "has only %d of the title line's %d fields. Add the missing ones, or put quotes around a value that holds a line break", fields, columns)
 	case r.repeatsTitles(values):
 		return r.reject("REPEATED_TITLE", "repeats the title line, as when files are joined. Remove it")
+	case !r.guarded && isTotal(values):
+		return r.reject("TOTAL_ROW", "looks like a spreadsheet's row of totals. Remove it or, if it is a record, send it from failed.csv")
 	}
 	return nil
 }
 
 // repeatsTitles leaves out files of one column, where a value may well equal the title.
 func (r *csvReader) repeatsTitles(values []record.Value) bool {
-	if len(values) < 2 || !strings.Contains(values[0].Text, r.schema[0].Name) {
+	if len(values) < 2 || !strings.HasSuffix(values[1].Text, r.schema[1].Name) {
 		return false
 	}
 	return slices.EqualFunc(values, r.schema, func(v record.Value, f record.Field) bool {
 		return strings.Trim(v.Text, "\uFEFF\" ") == f.Name
 	})
+}
+
+// isTotal reports whether a row is the word Total, then only numbers and empty cells, with some of each.
+func isTotal(values []record.Value) bool {
+	switch values[0].Text {
+	case "Total", "TOTAL", "Total:", "Totals", "Subtotal", "Grand Total", "Grand total":
+	default:
+		return false
+	}
+	numbers, empty := 0, 0
+	for _, v := range values[1:] {
+		if v.Text == "" {
+			empty++
+		} else if isNumeric(v.Text) {
+			numbers++
+		}
+	}
+	return numbers > 0 && empty > 0 && numbers+empty == len(values)-1
 }
 
 // reject rejects the current row, unless a stray quote has run it into other records. Those would

@@ -2,9 +2,12 @@ package input
 
 import (
 	"bytes"
+	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 
 	"mdmbatch/record"
 )
@@ -17,16 +20,18 @@ type rows struct {
 	// spaced is set when a space after a delimiter belongs to the delimiter.
 	spaced bool
 
-	// The current row, valid until the next. text holds its values with a delimiter between each two,
-	// and ends says where each one ends. raw is the row as it stands in the file.
+	// The current row, valid until the next. Its values are the spans of text.
+	// raw is the row as it stands in the file.
 	line      int64
 	text, raw []byte
-	ends      []int32
+	spans     []span
 	// badQuote is the first field, from 1, that goes on after its closing quote, or 0.
 	badQuote int
 
 	textBuf, rawBuf []byte
 }
+
+type span struct{ start, end int32 }
 
 // next moves to the next row that is not empty.
 func (r *rows) next() error {
@@ -35,13 +40,13 @@ func (r *rows) next() error {
 		if err != nil {
 			return err
 		}
-		r.line, r.raw, r.ends, r.badQuote = r.lines.no, line, r.ends[:0], 0
-		if len(r.delim) == 1 && !r.spaced && bytes.IndexByte(line, '"') < 0 {
-			r.splitPlain(line)
-		} else if err := r.split(line); err != nil {
-			return err
+		r.line, r.raw, r.text, r.badQuote = r.lines.no, line, line, 0
+		if !r.splitInPlace(line) {
+			if err := r.split(line); err != nil {
+				return err
+			}
 		}
-		for i := range r.ends {
+		for i := range r.spans {
 			if !blank(r.field(i)) {
 				return nil
 			}
@@ -49,72 +54,103 @@ func (r *rows) next() error {
 	}
 }
 
-func (r *rows) start(i int) int {
-	if i == 0 {
-		return 0
-	}
-	return int(r.ends[i-1]) + len(r.delim)
-}
-
-func (r *rows) field(i int) []byte { return r.text[r.start(i):r.ends[i]] }
+func (r *rows) field(i int) []byte { return r.text[r.spans[i].start:r.spans[i].end] }
 
 // width counts the fields up to the last one that is not blank.
 func (r *rows) width() int {
-	n := len(r.ends)
+	n := len(r.spans)
 	for n > 0 && blank(r.field(n-1)) {
 		n--
 	}
 	return n
 }
 
-func (r *rows) splitPlain(line []byte) {
-	ends, delim := r.ends, r.delim[0]
-	for at := 0; ; at++ {
-		i := bytes.IndexByte(line[at:], delim)
-		if i < 0 {
-			break
-		}
-		at += i
-		ends = append(ends, int32(at))
+// splitInPlace splits the usual line, whose values all stand in it as they are. It reports false for
+// any other.
+func (r *rows) splitInPlace(line []byte) bool {
+	if len(r.delim) > 1 || r.spaced {
+		return false
 	}
-	r.text, r.ends = line, append(ends, int32(len(line)))
+	spans, delim, start := r.spans[:0], r.delim[0], 0
+	if bytes.IndexByte(line, '"') < 0 {
+		for at := 0; at < len(line); at += 8 {
+			for found := matches(word(line, at), delim); found != 0; found &= found - 1 {
+				end := at + bits.TrailingZeros64(found)/8
+				spans, start = append(spans, span{int32(start), int32(end)}), end+1
+			}
+		}
+		spans = append(spans, span{int32(start), int32(len(line))})
+		r.spans = spans
+		return true
+	}
+	for start <= len(line) {
+		if start == len(line) || line[start] != '"' {
+			end := index(line, start, delim)
+			spans, start = append(spans, span{int32(start), int32(end)}), end+1
+			continue
+		}
+		end := index(line, start+1, '"')
+		if end == len(line) || end+1 < len(line) && line[end+1] != delim {
+			return false
+		}
+		spans, start = append(spans, span{int32(start + 1), int32(end)}), end+2
+	}
+	r.spans = spans
+	return true
 }
 
+// index returns the place of the next c, or the end of line.
+func index(line []byte, at int, c byte) int {
+	for at < len(line) && line[at] != c {
+		at++
+	}
+	return at
+}
+
+// word returns eight bytes of line, with zeros past its end. Fields are so short that testing a word
+// at a time is faster than a call of IndexByte for each.
+func word(line []byte, at int) (w uint64) {
+	if len(line)-at >= 8 {
+		return binary.LittleEndian.Uint64(line[at:])
+	}
+	for i, c := range line[at:] {
+		w |= uint64(c) << (8 * i)
+	}
+	return w
+}
+
+// matches returns the top bit of each byte of w that equals c.
+func matches(w uint64, c byte) uint64 {
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	w ^= ones * uint64(c)
+	return ^((w&low + low) | w | low)
+}
+
+// split splits any row, by copying its values.
 func (r *rows) split(rest []byte) (err error) {
 	text := r.textBuf[:0]
+	r.spans = r.spans[:0]
 	for {
-		quoted := len(rest) > 0 && rest[0] == '"'
+		start, quoted := len(text), len(rest) > 0 && rest[0] == '"'
 		if quoted {
 			if text, rest, err = r.unquote(text, rest[1:]); err != nil {
 				return err
 			}
 		}
-		bare, more := rest, false
-		if len(r.delim) == 1 && len(rest) > 0 && rest[0] == r.delim[0] {
-			bare, rest, more = nil, rest[1:], true
-		} else {
-			bare, rest, more = bytes.Cut(rest, r.delim)
-		}
+		bare, after, more := bytes.Cut(rest, r.delim)
 		switch {
 		case !quoted:
 			text = append(text, bare...)
 		case !blank(bare):
 			text = append(append(text, '"'), bare...)
-			if r.badQuote == 0 {
-				r.badQuote = len(r.ends) + 1
-			}
+			r.badQuote = cmp.Or(r.badQuote, len(r.spans)+1)
 		}
-		r.ends = append(r.ends, int32(len(text)))
+		r.spans = append(r.spans, span{int32(start), int32(len(text))})
 		if !more {
 			r.text, r.textBuf = text, text
 			return nil
 		}
-		if len(r.delim) == 1 {
-			text = append(text, r.delim[0])
-		} else {
-			text = append(text, r.delim...)
-		}
-		if r.spaced {
+		if rest = after; r.spaced {
 			rest = bytes.TrimPrefix(rest, []byte(" "))
 		}
 	}

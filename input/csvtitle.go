@@ -114,7 +114,7 @@ func sample(ahead lines, delim rune) []sampleRow {
 	r := rows{lines: &ahead, delim: []byte(string(delim))}
 	var all []sampleRow
 	for len(all) < sampleRows && r.next() == nil {
-		row := sampleRow{line: r.line, text: string(r.raw), fields: len(r.ends), spaced: r.width() > 1}
+		row := sampleRow{line: r.line, text: string(r.raw), fields: len(r.spans), spaced: r.width() > 1}
 		for i := range min(r.width(), MaxColumns) {
 			cell := string(r.field(i))
 			row.spaced = row.spaced && (i == 0 || strings.HasPrefix(cell, " "))
