@@ -62,6 +62,8 @@ func groupParameters(texts []string) ([]*source, error) {
 // A binder turns placeholders into parameters, numbered across all the pieces of one query.
 type binder struct {
 	sources []*source
+	// resolved remembers lookups, by folded name.
+	resolved map[string]*source
 	// value is what <<value>> means in the search clause at hand, if any.
 	value *source
 	args  []Arg
@@ -69,7 +71,7 @@ type binder struct {
 }
 
 func newBinder(c Comment, builtins template.Builtins) *binder {
-	b := &binder{sources: []*source{
+	b := &binder{resolved: map[string]*source{}, sources: []*source{
 		newSource("built-in", "taskId", strconv.FormatInt(builtins.TaskID, 10)),
 		newSource("built-in", "processId", builtins.ProcessID),
 		newSource("built-in", "requesterName", builtins.RequesterName),
@@ -93,6 +95,9 @@ func (b *binder) lookup(name string) (*source, error) {
 		b.value.used = true
 		return b.value, nil
 	}
+	if s, ok := b.resolved[want]; ok {
+		return s, nil
+	}
 	var whole, partial []*source
 	for _, s := range b.sources {
 		if s.folded == want {
@@ -109,6 +114,7 @@ func (b *binder) lookup(name string) (*source, error) {
 	switch {
 	case len(found) == 1:
 		found[0].used = true
+		b.resolved[want] = found[0]
 		return found[0], nil
 	case len(found) > 1:
 		return nil, fmt.Errorf("<<%s>> could be the %s %s or the %s %s. Remove or rename one of them",
