@@ -39,6 +39,16 @@ type Task struct {
 // AtRest reports whether nothing more happens to the task unless someone asks for it.
 func (t Task) AtRest() bool { return t.Status.Resting() && !t.Active }
 
+// An Order is all that people have said about what a task is to do.
+type Order struct {
+	Task Task
+	// Definition has no name if someone has deleted it.
+	Definition Definition
+	Comment    string `db:"comment"`
+	// Overrides holds what `set` has changed, as name=value;name=value.
+	Overrides string `db:"overrides"`
+}
+
 // Counts says what became of the records. Total is always the sum of the others.
 type Counts struct {
 	Total     int64 `db:"total" json:"total"`

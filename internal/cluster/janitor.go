@@ -1,0 +1,32 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/internal/logging"
+)
+
+// keepTidy purges the records of tasks whose retention has run out, until ctx ends.
+func (n *node) keepTidy(ctx context.Context) {
+	const atOnce = 100
+	complain := logging.Throttled(n.Logs.Logger, "cannot purge old records; trying again", "database.waiting")
+	var last time.Time
+	for pause(ctx, time.Second) {
+		keep := n.Config().Settings.Retention
+		if time.Since(last) < min(keep.Succeeded/4, keep.Failed/4, 10*time.Minute) {
+			continue
+		}
+		purged, err := n.Store.Purge(ctx, keep, atOnce)
+		for _, id := range purged {
+			n.Logs.Info("the task's records were purged; its row and files stay", logging.Event("task.purged"), zap.Int64("task_id", id))
+		}
+		if err != nil && ctx.Err() == nil {
+			complain(err)
+		} else if len(purged) < atOnce {
+			last = time.Now()
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"mdmbatch/internal/store"
+)
+
+// A lockDir holds a file for each node on this host, locked for as long as its process lives. So a
+// dead node is known for dead at once, where silence would take node.timeout. The host is in the
+// file's name because locks do not hold across hosts on every shared file system.
+type lockDir struct{ dir, host string }
+
+type life int
+
+const (
+	elsewhere life = iota
+	living
+	dead
+)
+
+func newLockDir(home string) lockDir {
+	host, _ := os.Hostname()
+	return lockDir{filepath.Join(home, ".nodes"), url.PathEscape(host)}
+}
+
+func (l lockDir) path(id string) string { return filepath.Join(l.dir, l.host+"."+id+".lock") }
+
+func (l lockDir) hold(id string) (unlock func(), err error) {
+	lock := flock.New(l.path(id), flock.SetPermissions(0o644))
+	if err = os.MkdirAll(l.dir, 0o770); err == nil {
+		err = lock.Lock()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("home must be a folder that this account can write: %w", err)
+	}
+	return func() {
+		_ = lock.Close()
+		l.remove(id)
+	}, nil
+}
+
+func (l lockDir) remove(id string) { _ = os.Remove(l.path(id)) }
+
+func (l lockDir) probe(id string) life {
+	lock := flock.New(l.path(id), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	switch free, err := lock.TryRLock(); {
+	case err != nil:
+		return elsewhere
+	case free:
+		return dead
+	}
+	return living
+}
+
+// DaemonAlive reports whether any node takes tasks.
+func DaemonAlive(ctx context.Context, s *store.Store, home string) (bool, error) {
+	nodes, err := s.Nodes(ctx)
+	locks := newLockDir(home)
+	for _, n := range nodes {
+		if n.Slots > 0 && !n.Silent() && locks.probe(n.ID) != dead {
+			return true, nil
+		}
+	}
+	return false, err
+}

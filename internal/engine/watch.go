@@ -1,0 +1,112 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/internal/logging"
+	"mdmbatch/internal/plan"
+	"mdmbatch/internal/store"
+)
+
+const (
+	// statusInterval is how soon a run notices a stop, and settingsInterval an edit.
+	statusInterval   = 100 * time.Millisecond
+	settingsInterval = 500 * time.Millisecond
+)
+
+// A watcher follows what people ask of a running task, and logs its progress.
+type watcher struct {
+	// stop ends when the run is to wind down.
+	stop  context.Context
+	live  chan plan.Live
+	close func()
+}
+
+func (r *run) watch(ctx context.Context) *watcher {
+	stop, interrupt := context.WithCancelCause(ctx)
+	if r.job.Drain.Err() != nil {
+		interrupt(errInterrupted)
+	}
+	unhook := context.AfterFunc(r.job.Drain, func() { interrupt(errInterrupted) })
+	w := &watcher{stop: stop, live: make(chan plan.Live)}
+	watching, cancel := context.WithCancel(ctx)
+	var wg sync.WaitGroup
+	wg.Go(func() { r.follow(watching, interrupt, w.live) })
+	wg.Go(func() { r.logProgress(watching) })
+	w.close = func() {
+		unhook()
+		cancel()
+		interrupt(nil)
+		wg.Wait()
+	}
+	return w
+}
+
+// every calls fn at each interval until ctx ends.
+func every(ctx context.Context, interval time.Duration, fn func(now time.Time)) {
+	tick := time.NewTicker(interval)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-tick.C:
+			fn(now)
+		}
+	}
+}
+
+func (r *run) follow(ctx context.Context, interrupt context.CancelCauseFunc, changes chan<- plan.Live) {
+	current := plan.Live{Number: r.plan.Settings.Submitter.Number, Rate: r.plan.Settings.Submitter.Rate}
+	told := current
+	var resolved time.Time
+	var complaint string
+	every(ctx, statusInterval, func(now time.Time) {
+		state, err := r.db.State(ctx)
+		switch {
+		case errors.Is(err, store.ErrFenced):
+			interrupt(err)
+		case err != nil:
+		case !state.Status.WantsWork():
+			interrupt(errInterrupted)
+		case now.Sub(resolved) >= settingsInterval:
+			resolved = now
+			if current, err = r.plan.Live(r.Config(), state.Overrides, current); err != nil && err.Error() != complaint {
+				complaint = err.Error()
+				r.log.Warn("the task's live settings cannot be followed", logging.Event("settings.refused"), zap.Error(err))
+			}
+		}
+		if current == told {
+			return
+		}
+		select {
+		case changes <- current:
+			told = current
+			r.log.Info("live settings changed", logging.Event("task.resized"), zap.Int("submitters", told.Number), zap.Float64("rate", told.Rate))
+		case <-time.After(statusInterval / 2): // nothing is being delivered now
+		}
+	})
+}
+
+func (r *run) logProgress(ctx context.Context) {
+	last, since := r.order.Task.Counts, time.Now()
+	every(ctx, r.Config().Settings.Log.ProgressInterval, func(now time.Time) {
+		t, err := r.Store.Task(ctx, r.job.TaskID)
+		if err != nil {
+			return
+		}
+		rate := float64((t.Total-t.Pending)-(last.Total-last.Pending)) / now.Sub(since).Seconds()
+		fields := append(countFields(t.Counts), logging.Event("task.progress"), zap.String("status", string(t.Status)), zap.Float64("rate", math.Round(rate*10)/10))
+		if rate > 0 {
+			fields = append(fields, zap.Int64("seconds_left", int64(float64(t.Pending)/rate)))
+		}
+		r.log.Info("progress", fields...)
+		last, since = t.Counts, now
+	})
+}

@@ -1,0 +1,87 @@
+// Package ops is all that an operator can do. The command line only parses, calls it and prints.
+package ops
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/cluster"
+	"mdmbatch/internal/engine"
+	"mdmbatch/internal/logging"
+	"mdmbatch/internal/plan"
+	"mdmbatch/internal/store"
+)
+
+// Ops works on one home and its database.
+type Ops struct {
+	// Store is for reading. Every change goes through a method of Ops.
+	Store    *store.Store
+	parts    plan.Parts
+	follower *config.Follower
+}
+
+// Open reads Batch.properties and opens the task database.
+func Open(ctx context.Context, configPath string, parts plan.Parts) (*Ops, error) {
+	follower, err := config.Follow(configPath)
+	if err != nil {
+		return nil, err
+	}
+	o := &Ops{parts: parts, follower: follower}
+	settings := &o.Config().Settings
+	o.Store, err = store.Open(ctx, settings.DatabaseURL, settings.NodeTimeout)
+	return o, err
+}
+
+// Close closes the database.
+func (o *Ops) Close() error { return o.Store.Close() }
+
+// Config returns Batch.properties as it now stands or, after a bad edit, as it last was good.
+func (o *Ops) Config() *config.File {
+	file, _ := o.follower.Current()
+	return file
+}
+
+// Serve is the daemon. When ctx ends it drains and returns.
+func (o *Ops) Serve(ctx context.Context, logs *logging.Logs) error { return o.runNode(ctx, logs, 0) }
+
+// NewLogs returns the logs that the settings ask for.
+func (o *Ops) NewLogs(stderr io.Writer) (*logging.Logs, error) {
+	settings := &o.Config().Settings
+	return logging.New(settings.Log, stderr, settings.InstanceName)
+}
+
+func (o *Ops) runNode(ctx context.Context, logs *logging.Logs, only int64) error {
+	current := o.loggedConfig(logs)
+	e := &engine.Engine{Store: o.Store, Config: current, Parts: o.parts, Logs: logs}
+	return cluster.Run(ctx, cluster.Options{Store: o.Store, Config: current, Logs: logs, Work: e.Work, Only: only})
+}
+
+// loggedConfig returns a function like Config that also logs each edit, good or bad.
+func (o *Ops) loggedConfig(logs *logging.Logs) func() *config.File {
+	var mu sync.Mutex
+	var last *config.File
+	return func() *config.File {
+		mu.Lock()
+		defer mu.Unlock()
+		file, err := o.follower.Current()
+		if err != nil {
+			logs.Error("Batch.properties has a fault; the old settings stay in force", logging.Event("settings.refused"), zap.Error(err))
+		}
+		if file == last {
+			return file
+		}
+		if last != nil {
+			logs.SetLevel(file.Settings.Log.Level)
+			logs.Info("Batch.properties was read again", logging.Event("settings.reloaded"))
+		}
+		for _, warning := range file.Warnings {
+			logs.Warn(warning, logging.Event("settings.warning"))
+		}
+		last = file
+		return file
+	}
+}

@@ -1,0 +1,161 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+
+	"mdmbatch/input"
+	"mdmbatch/internal/ledger"
+	"mdmbatch/internal/plan"
+	"mdmbatch/internal/stage"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+	"mdmbatch/record"
+)
+
+var allRecords = ledger.Set{{First: 1, Last: math.MaxInt64}}
+
+// A Restart says which records to send again, besides those that are pending.
+type Restart struct {
+	Failed, InDoubt bool
+	// File is the path of a corrected failed.csv. Only its records are then sent again.
+	File string
+	// Blocks, if not empty, narrows Failed and InDoubt. Alone, it means Failed.
+	Blocks ledger.Set
+}
+
+// Restarted is a task that is New again.
+type Restarted struct {
+	Task task.Task
+	// Queued counts the records that became pending again, and Rejected the failed ones that cannot be
+	// sent as they are.
+	Queued, Rejected int64
+}
+
+// Restart has a task go on, with today's settings and template. It never repeats a success.
+func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted, err error) {
+	r.Failed = r.Failed || r.File != "" || len(r.Blocks) > 0 && !r.InDoubt
+	done.Task, err = o.Store.Steer(ctx, id, func(s *store.Steering) error {
+		t := s.Task
+		if err := checkAtRest(s, "restart"); err != nil {
+			return err
+		}
+		if !task.Engine.May(t.Status, task.New) {
+			return fmt.Errorf("task %d is %s, so there is nothing to restart. Submit a new task to send its input again", id, t.Status)
+		}
+		for _, step := range s.Steps {
+			if err := o.requeue(ctx, s, step, r, &done); err != nil {
+				return err
+			}
+		}
+		if t.Status == task.CompletedWithErrors && done.Queued == 0 {
+			return nothingToRestart(t, r, done.Rejected)
+		}
+		return s.SetStatus(task.New)
+	})
+	return done, err
+}
+
+func checkAtRest(s *store.Steering, verb string) error {
+	switch t := s.Task; {
+	case t.Status.WantsWork():
+		return fmt.Errorf("task %d is %s. To %s it, wait until it has ended or stop it first; `mdmbatch status %[1]d --watch` follows it", t.ID, t.Status, verb)
+	case !t.AtRest():
+		return fmt.Errorf("task %d is still being wound down, which takes a running daemon. Try again when `mdmbatch status %[1]d --watch` returns", t.ID)
+	case s.Purged:
+		return fmt.Errorf("the records of task %d have been purged (retention.failed). Submit its failed.csv as a new task", t.ID)
+	}
+	return nil
+}
+
+func nothingToRestart(t task.Task, r Restart, rejected int64) error {
+	switch {
+	case !r.Failed && !r.InDoubt:
+		return fmt.Errorf("task %d has no pending record (%d failed, %d in doubt). Add --failed, or --in-doubt if sending those twice is harmless", t.ID, t.Failed, t.InDoubt)
+	case rejected > 0:
+		return fmt.Errorf("task %d: the %d failed records cannot be sent as they are; `mdmbatch failures %[1]d` says why. Correct them in a copy of failed.csv, and give that as --file", t.ID, rejected)
+	}
+	return fmt.Errorf("task %d has no such record to send again (%d failed, %d in doubt). `mdmbatch status %[1]d --blocks` shows where they are", t.ID, t.Failed, t.InDoubt)
+}
+
+func (o *Ops) requeue(ctx context.Context, s *store.Steering, step *store.Step, r Restart, done *Restarted) error {
+	records, err := recordsOf(s, step, r.Blocks)
+	if err != nil {
+		return err
+	}
+	var outcomes []task.Outcome
+	if r.InDoubt {
+		outcomes = append(outcomes, task.RecordInDoubt)
+	}
+	if r.Failed {
+		step.Pass++
+		if r.File == "" {
+			outcomes = append(outcomes, task.RecordFailed)
+		} else if err := o.fix(ctx, s, step, r.File, done); err != nil {
+			return err
+		}
+	}
+	for _, outcome := range outcomes {
+		for _, some := range records {
+			n, err := s.Queue(step, some, outcome)
+			if err != nil {
+				return err
+			}
+			done.Queued += n
+		}
+	}
+	if r.Failed && r.File == "" && len(r.Blocks) == 0 {
+		done.Rejected += step.Ledger.Failed
+	}
+	return s.SaveStep(step)
+}
+
+// recordsOf returns the records of the blocks with the given numbers, or all when none are given.
+func recordsOf(s *store.Steering, step *store.Step, numbers ledger.Set) (records ledger.Set, err error) {
+	if len(numbers) == 0 {
+		return allRecords, nil
+	}
+	blocks, err := s.Blocks(step)
+	if last := numbers[len(numbers)-1].Last; err == nil && last > int64(len(blocks)) {
+		err = fmt.Errorf("task %d has no block %d. `mdmbatch status %[1]d --blocks` lists its %[3]d", s.Task.ID, last, len(blocks))
+	}
+	for _, b := range blocks {
+		if numbers.Has(b.No) {
+			records.AddRange(b.Records())
+		}
+	}
+	return records, err
+}
+
+func (o *Ops) fix(ctx context.Context, s *store.Steering, step *store.Step, path string, done *Restarted) error {
+	p, err := plan.New(o.Config(), s.Order, o.parts)
+	if err != nil {
+		return err
+	}
+	fix := stage.Fix{Task: s, Step: step}
+	if fix.Requests, err = p.Submit.Bind(step.Facts.Schema, step.Facts.Input); err != nil {
+		return err
+	}
+	err = readResultFile(ctx, path, fix.Apply)
+	done.Queued, done.Rejected = done.Queued+fix.Queued, done.Rejected+fix.Rejected
+	return err
+}
+
+// readResultFile opens a result file that an operator has edited.
+func readResultFile(ctx context.Context, path string, use func(name string, r input.Reader) error) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	name := filepath.Base(path)
+	r, err := input.CSV(ctx, input.Source{Name: name, Data: f, Wanted: []string{record.NumberColumn}})
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return use(name, r)
+}

@@ -1,0 +1,62 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mdmbatch/internal/plan"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+	"mdmbatch/runtimeoverride"
+)
+
+// Stop has a task finish the requests in flight and stop. One that is stopping or stopped stays so.
+func (o *Ops) Stop(ctx context.Context, id int64) (task.Task, error) {
+	return o.Store.Steer(ctx, id, func(s *store.Steering) error {
+		switch status := s.Task.Status; {
+		case status == task.Stopping || status == task.Stopped:
+			return nil
+		case !status.WantsWork():
+			return fmt.Errorf("task %d is %s, so there is nothing to stop", id, status)
+		}
+		if err := s.SetStatus(task.Stopping); err != nil || s.Task.Active || len(s.Steps) > 0 {
+			return err
+		}
+		return s.SetStatus(task.Stopped) // nothing has begun, so there is nothing to drain or to write
+	})
+}
+
+// Cancel ends a task for good, and the rest of its chain with it.
+func (o *Ops) Cancel(ctx context.Context, id int64) (task.Task, error) {
+	return o.Store.Steer(ctx, id, func(s *store.Steering) error {
+		if !task.User.May(s.Task.Status, task.Terminated) {
+			return fmt.Errorf("task %d is %s, so there is nothing to cancel", id, s.Task.Status)
+		}
+		return s.SetStatus(task.Terminated)
+	})
+}
+
+// Set changes settings of one task, with the rights of its RuntimeOverride. A running task follows
+// the live ones; the others count from its next run.
+func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair) (task.Task, error) {
+	return o.Store.Steer(ctx, id, func(s *store.Steering) error {
+		if status := s.Task.Status; status == task.Completed || status == task.Terminated {
+			return fmt.Errorf("task %d is %s and will not run again, so no setting can affect it", id, status)
+		}
+		pairs, err := runtimeoverride.Parse(s.Overrides)
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			pairs = slices.DeleteFunc(pairs, func(p runtimeoverride.Pair) bool { return strings.EqualFold(p.Name, change.Name) })
+			pairs = append(pairs, change)
+		}
+		s.Overrides = runtimeoverride.Format(pairs)
+		if _, err := plan.New(o.Config(), s.Order, o.parts); err != nil {
+			return err
+		}
+		return s.SetOverrides(s.Overrides)
+	})
+}

@@ -1,0 +1,85 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"mdmbatch/internal/cluster"
+	"mdmbatch/internal/task"
+)
+
+// Wait returns a task once it is at rest, and shows it to watch until then. While no daemon is alive,
+// this process does the task's work. When interrupt ends, the task is stopped, and Wait goes on until
+// it has drained.
+func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (task.Task, error) {
+	// A database that is being restarted is ridden out.
+	const patience = time.Minute
+	ctx := context.WithoutCancel(interrupt)
+	w := waiter{Ops: o, id: id}
+	defer w.close()
+	lastSeen := time.Now()
+	for delay := 2 * time.Millisecond; ; delay = min(delay*5/4, 25*time.Millisecond) {
+		t, err := o.Store.Task(ctx, id)
+		if err == nil {
+			lastSeen = time.Now()
+			if watch(t); t.AtRest() {
+				return t, nil
+			}
+			if interrupt.Err() != nil && t.Status.WantsWork() {
+				_, err = o.Stop(ctx, id)
+			}
+			err = errors.Join(err, w.ensureNode(ctx))
+		}
+		if err != nil && (!o.Store.Transient(err) || time.Since(lastSeen) > patience) {
+			return t, err
+		}
+		select {
+		case err := <-w.ended:
+			w.ended = nil
+			return t, err
+		case <-time.After(delay):
+		}
+	}
+}
+
+// A waiter starts a private node when it finds no daemon.
+type waiter struct {
+	*Ops
+	id      int64
+	checked time.Time
+	stop    context.CancelFunc
+	ended   chan error
+}
+
+func (w *waiter) ensureNode(ctx context.Context) error {
+	if w.ended != nil || time.Since(w.checked) < time.Second {
+		return nil
+	}
+	w.checked = time.Now()
+	if alive, err := cluster.DaemonAlive(ctx, w.Store, w.Config().Settings.Home); alive || err != nil {
+		return err
+	}
+	// The caller has the terminal; the activity log and log.file still get their lines.
+	logs, err := w.NewLogs(io.Discard)
+	if err != nil {
+		return err
+	}
+	ctx, w.stop = context.WithCancel(ctx)
+	ended := make(chan error, 1)
+	w.ended = ended
+	go func() {
+		err := w.runNode(ctx, logs, w.id)
+		_ = logs.Close()
+		ended <- err
+	}()
+	return nil
+}
+
+func (w *waiter) close() {
+	if w.ended != nil {
+		w.stop()
+		<-w.ended
+	}
+}

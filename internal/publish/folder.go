@@ -1,0 +1,87 @@
+package publish
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+	"strings"
+)
+
+// A folder collects files under temporary names, and renames them all at the end. A reader never
+// sees half a file.
+type folder struct {
+	root   *os.Root
+	prefix string
+	drafts []*draft
+}
+
+type draft struct {
+	*bufio.Writer
+	file       *os.File
+	temp, name string
+}
+
+const tempSuffix = ".mdmbatch-tmp"
+
+func (f *folder) create(name string) (*draft, error) {
+	d := &draft{name: f.prefix + name}
+	// The random part keeps a frozen node's draft apart from its successor's.
+	d.temp = "." + d.name + "." + rand.Text()[:8] + tempSuffix
+	var err error
+	if d.file, err = f.root.OpenFile(d.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o640); err != nil {
+		return nil, err
+	}
+	d.Writer = bufio.NewWriterSize(d.file, 32<<10)
+	f.drafts = append(f.drafts, d)
+	return d, nil
+}
+
+// sync makes the drafts durable.
+func (f *folder) sync() error {
+	for _, d := range f.drafts {
+		if err := errors.Join(d.Flush(), d.file.Sync(), d.file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rename gives the drafts their names, in the order in which they were created.
+func (f *folder) rename() error {
+	for _, d := range f.drafts {
+		if err := f.root.Rename(d.temp, d.name); err != nil {
+			return err
+		}
+	}
+	if runtime.GOOS == "windows" {
+		return nil // it cannot sync a folder
+	}
+	dir, err := f.root.Open(".")
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// discard removes this run's drafts.
+func (f *folder) discard() {
+	for _, d := range f.drafts {
+		_ = d.file.Close()
+		_ = f.root.Remove(d.temp)
+	}
+}
+
+// sweep removes the drafts that dead runs have left of the files just written.
+func (f *folder) sweep() {
+	entries, _ := fs.ReadDir(f.root.FS(), ".")
+	for _, e := range entries {
+		for _, d := range f.drafts {
+			if strings.HasSuffix(e.Name(), tempSuffix) && strings.HasPrefix(e.Name(), "."+d.name+".") {
+				_ = f.root.Remove(e.Name())
+			}
+		}
+	}
+}

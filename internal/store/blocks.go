@@ -1,0 +1,86 @@
+package store
+
+import (
+	"context"
+
+	"mdmbatch/internal/block"
+	"mdmbatch/internal/ledger"
+)
+
+// A Block is a run of staged records.
+type Block struct {
+	No    int64 `db:"block_no" json:"block"`
+	First int64 `db:"first_record" json:"first_record"`
+	Last  int64 `db:"last_record" json:"last_record"`
+	// Data is set only on the way in.
+	Data []byte `db:"-" json:"-"`
+}
+
+// Records returns the numbers of the block's records.
+func (b Block) Records() ledger.Range { return ledger.Range{First: b.First, Last: b.Last} }
+
+// Blocks lists the blocks of a step, in order.
+func (r *Run) Blocks(ctx context.Context, step string) ([]Block, error) {
+	return retry(ctx, r, func() ([]Block, error) { return r.store.read(ctx).blocks(r.taskID, step) })
+}
+
+func (t *tx) blocks(taskID int64, step string) ([]Block, error) {
+	return list[Block](t, `SELECT block_no, first_record, last_record FROM task_block WHERE task_id = $1 AND step = $2 ORDER BY block_no`, taskID, step)
+}
+
+// Entries returns the records of a block.
+func (r *Run) Entries(ctx context.Context, step string, b Block) ([]block.Entry, error) {
+	return retry(ctx, r, func() ([]block.Entry, error) { return r.store.read(ctx).entries(r.taskID, step, b) })
+}
+
+// Entries returns the records of a block.
+func (s *Store) Entries(ctx context.Context, taskID int64, step string, b Block) ([]block.Entry, error) {
+	return s.read(ctx).entries(taskID, step, b)
+}
+
+func (t *tx) entries(taskID int64, step string, b Block) ([]block.Entry, error) {
+	var data []byte
+	if err := t.get(&data, `SELECT data FROM task_block WHERE task_id = $1 AND step = $2 AND block_no = $3`, taskID, step, b.No); err != nil {
+		return nil, err
+	}
+	return block.Unpack(data, b.First, b.Last)
+}
+
+// A BlockState is a block with what has become of its records.
+type BlockState struct {
+	Step string `db:"-" json:"step"`
+	Block
+	Failed  int64 `db:"failed" json:"failed"`
+	InDoubt int64 `db:"in_doubt" json:"in_doubt"`
+	Queued  int64 `db:"queued" json:"-"`
+	// Done is false while the block has records that are pending.
+	Done bool `db:"-" json:"done"`
+}
+
+// BlockTrail returns the state of every block of a task.
+func (s *Store) BlockTrail(ctx context.Context, taskID int64) ([]BlockState, error) {
+	steps, err := s.Steps(ctx, taskID)
+	if err != nil {
+		return nil, err
+	}
+	trail := []BlockState{}
+	for _, step := range steps {
+		blocks, err := list[BlockState](s.read(ctx), `SELECT block_no, first_record, last_record,
+			count(*) FILTER (WHERE outcome = 'failed' AND NOT queued) AS failed,
+			count(*) FILTER (WHERE outcome = 'in doubt' AND NOT queued) AS in_doubt,
+			count(*) FILTER (WHERE queued) AS queued
+			FROM task_block b LEFT JOIN task_failure f
+				ON f.task_id = b.task_id AND f.step = b.step AND record_no BETWEEN first_record AND last_record
+			WHERE b.task_id = $1 AND b.step = $2 GROUP BY block_no, first_record, last_record ORDER BY block_no`, taskID, step.Name)
+		if err != nil {
+			return nil, err
+		}
+		l := &step.Ledger
+		for _, b := range blocks {
+			b.Step = step.Name
+			b.Done = l.Pending == 0 || b.Queued == 0 && !l.Unsent.Overlaps(b.Records()) && !l.Open.Overlaps(b.Records())
+			trail = append(trail, b)
+		}
+	}
+	return trail, nil
+}

@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"mdmbatch/internal/task"
+)
+
+const selectDefinition = `SELECT task_definition_id, task_name,
+	coalesce(task_launch_action_data, '') AS task_launch_action_data, coalesce(metadata_key, '') AS metadata_key
+	FROM taskdefinition `
+
+// Definitions returns all definitions, by id.
+func (s *Store) Definitions(ctx context.Context) ([]task.Definition, error) {
+	return list[task.Definition](s.read(ctx), selectDefinition+`ORDER BY task_definition_id`)
+}
+
+// Definition finds a definition by its name, in any letter case, or by its id.
+func (s *Store) Definition(ctx context.Context, name string) (d task.Definition, err error) {
+	err = s.read(ctx).get(&d, selectDefinition+`WHERE lower(task_name) = lower($1) OR CAST(task_definition_id AS TEXT) = $1
+		ORDER BY lower(task_name) = lower($1) DESC LIMIT 1`, name)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = notFound(fmt.Sprintf("there is no definition %s. `mdmbatch check` lists them, and `mdmbatch define` adds one", name))
+	}
+	return d, err
+}
+
+// Define adds a definition, or changes the one of that name, and returns its id. With no id given, a
+// new one gets the next from 1000.
+func (s *Store) Define(ctx context.Context, d task.Definition) (id int64, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		if err := s.dialect.serialize(t); err != nil {
+			return err
+		}
+		clashes, err := list[task.Definition](t, selectDefinition+`WHERE lower(task_name) = lower($1) OR task_definition_id = $2
+			ORDER BY lower(task_name) = lower($1) DESC`, d.Name, d.ID)
+		if err != nil {
+			return err
+		}
+		if len(clashes) == 0 {
+			return t.get(&id, `INSERT INTO taskdefinition (task_definition_id, task_name, task_launch_action_data, metadata_key)
+				SELECT coalesce(nullif(CAST($1 AS BIGINT), 0), max(task_definition_id) + 1, 1000), $2, $3, $4
+				FROM taskdefinition WHERE task_definition_id >= 1000
+				RETURNING task_definition_id`, d.ID, d.Name, d.Template, d.Key)
+		}
+		old := clashes[0]
+		id = old.ID
+		if d.ID != 0 && d.ID != old.ID {
+			return fmt.Errorf("the definition %s has the id %d, which its tasks refer to. Leave the id out", old.Name, old.ID)
+		}
+		n, err := t.count(`UPDATE taskdefinition SET task_launch_action_data = $2, metadata_key = $3
+			WHERE lower(task_name) = lower($1)`, d.Name, d.Template, d.Key)
+		if err == nil && n == 0 {
+			return fmt.Errorf("the id %d belongs to the definition %s. Choose another, or leave the id out", old.ID, old.Name)
+		}
+		return err
+	})
+	return id, err
+}

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"math"
+
+	"mdmbatch/internal/ledger"
+	"mdmbatch/internal/task"
+)
+
+// A failureRow is a failure whose text is fit to be stored.
+type failureRow task.Failure
+
+const (
+	insertFailure  = `INSERT INTO task_failure (task_id, step, record_no, line, outcome, reason_code, pass, reason, record)`
+	replaceFailure = ` ON CONFLICT (task_id, step, record_no) DO UPDATE SET outcome = excluded.outcome,
+		reason_code = excluded.reason_code, pass = excluded.pass, reason = excluded.reason, record = excluded.record, queued = FALSE`
+)
+
+func (t *tx) putFailures(taskID int64, failures []task.Failure) error {
+	if len(failures) == 0 {
+		return nil
+	}
+	rows := make([]failureRow, len(failures))
+	for i, f := range failures {
+		f.Code, f.Reason, f.Record = storable(f.Code, 100), storable(f.Reason, maxReason), storable(f.Record, maxFailureRecord)
+		rows[i] = failureRow(f)
+	}
+	return t.store.dialect.insertFailures(t, taskID, rows)
+}
+
+func (t *tx) clearFailures(taskID int64, step string, records ledger.Range) error {
+	return t.exec(`DELETE FROM task_failure WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4`, taskID, step, records.First, records.Last)
+}
+
+// Failures returns the failure rows of a block by record number, without their Record.
+func (r *Run) Failures(ctx context.Context, step string, b Block) (map[int64]task.Failure, error) {
+	return retry(ctx, r, func() (map[int64]task.Failure, error) { return r.store.read(ctx).blockFailures(r.taskID, step, b) })
+}
+
+func (t *tx) blockFailures(taskID int64, step string, b Block) (map[int64]task.Failure, error) {
+	rows, err := list[task.Failure](t, `SELECT record_no, outcome, reason_code, reason, pass, queued FROM task_failure
+		WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4`, taskID, step, b.First, b.Last)
+	byNo := make(map[int64]task.Failure, len(rows))
+	for _, f := range rows {
+		byNo[f.RecordNo] = f
+	}
+	return byNo, err
+}
+
+// FailureGroups counts a task's failures by reason code, the commonest first. Records that a restart
+// has made pending again are left out.
+func (s *Store) FailureGroups(ctx context.Context, taskID int64) ([]task.FailureGroup, error) {
+	return list[task.FailureGroup](s.read(ctx), `SELECT g.*,
+		(SELECT reason FROM task_failure WHERE task_id = $1 AND step = g.step AND record_no = g.first_record) AS reason
+		FROM (SELECT step, outcome, reason_code, count(*) AS count, min(record_no) AS first_record FROM task_failure
+			WHERE task_id = $1 AND NOT queued GROUP BY step, outcome, reason_code) g
+		ORDER BY g.count DESC, g.first_record LIMIT 1000`, taskID)
+}
+
+// FailureGroups counts the task's failures by reason code.
+func (r *Run) FailureGroups(ctx context.Context) ([]task.FailureGroup, error) {
+	return retry(ctx, r, func() ([]task.FailureGroup, error) { return r.store.FailureGroups(ctx, r.taskID) })
+}
+
+// GroupFailures returns the records of a group that come after a record number. A limit of 0 is all.
+func (s *Store) GroupFailures(ctx context.Context, taskID int64, g task.FailureGroup, after int64, limit int) ([]task.Failure, error) {
+	if limit == 0 {
+		limit = math.MaxInt32
+	}
+	return list[task.Failure](s.read(ctx), `SELECT step, record_no, coalesce(line, 0) AS line, outcome, reason_code, reason, record
+		FROM task_failure WHERE task_id = $1 AND step = $2 AND outcome = $3 AND reason_code = $4 AND NOT queued AND record_no > $5
+		ORDER BY record_no LIMIT $6`, taskID, g.Step, g.Outcome, g.Code, max(after, g.FirstRecord-1), limit)
+}

@@ -1,0 +1,52 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"log/slog"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+// A migration named *.sqlite.sql or *.postgres.sql is for that database; any other is for both.
+//
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+// migrate runs River's migrations and then ours. The caller holds a lock that keeps other processes out.
+func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, otherSuffix string) error {
+	files, err := fs.Sub(migrationFiles, "migrations")
+	if err != nil {
+		return err
+	}
+	others, err := fs.Glob(files, "*"+otherSuffix)
+	if err != nil {
+		return err
+	}
+	ours, err := goose.NewProvider(dialect, s.writer.DB, files,
+		goose.WithTableName("mdmbatch_version"), goose.WithExcludeNames(others), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	current, target, err := ours.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if current > target {
+		return fmt.Errorf("a newer mdmbatch has written it (format %d; this one reads up to %d). Upgrade mdmbatch", current, target)
+	}
+	rivers, err := rivermigrate.New(s.RiverDriver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	if _, err := rivers.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return err
+	}
+	if current < target {
+		_, err = ours.Up(ctx)
+	}
+	return err
+}

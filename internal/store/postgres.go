@@ -1,0 +1,121 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+
+	"mdmbatch/internal/datasource"
+)
+
+// The keys of our advisory locks: "mdmb" and a number.
+const (
+	migrationLock = 0x6d646d62_00000001
+	admissionLock = 0x6d646d62_00000002
+)
+
+func openPostgres(ctx context.Context, url string, idleInTransaction time.Duration) (*Store, error) {
+	dsn, err := datasource.PostgresDSN(url, "", "")
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := pq.NewConfig(dsn)
+	if err != nil {
+		return nil, err
+	}
+	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "mdmbatch")
+	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, 10*time.Second)
+	if cfg.Runtime == nil {
+		cfg.Runtime = map[string]string{}
+	}
+	cfg.Runtime["idle_in_transaction_session_timeout"] = strconv.FormatInt(idleInTransaction.Milliseconds(), 10)
+	// Whatever the server's defaults: a reservation that a crash can undo would let a record be sent
+	// twice, and admission must see what was committed while it waited for its lock.
+	cfg.Runtime["synchronous_commit"] = cmp.Or(cfg.Runtime["synchronous_commit"], "on")
+	cfg.Runtime["default_transaction_isolation"] = "read committed"
+	connector, err := pq.NewConnectorConfig(cfg)
+	if err != nil {
+		return nil, err
+	}
+	db := sqlx.NewDb(sql.OpenDB(connector), "postgres")
+	db.SetMaxOpenConns(20)
+	db.SetMaxIdleConns(20)
+	db.SetConnMaxIdleTime(time.Minute)
+	s := &Store{reader: db, writer: db, dialect: postgresDialect{}}
+	if err := migratePostgres(ctx, s); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func migratePostgres(ctx context.Context, s *Store) error {
+	conn, err := s.writer.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, int64(migrationLock)); err != nil {
+		return err
+	}
+	if err := s.migrate(ctx, goose.DialectPostgres, ".sqlite.sql"); err != nil {
+		return err // closing the store frees the lock
+	}
+	_, err = conn.ExecContext(ctx, `SELECT pg_advisory_unlock($1)`, int64(migrationLock))
+	return err
+}
+
+type postgresDialect struct{}
+
+var postgresWords = strings.NewReplacer(
+	"{now}", "statement_timestamp()",
+	"{nowMs}", "(extract(epoch FROM statement_timestamp()) * 1000)::bigint",
+	"{lock}", "FOR UPDATE", "{skipLocked}", "FOR UPDATE SKIP LOCKED")
+
+func (postgresDialect) words() *strings.Replacer { return postgresWords }
+
+func (postgresDialect) turn() func() { return func() {} }
+
+func (postgresDialect) serialize(t *tx) error {
+	return t.exec(`SELECT pg_advisory_xact_lock($1)`, int64(admissionLock))
+}
+
+func (postgresDialect) insertFailures(t *tx, taskID int64, rows []failureRow) error {
+	var nos, lines, passes pq.Int64Array
+	var steps, outcomes, codes, reasons, records pq.StringArray
+	for _, f := range rows {
+		nos, lines, passes = append(nos, f.RecordNo), append(lines, f.Line), append(passes, int64(f.Pass))
+		steps, outcomes, codes = append(steps, f.Step), append(outcomes, string(f.Outcome)), append(codes, f.Code)
+		reasons, records = append(reasons, f.Reason), append(records, f.Record)
+	}
+	return t.exec(insertFailure+`
+		SELECT $1, step, no, nullif(line, 0), outcome, code, pass, reason, record
+		FROM unnest($2::text[], $3::bigint[], $4::bigint[], $5::text[], $6::text[], $7::int[], $8::text[], $9::text[])
+			AS f (step, no, line, outcome, code, pass, reason, record)`+replaceFailure,
+		taskID, steps, nos, lines, outcomes, codes, passes, reasons, records)
+}
+
+func (postgresDialect) timeValue(t time.Time) any { return t }
+
+func (postgresDialect) permanent(err error) bool {
+	e := pq.As(err)
+	if e == nil {
+		return false // the connection
+	}
+	switch e.Code.Class() {
+	case "0A", "21", "22", "23", "42", "54", "P0": // the statement or its data
+		return true
+	}
+	return false
+}
+
+func (postgresDialect) river(db *sql.DB) riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(db) }

@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+
+	"mdmbatch/internal/ledger"
+	"mdmbatch/internal/task"
+)
+
+// Progress is one group commit: the ledger as it now stands, and the outcomes since the last commit.
+type Progress struct {
+	Step string
+	// CommitNo is one more than that of the commit before.
+	CommitNo int64
+	Counts   task.Counts
+	Ledger   []byte
+	Failures []task.Failure
+	// Cleared holds the records that had a failure row and have now succeeded.
+	Cleared ledger.Set
+	// Captures holds captured values, by block.
+	Captures map[int64][]byte
+	// WaitingFor, if not nil, is the new value of waiting_for.
+	WaitingFor *string
+}
+
+// Commit stores progress. Repeating it changes nothing.
+func (r *Run) Commit(ctx context.Context, p *Progress) error {
+	return r.write(ctx, func(t *tx, _ task.Status) error {
+		c := p.Counts
+		n, err := t.count(`UPDATE task_step SET commit_no = $3, succeeded = $4, failed = $5, in_doubt = $6, pending = $7, ledger = $8
+			WHERE task_id = $1 AND step = $2 AND commit_no < $3`, r.taskID, p.Step, p.CommitNo, c.Succeeded, c.Failed, c.InDoubt, c.Pending, p.Ledger)
+		if err != nil || n == 0 {
+			return err
+		}
+		if err := t.putFailures(r.taskID, p.Failures); err != nil {
+			return err
+		}
+		for _, cleared := range p.Cleared {
+			if err := t.clearFailures(r.taskID, p.Step, cleared); err != nil {
+				return err
+			}
+		}
+		for blockNo, data := range p.Captures {
+			err := t.exec(`INSERT INTO task_capture (task_id, step, block_no, commit_no, data) VALUES ($1, $2, $3, $4, $5)`,
+				r.taskID, p.Step, blockNo, p.CommitNo, data)
+			if err != nil {
+				return err
+			}
+		}
+		if p.WaitingFor != nil {
+			if err := t.exec(`UPDATE taskinstance SET waiting_for = nullif($2, '') WHERE task_id = $1`, r.taskID, storable(*p.WaitingFor, maxReason)); err != nil {
+				return err
+			}
+		}
+		return t.sumSteps(r.taskID)
+	})
+}
+
+// Captures returns what was captured for the records of a block.
+func (r *Run) Captures(ctx context.Context, step string, blockNo int64) ([][]byte, error) {
+	return retry(ctx, r, func() ([][]byte, error) {
+		return list[[]byte](r.store.read(ctx), `SELECT data FROM task_capture WHERE task_id = $1 AND step = $2 AND block_no = $3`, r.taskID, step, blockNo)
+	})
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"mdmbatch/config"
+)
+
+// The values of task_run.purge are 0 for kept, 1 for being purged and 2 for purged.
+
+// expired selects finished tasks with nothing unresolved whose retention has run out.
+const expired = `FROM task_run r JOIN taskinstance t ON t.task_id = r.task_id
+	WHERE r.purge < 2 AND NOT r.active AND t.pending = 0 AND t.in_doubt = 0
+	AND (t.status = 'Completed' AND t.ended_at < $1 OR t.status IN ('Completed With Errors', 'Terminated') AND t.ended_at < $2)`
+
+// Purge removes the records of up to limit tasks whose retention has run out, and returns their ids.
+// The task rows, with their counts, and the result files stay.
+func (s *Store) Purge(ctx context.Context, keep config.Retention, limit int) (purged []int64, err error) {
+	now := time.Now()
+	succeeded, failed := s.dialect.timeValue(now.Add(-keep.Succeeded)), s.dialect.timeValue(now.Add(-keep.Failed))
+	ids, err := list[int64](s.read(ctx), `SELECT r.task_id `+expired+` LIMIT $3`, succeeded, failed, limit)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		// The mark is set under the lock that a restart takes, so only one of the two happens.
+		var still []int64
+		err := s.write(ctx, func(t *tx) (err error) {
+			if still, err = list[int64](t, `SELECT r.task_id `+expired+` AND r.task_id = $3 {lock}`, succeeded, failed, id); err != nil || len(still) == 0 {
+				return err
+			}
+			return t.exec(`UPDATE task_run SET purge = 1 WHERE task_id = $1`, id)
+		})
+		if err == nil && len(still) > 0 {
+			purged, err = append(purged, id), s.purge(ctx, id)
+		}
+		if err != nil {
+			return purged, err
+		}
+	}
+	return purged, nil
+}
+
+// purge deletes a little at a time, so that running tasks get their turn.
+func (s *Store) purge(ctx context.Context, id int64) error {
+	for more := true; more; {
+		err := s.write(ctx, func(t *tx) error {
+			var deleted int64
+			for _, statement := range []string{
+				`DELETE FROM task_block WHERE (task_id, step, block_no) IN (SELECT task_id, step, block_no FROM task_block WHERE task_id = $1 LIMIT 8)`,
+				`DELETE FROM task_failure WHERE (task_id, step, record_no) IN (SELECT task_id, step, record_no FROM task_failure WHERE task_id = $1 LIMIT 2000)`,
+				`DELETE FROM task_capture WHERE (task_id, step, block_no, commit_no) IN (SELECT task_id, step, block_no, commit_no FROM task_capture WHERE task_id = $1 LIMIT 500)`,
+			} {
+				n, err := t.count(statement, id)
+				if err != nil {
+					return err
+				}
+				deleted += n
+			}
+			if more = deleted > 0; more {
+				return nil
+			}
+			return t.exec(`UPDATE task_run SET purge = 2 WHERE task_id = $1`, id)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"mdmbatch/internal/task"
+)
+
+// ErrFenced means that the run no longer owns its task. It must stop and write nothing more.
+var ErrFenced = errors.New("the task has moved to another run")
+
+// A Run is one River job's hold on a task. Every write goes through the fence, and every method
+// waits out a database that is down, until its context ends. So each write can be repeated, for the
+// reply to a commit may be lost.
+type Run struct {
+	store         *Store
+	taskID, jobID int64
+	onWait        func(error)
+}
+
+// Run returns the hold of a job on a task. onWait hears of each attempt that is to be repeated.
+func (s *Store) Run(taskID, jobID int64, onWait func(error)) *Run {
+	return &Run{s, taskID, jobID, onWait}
+}
+
+func retry[T any](ctx context.Context, r *Run, fn func() (T, error)) (T, error) {
+	pace := &backoff.ExponentialBackOff{InitialInterval: 20 * time.Millisecond, RandomizationFactor: 0.3, Multiplier: 2, MaxInterval: time.Second}
+	return backoff.Retry(ctx, func() (T, error) {
+		v, err := fn()
+		if err != nil && !r.store.Transient(err) {
+			return v, backoff.Permanent(err)
+		}
+		return v, err
+	}, backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, _ time.Duration) { r.onWait(err) }))
+}
+
+// write is the fence: it runs fn only while the job owns the task, and keeps it so until the commit.
+func (r *Run) write(ctx context.Context, fn func(t *tx, status task.Status) error) error {
+	_, err := retry(ctx, r, func() (struct{}, error) {
+		return struct{}{}, r.store.write(ctx, func(t *tx) error {
+			var status task.Status
+			err := t.get(&status, `SELECT t.status FROM taskinstance t JOIN task_run r ON r.task_id = t.task_id
+				WHERE t.task_id = $1 AND r.job_id = $2 {lock}`, r.taskID, r.jobID)
+			if errors.Is(err, sql.ErrNoRows) {
+				return ErrFenced
+			} else if err != nil {
+				return err
+			}
+			return fn(t, status)
+		})
+	})
+	return err
+}
+
+// A State is what may change under a running task.
+type State struct {
+	Status    task.Status `db:"status"`
+	Overrides string      `db:"overrides"`
+	// Key is random, and stays with the task for life.
+	Key string `db:"run_key"`
+	Output
+}
+
+// An Output is where a task's files go: a folder, and what their names start with.
+type Output struct {
+	Dir    string `db:"output_dir"`
+	Prefix string `db:"output_prefix"`
+}
+
+// State returns the task's state, or ErrFenced.
+func (r *Run) State(ctx context.Context) (State, error) {
+	return retry(ctx, r, func() (s State, err error) {
+		err = r.store.read(ctx).get(&s, `SELECT t.status, r.overrides, r.run_key,
+			coalesce(r.output_dir, '') AS output_dir, coalesce(r.output_prefix, '') AS output_prefix
+			FROM taskinstance t JOIN task_run r ON r.task_id = t.task_id WHERE t.task_id = $1 AND r.job_id = $2`, r.taskID, r.jobID)
+		if errors.Is(err, sql.ErrNoRows) {
+			err = ErrFenced
+		}
+		return s, err
+	})
+}
+
+// Order returns the task with its definition and comment.
+func (r *Run) Order(ctx context.Context) (task.Order, error) {
+	return retry(ctx, r, func() (task.Order, error) { return r.store.Order(ctx, r.taskID) })
+}
+
+// ClaimOutput makes a place the task's own. It reports false if another task has it.
+func (r *Run) ClaimOutput(ctx context.Context, o Output) (claimed bool, err error) {
+	err = r.write(ctx, func(t *tx, _ task.Status) error {
+		if err := r.store.dialect.serialize(t); err != nil {
+			return err
+		}
+		n, err := t.count(`UPDATE task_run SET output_dir = $2, output_prefix = $3 WHERE task_id = $1
+			AND NOT EXISTS (SELECT 1 FROM task_run WHERE output_dir = $2 AND output_prefix = $3 AND task_id <> $1)`, r.taskID, o.Dir, o.Prefix)
+		claimed = n > 0
+		return err
+	})
+	return claimed, err
+}
+
+// Rest ends the run and returns the status that task.Rest gives. A task that still wants work stays
+// active, with its chain held, for the next node. reason is kept if the task fails.
+func (r *Run) Rest(ctx context.Context, result task.Status, reason string) (status task.Status, err error) {
+	err = r.write(ctx, func(t *tx, now task.Status) error {
+		status = task.Rest(now, result)
+		goesOn := status == task.Pending || status == task.InProgress
+		err := t.exec(`UPDATE task_run SET active = $2, job_id = NULL, node_id = NULL, status = $3 WHERE task_id = $1`, r.taskID, goesOn, status)
+		switch {
+		case err != nil:
+			return err
+		case goesOn:
+			return t.exec(`UPDATE taskinstance SET node = NULL, waiting_for = 'a node to take it over', updated_at = {now} WHERE task_id = $1`, r.taskID)
+		}
+		return t.exec(`UPDATE taskinstance SET status = $2, reason = coalesce(nullif($3, ''), reason), waiting_for = NULL,
+			updated_at = {now}, ended_at = coalesce(ended_at, {now}) WHERE task_id = $1`, r.taskID, status, storable(reason, maxReason))
+	})
+	return status, err
+}

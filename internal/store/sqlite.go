@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/jmoiron/sqlx"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"mdmbatch/internal/datasource"
+)
+
+func openSQLite(ctx context.Context, path string) (*Store, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return nil, err
+	}
+	// Switching a new file to WAL does not wait for other processes, so it too goes under the lock.
+	lock := flock.New(path+".lock", flock.SetPermissions(0o660))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+
+	// The file holds customer records, and SQLite would make it readable by all. An existing one is
+	// not opened here: closing it would drop the locks of this process's other connections.
+	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o660); err == nil {
+		_ = f.Close()
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	uri := datasource.SQLiteURI(path) + "?_time_format=sqlite&_pragma=busy_timeout(30000)"
+	writer, err := sqlx.Open("sqlite", uri+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(67108864)")
+	if err != nil {
+		return nil, err
+	}
+	writer.SetMaxOpenConns(1)
+	reader, err := sqlx.Open("sqlite", uri+"&_pragma=query_only(1)")
+	if err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	reader.SetMaxOpenConns(4)
+	reader.SetMaxIdleConns(4)
+	s := &Store{reader: reader, writer: writer, dialect: &sqliteDialect{}}
+	if err := s.migrate(ctx, goose.DialectSQLite3, ".postgres.sql"); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+type sqliteDialect struct {
+	mu sync.Mutex
+	// restUntil is when the rest that our writes have earned is over.
+	restUntil time.Time
+}
+
+var sqliteWords = strings.NewReplacer(
+	"{now}", "strftime('%Y-%m-%d %H:%M:%f')",
+	"{nowMs}", "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+	"{lock}", "", "{skipLocked}", "")
+
+func (*sqliteDialect) words() *strings.Replacer { return sqliteWords }
+
+// turn leaves the write lock free for two fifths of the time. SQLite has no queue: another process
+// tries the lock some twenty times in its first second of waiting, and would starve behind
+// back-to-back commits. A short burst goes through without a rest.
+func (d *sqliteDialect) turn() func() {
+	const burst, longestRest = 2 * time.Millisecond, 120 * time.Millisecond
+	d.mu.Lock()
+	if owed := time.Until(d.restUntil); owed > burst {
+		time.Sleep(owed)
+	}
+	start := time.Now()
+	owed := max(0, d.restUntil.Sub(start))
+	return func() {
+		d.restUntil = time.Now().Add(min(owed+time.Since(start)*2/3, longestRest))
+		d.mu.Unlock()
+	}
+}
+
+// serialize has nothing to do: every write transaction is the only one.
+func (*sqliteDialect) serialize(*tx) error { return nil }
+
+func (*sqliteDialect) insertFailures(t *tx, taskID int64, rows []failureRow) error {
+	stmt, err := t.raw.PrepareContext(t.ctx, insertFailure+` VALUES ($1, $2, $3, nullif($4, 0), $5, $6, $7, $8, $9)`+replaceFailure)
+	if err != nil {
+		return fromDB(err)
+	}
+	defer stmt.Close()
+	for _, f := range rows {
+		if _, err := stmt.Exec(taskID, f.Step, f.RecordNo, f.Line, string(f.Outcome), f.Code, f.Pass, f.Reason, f.Record); err != nil {
+			return fromDB(err)
+		}
+	}
+	return nil
+}
+
+func (*sqliteDialect) timeValue(t time.Time) any { return t.UTC().Format("2006-01-02 15:04:05.000") }
+
+func (*sqliteDialect) permanent(err error) bool {
+	var e *sqlite.Error
+	if !errors.As(err, &e) {
+		return true
+	}
+	switch e.Code() & 0xff {
+	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PROTOCOL, sqlite3.SQLITE_CANTOPEN:
+		return false
+	}
+	return true
+}
+
+func (*sqliteDialect) river(db *sql.DB) riverdriver.Driver[*sql.Tx] { return riversqlite.New(db) }

@@ -1,0 +1,128 @@
+package store
+
+import (
+	"context"
+
+	"mdmbatch/internal/block"
+	"mdmbatch/internal/ledger"
+	"mdmbatch/internal/task"
+)
+
+// A Steering is a locked task that an operator is changing. All its changes commit together.
+type Steering struct {
+	task.Order
+	// Purged is true once retention has taken the task's records.
+	Purged bool
+	Steps  []*Step
+	t      *tx
+}
+
+// Steer locks a task and lets fn change it. Counts that fn moves in Steps are stored with it; that is
+// safe only while the task is at rest.
+func (s *Store) Steer(ctx context.Context, id int64, fn func(*Steering) error) (after task.Task, err error) {
+	err = s.write(ctx, func(t *tx) (err error) {
+		st := &Steering{t: t}
+		if _, err := list[int64](t, `SELECT task_id FROM taskinstance WHERE task_id = $1 {lock}`, id); err != nil {
+			return err
+		}
+		if st.Order, err = t.order(id); err != nil {
+			return err
+		}
+		if err := t.ensureRun(id); err != nil {
+			return err
+		}
+		if err := t.get(&st.Purged, `SELECT purge > 0 FROM task_run WHERE task_id = $1`, id); err != nil {
+			return err
+		}
+		if st.Steps, err = t.steps(id); err != nil {
+			return err
+		}
+		if err := fn(st); err != nil {
+			return err
+		}
+		after, err = t.task(id)
+		return err
+	})
+	return after, err
+}
+
+// SetStatus changes the status.
+func (s *Steering) SetStatus(to task.Status) error {
+	if err := s.t.setStatus(s.Task.ID, to); err != nil {
+		return err
+	}
+	switch to {
+	case task.New:
+		return s.t.exec(`UPDATE taskinstance SET reason = NULL, ended_at = NULL WHERE task_id = $1`, s.Task.ID)
+	case task.Stopped:
+		return s.t.exec(`UPDATE taskinstance SET waiting_for = NULL, ended_at = {now} WHERE task_id = $1`, s.Task.ID)
+	}
+	return nil
+}
+
+// SetOverrides replaces what `set` has changed.
+func (s *Steering) SetOverrides(text string) error {
+	return s.t.exec(`UPDATE task_run SET overrides = $2 WHERE task_id = $1`, s.Task.ID, text)
+}
+
+// Republish makes the task active, so that a node writes its files again.
+func (s *Steering) Republish() error {
+	return s.t.exec(`UPDATE task_run SET active = TRUE WHERE task_id = $1`, s.Task.ID)
+}
+
+// SaveStep stores a step's pass and counts.
+func (s *Steering) SaveStep(step *Step) error {
+	c := step.Ledger.Counts
+	err := s.t.exec(`UPDATE task_step SET pass = $3, succeeded = $4, failed = $5, filtered = $6, in_doubt = $7, pending = $8
+		WHERE task_id = $1 AND step = $2`, s.Task.ID, step.Name, step.Pass, c.Succeeded, c.Failed, c.Filtered, c.InDoubt, c.Pending)
+	if err != nil {
+		return err
+	}
+	return s.t.sumSteps(s.Task.ID)
+}
+
+// Queue makes the records of a range that have the given outcome pending again, and returns how many
+// there are. A failed record joins the step's pass. One in doubt keeps its pass and so its
+// Idempotency-Key. What Stage rejected stays as it is.
+func (s *Steering) Queue(step *Step, records ledger.Range, o task.Outcome) (int64, error) {
+	n, err := s.t.count(`UPDATE task_failure SET queued = TRUE, pass = CASE outcome WHEN 'failed' THEN $6 ELSE pass END
+		WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4 AND outcome = $5 AND pass > 0 AND NOT queued`,
+		s.Task.ID, step.Name, records.First, records.Last, o, step.Pass)
+	step.Ledger.Move(o, task.RecordPending, n)
+	return n, err
+}
+
+// Resolve gives the records of a range that are in doubt an outcome, and returns how many there are.
+func (s *Steering) Resolve(step *Step, records ledger.Range, as task.Outcome) (int64, error) {
+	const inDoubt = ` WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4 AND outcome = 'in doubt' AND NOT queued`
+	statement := `DELETE FROM task_failure` + inDoubt
+	if as == task.RecordFailed {
+		statement = `UPDATE task_failure SET outcome = 'failed', reason_code = 'RESOLVED',
+			reason = 'an operator found that it was not applied. It was in doubt: ' || reason` + inDoubt
+	}
+	n, err := s.t.count(statement, s.Task.ID, step.Name, records.First, records.Last)
+	step.Ledger.Move(task.RecordInDoubt, as, n)
+	return n, err
+}
+
+// Blocks lists the blocks of a step.
+func (s *Steering) Blocks(step *Step) ([]Block, error) { return s.t.blocks(s.Task.ID, step.Name) }
+
+// Block returns the records of a block, and its failure rows.
+func (s *Steering) Block(step *Step, b Block) ([]block.Entry, map[int64]task.Failure, error) {
+	entries, err := s.t.entries(s.Task.ID, step.Name, b)
+	if err != nil {
+		return nil, nil, err
+	}
+	failures, err := s.t.blockFailures(s.Task.ID, step.Name, b)
+	return entries, failures, err
+}
+
+// Correct replaces the records of a block, and the failure rows of those that changed.
+func (s *Steering) Correct(step *Step, b Block, entries []block.Entry, failures []task.Failure) error {
+	err := s.t.exec(`UPDATE task_block SET data = $4 WHERE task_id = $1 AND step = $2 AND block_no = $3`, s.Task.ID, step.Name, b.No, block.Pack(entries))
+	if err != nil {
+		return err
+	}
+	return s.t.putFailures(s.Task.ID, failures)
+}

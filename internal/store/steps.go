@@ -1,0 +1,162 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+
+	"mdmbatch/internal/ledger"
+	"mdmbatch/internal/task"
+	"mdmbatch/record"
+	"mdmbatch/runtimeoverride"
+	"mdmbatch/taskdef"
+)
+
+// A Step is one step of a task that has been staged.
+type Step struct {
+	Name string
+	// Pass is the number of the latest pass.
+	Pass int
+	// Forgiven is how many of the failed records MaxExceptionsAllowed does not count.
+	Forgiven int64
+	// CommitNo numbers the commits of progress.
+	CommitNo int64
+	Ledger   ledger.Ledger
+	Facts    Facts
+}
+
+// Facts is what a step has read and with which settings. It is stored as JSON, and holds no secret.
+type Facts struct {
+	Schema record.Schema  `json:"schema"`
+	Input  string         `json:"input"`
+	SHA256 string         `json:"sha256,omitempty"`
+	Query  *taskdef.Query `json:"query,omitempty"`
+	// Captured names what any run has captured. It only grows, so that stored positions hold.
+	Captured []string                `json:"captured,omitempty"`
+	Settings []runtimeoverride.Value `json:"settings"`
+}
+
+// Steps returns the staged steps of a task, in the order in which they ran.
+func (s *Store) Steps(ctx context.Context, taskID int64) ([]*Step, error) {
+	return s.read(ctx).steps(taskID)
+}
+
+// Steps returns the staged steps of the task.
+func (r *Run) Steps(ctx context.Context) ([]*Step, error) {
+	return retry(ctx, r, func() ([]*Step, error) { return r.store.Steps(ctx, r.taskID) })
+}
+
+func (t *tx) steps(taskID int64) ([]*Step, error) {
+	rows, err := list[struct {
+		task.Counts
+		Step     string `db:"step"`
+		Pass     int    `db:"pass"`
+		Forgiven int64  `db:"forgiven"`
+		CommitNo int64  `db:"commit_no"`
+		Ledger   []byte `db:"ledger"`
+		Facts    []byte `db:"facts"`
+	}](t, `SELECT step, pass, forgiven, commit_no, total, succeeded, failed, filtered, in_doubt, pending, ledger, facts
+		FROM task_step JOIN task_step_facts USING (task_id, step) WHERE task_id = $1 AND staged ORDER BY position`, taskID)
+	if err != nil {
+		return nil, err
+	}
+	steps := make([]*Step, len(rows))
+	for i, row := range rows {
+		s := &Step{Name: row.Step, Pass: row.Pass, Forgiven: row.Forgiven, CommitNo: row.CommitNo}
+		if s.Ledger, err = ledger.Decode(row.Counts, row.Ledger); err != nil {
+			return nil, err
+		}
+		if err := json.Unmarshal(row.Facts, &s.Facts); err != nil {
+			return nil, err
+		}
+		steps[i] = s
+	}
+	return steps, nil
+}
+
+// A Staging is one transaction's worth of a step that is being staged.
+type Staging struct {
+	Step string
+	// First discards what an earlier attempt left.
+	First bool
+	// Block has no Data if there are no records left.
+	Block   Block
+	Rejects []task.Failure
+	// Counts covers all blocks so far.
+	Counts task.Counts
+	// Facts is set with the last block. The step is then staged, and the task In Progress.
+	Facts *Facts
+}
+
+// Stage stores a block.
+func (r *Run) Stage(ctx context.Context, s Staging) error {
+	return r.write(ctx, func(t *tx, status task.Status) error {
+		if s.First {
+			if err := t.discard(r.taskID, s.Step); err != nil {
+				return err
+			}
+		}
+		if b := s.Block; b.Data != nil {
+			err := t.exec(`INSERT INTO task_block (task_id, step, block_no, first_record, last_record, data) VALUES ($1, $2, $3, $4, $5, $6)
+				ON CONFLICT DO NOTHING`, r.taskID, s.Step, b.No, b.First, b.Last, b.Data)
+			if err != nil {
+				return err
+			}
+		}
+		if err := t.putFailures(r.taskID, s.Rejects); err != nil {
+			return err
+		}
+		c, start := s.Counts, ledger.Start(s.Counts)
+		err := t.exec(`INSERT INTO task_step (task_id, step, position, staged, total, failed, filtered, pending, ledger)
+			VALUES ($1, $2, (SELECT count(*) + 1 FROM task_step WHERE task_id = $1), $3, $4, $5, $6, $7, $8)
+			ON CONFLICT (task_id, step) DO UPDATE SET staged = $3, total = $4, failed = $5, filtered = $6, pending = $7, ledger = $8`,
+			r.taskID, s.Step, s.Facts != nil, c.Total, c.Failed, c.Filtered, c.Pending, start.Encode())
+		if err != nil {
+			return err
+		}
+		if s.Facts != nil {
+			if err := t.begin(r.taskID, s.Step, *s.Facts, status); err != nil {
+				return err
+			}
+		}
+		return t.sumSteps(r.taskID)
+	})
+}
+
+// Discard removes a step whose staging was not finished.
+func (r *Run) Discard(ctx context.Context, step string) error {
+	return r.write(ctx, func(t *tx, _ task.Status) error {
+		if err := t.discard(r.taskID, step); err != nil {
+			return err
+		}
+		return t.sumSteps(r.taskID)
+	})
+}
+
+func (t *tx) discard(taskID int64, step string) error {
+	n, err := t.count(`DELETE FROM task_step WHERE task_id = $1 AND step = $2 AND NOT staged`, taskID, step)
+	if err != nil || n == 0 {
+		return err
+	}
+	if err := t.exec(`DELETE FROM task_block WHERE task_id = $1 AND step = $2`, taskID, step); err != nil {
+		return err
+	}
+	return t.exec(`DELETE FROM task_failure WHERE task_id = $1 AND step = $2`, taskID, step)
+}
+
+// Resume notes the facts with which a staged step goes on, and makes the task In Progress.
+func (r *Run) Resume(ctx context.Context, step *Step) error {
+	return r.write(ctx, func(t *tx, status task.Status) error { return t.begin(r.taskID, step.Name, step.Facts, status) })
+}
+
+func (t *tx) begin(taskID int64, step string, f Facts, status task.Status) error {
+	facts, err := json.Marshal(f)
+	if err != nil {
+		return err
+	}
+	err = t.exec(`INSERT INTO task_step_facts (task_id, step, facts) VALUES ($1, $2, $3)
+		ON CONFLICT (task_id, step) DO UPDATE SET facts = $3`, taskID, step, string(facts))
+	if err != nil || status != task.Pending {
+		return err
+	}
+	return t.setStatus(taskID, task.InProgress)
+}

@@ -1,0 +1,77 @@
+// Package store holds all the SQL and the migrations of the task database, for SQLite and for
+// PostgreSQL. Its types are small, and each of their methods is a whole transaction.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/riverqueue/river/riverdriver"
+)
+
+// ErrNotFound is wrapped by errors about a task or definition that does not exist.
+var ErrNotFound = errors.New("not found")
+
+// notFound is an ErrNotFound with a message of its own.
+type notFound string
+
+func (e notFound) Error() string { return string(e) }
+func (e notFound) Unwrap() error { return ErrNotFound }
+
+// A Store is an open task database.
+type Store struct {
+	reader, writer *sqlx.DB
+	dialect        dialect
+	queries        sync.Map // our text -> the dialect's
+}
+
+// A dialect is what differs between the two databases, besides their first migration.
+type dialect interface {
+	// words replaces {now}, {nowMs}, {lock} and {skipLocked} in a statement.
+	words() *strings.Replacer
+	// turn waits until this process may write, and returns what ends its turn.
+	turn() (done func())
+	// serialize makes the transaction the only one, on any node, that admits tasks or retires nodes.
+	serialize(t *tx) error
+	insertFailures(t *tx, taskID int64, rows []failureRow) error
+	timeValue(time.Time) any
+	// permanent reports whether err is the database's final word on a statement.
+	permanent(err error) bool
+	river(db *sql.DB) riverdriver.Driver[*sql.Tx]
+}
+
+// Open connects to the database of a database.url and brings its tables up to date. A PostgreSQL
+// server ends a transaction of ours that stays idle for half of nodeTimeout, so that a frozen node
+// cannot block its successor.
+func Open(ctx context.Context, url string, nodeTimeout time.Duration) (s *Store, err error) {
+	if path, ok := strings.CutPrefix(url, "sqlite:"); ok {
+		s, err = openSQLite(ctx, path)
+	} else {
+		s, err = openPostgres(ctx, url, nodeTimeout/2)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use the task database (database.url): %w", err)
+	}
+	return s, nil
+}
+
+// Close closes all connections.
+func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+
+// RiverDriver returns the driver through which River reaches the same database.
+func (s *Store) RiverDriver() riverdriver.Driver[*sql.Tx] { return s.dialect.river(s.writer.DB) }
+
+func (s *Store) sql(query string) string {
+	if q, ok := s.queries.Load(query); ok {
+		return q.(string)
+	}
+	q := s.dialect.words().Replace(query)
+	s.queries.Store(query, q)
+	return q
+}

@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"mdmbatch/internal/task"
+)
+
+// A NewTask is a task to insert, with its comment.
+type NewTask struct {
+	DefinitionID int64
+	Comment      string
+	// ProcessID is empty for a task outside any chain.
+	ProcessID string
+	Priority  int
+	// DueAt is zero for now.
+	DueAt     time.Time
+	CreatedBy string
+}
+
+// Insert adds a task and returns its id.
+func (s *Store) Insert(ctx context.Context, n NewTask) (id int64, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		id, err = t.insertTask(n)
+		return err
+	})
+	return id, err
+}
+
+func (t *tx) insertTask(n NewTask) (id int64, err error) {
+	var due any
+	if !n.DueAt.IsZero() {
+		due = t.store.dialect.timeValue(n.DueAt)
+	}
+	err = t.get(&id, `INSERT INTO taskinstance (task_definition_id, process_id, priority, due_at, created_by)
+		VALUES ($1, nullif($2, ''), $3, coalesce($4, {now}), $5) RETURNING task_id`,
+		n.DefinitionID, n.ProcessID, n.Priority, due, n.CreatedBy)
+	if err != nil {
+		return 0, err
+	}
+	return id, t.exec(`INSERT INTO alert (instance_pk, description) VALUES ($1, $2)`, id, n.Comment)
+}
+
+const selectTask = `SELECT t.task_id, t.task_definition_id, coalesce(d.task_name, '') AS task_name, t.process_id,
+	t.priority, t.due_at, t.status, t.total, t.succeeded, t.failed, t.filtered, t.in_doubt, t.pending,
+	coalesce(t.reason, '') AS reason, coalesce(t.waiting_for, '') AS waiting_for, coalesce(t.node, '') AS node,
+	t.created_by, t.started_at, t.updated_at, t.ended_at,
+	coalesce(r.output_dir, '') AS output, coalesce(r.active, FALSE) AS active
+	FROM taskinstance t
+	LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
+	LEFT JOIN task_run r ON r.task_id = t.task_id `
+
+// Task returns one task.
+func (s *Store) Task(ctx context.Context, id int64) (task.Task, error) { return s.read(ctx).task(id) }
+
+func (t *tx) task(id int64) (row task.Task, err error) {
+	err = t.get(&row, selectTask+`WHERE t.task_id = $1`, id)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = notFound(fmt.Sprintf("there is no task %d. `mdmbatch status` lists the tasks", id))
+	}
+	return row, err
+}
+
+// A Filter selects tasks.
+type Filter struct {
+	// Status is empty for any.
+	Status task.Status
+	Limit  int
+}
+
+// Tasks returns the newest tasks that pass the filter, newest first.
+func (s *Store) Tasks(ctx context.Context, f Filter) ([]task.Task, error) {
+	if f.Status == "" {
+		return list[task.Task](s.read(ctx), selectTask+`ORDER BY t.task_id DESC LIMIT $1`, f.Limit)
+	}
+	return list[task.Task](s.read(ctx), selectTask+`WHERE t.status = $2 ORDER BY t.task_id DESC LIMIT $1`, f.Limit, f.Status)
+}
+
+// Order returns a task with its definition and comment.
+func (s *Store) Order(ctx context.Context, id int64) (task.Order, error) { return s.read(ctx).order(id) }
+
+func (t *tx) order(id int64) (o task.Order, err error) {
+	if o.Task, err = t.task(id); err != nil {
+		return o, err
+	}
+	err = t.get(&o.Definition, selectDefinition+`WHERE task_definition_id = $1`, o.Task.DefinitionID)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return o, err
+	}
+	return o, t.get(&o, `SELECT
+		coalesce((SELECT description FROM alert WHERE instance_pk = $1 ORDER BY alert_id LIMIT 1), '') AS comment,
+		coalesce((SELECT overrides FROM task_run WHERE task_id = $1), '') AS overrides`, id)
+}
+
+// ensureRun makes the task's private row. Its key tells this task from one with the same id in
+// another database, or in this one after a restore.
+func (t *tx) ensureRun(id int64) error {
+	return t.exec(`INSERT INTO task_run (task_id, run_key) VALUES ($1, $2) ON CONFLICT (task_id) DO NOTHING`, id, rand.Text()[:20])
+}
+
+// setStatus changes a status with the engine's rights. The caller has locked the task.
+func (t *tx) setStatus(id int64, to task.Status) error {
+	if err := t.exec(`UPDATE task_run SET status = $2 WHERE task_id = $1`, id, to); err != nil {
+		return err
+	}
+	return t.exec(`UPDATE taskinstance SET status = $2, updated_at = {now} WHERE task_id = $1`, id, to)
+}
+
+// sumSteps brings the counts in the task's row up to date.
+func (t *tx) sumSteps(id int64) error {
+	return t.exec(`UPDATE taskinstance SET updated_at = {now}, (total, succeeded, failed, filtered, in_doubt, pending) = (
+		SELECT coalesce(sum(total), 0), coalesce(sum(succeeded), 0), coalesce(sum(failed), 0),
+			coalesce(sum(filtered), 0), coalesce(sum(in_doubt), 0), coalesce(sum(pending), 0)
+		FROM task_step WHERE task_id = $1) WHERE task_id = $1`, id)
+}

@@ -1,0 +1,132 @@
+package submitter
+
+import (
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// A Pacer decides how many requests may be in flight and when the next may start. It is told the
+// time, and is owned by one goroutine.
+//
+// Each refusal takes one request off the limit, and ten clear replies put it back. So a target that
+// is overloaded gets less, and one that is down soon gets single probes, ever further apart.
+type Pacer struct {
+	number  int
+	limiter *rate.Limiter
+	// eased is how far refusals have lowered the limit, in tenths.
+	eased int
+	// probing holds the limit at one until a probe gets a clear reply.
+	probing bool
+	// setbacks counts the probes in a row that got no clear reply.
+	setbacks  int
+	holdUntil time.Time
+	downSince time.Time
+	latency   time.Duration
+}
+
+// Backoff returns the wait after the nth setback in a row.
+func Backoff(n int) time.Duration {
+	return min(50*time.Millisecond<<min(n-1, 10), 2*time.Second)
+}
+
+// Set changes the most requests in flight, and the most a second, which is 0 for no limit.
+func (p *Pacer) Set(number int, perSecond float64) {
+	p.number, p.eased = number, min(p.eased, 10*(number-1))
+	// A fiftieth of a second's worth makes up for late timers.
+	burst := max(1, int(perSecond/50))
+	switch {
+	case perSecond == 0:
+		p.limiter = nil
+	case p.limiter == nil:
+		p.limiter = rate.NewLimiter(rate.Limit(perSecond), burst)
+	default:
+		p.limiter.SetLimit(rate.Limit(perSecond))
+		p.limiter.SetBurst(burst)
+	}
+}
+
+// Limit returns how many requests may be in flight.
+func (p *Pacer) Limit(now time.Time) int {
+	switch {
+	case now.Before(p.holdUntil):
+		return 0
+	case p.probing:
+		return 1
+	}
+	return p.number - (p.eased+9)/10
+}
+
+// Take asks to start a request. It returns 0 if the rate allows that now, and otherwise the wait.
+func (p *Pacer) Take(now time.Time) time.Duration {
+	if p.limiter == nil || p.limiter.AllowN(now, 1) {
+		return 0
+	}
+	return 1 + time.Duration((1-p.limiter.TokensAt(now))/float64(p.limiter.Limit())*float64(time.Second))
+}
+
+// Probing reports whether the next request is a probe.
+func (p *Pacer) Probing() bool { return p.probing }
+
+// HoldUntil returns when the current pause ends.
+func (p *Pacer) HoldUntil() time.Time { return p.holdUntil }
+
+// Down returns for how long the target has applied nothing, and whether it is down at all.
+func (p *Pacer) Down(now time.Time) (time.Duration, bool) {
+	if p.downSince.IsZero() {
+		return 0, false
+	}
+	return now.Sub(p.downSince), true
+}
+
+// Latency returns the recent time of a request, or 0 before the first clear reply.
+func (p *Pacer) Latency() time.Duration { return p.latency }
+
+// An Attempt is a request that has ended.
+type Attempt struct {
+	Category   Category
+	RetryAfter time.Duration
+	Took       time.Duration
+	// Probe is what Probing said when it started.
+	Probe bool
+	// Others is the number of requests still in flight.
+	Others int
+}
+
+// Observe learns from an attempt.
+func (p *Pacer) Observe(now time.Time, a Attempt) {
+	switch a.Category {
+	case Succeeded, Failed:
+		if p.latency == 0 {
+			p.latency = a.Took
+		}
+		p.latency += (a.Took - p.latency) / 16
+		p.eased = max(0, p.eased-1)
+		// A late reply to an earlier request says nothing of how the target is now.
+		if a.Probe {
+			p.probing, p.setbacks, p.eased, p.downSince = false, 0, 0, time.Time{}
+		}
+	case NotApplied:
+		p.eased = min(p.eased+10, 10*(p.number-1))
+		if a.Others == 0 || a.RetryAfter > 0 {
+			p.hold(now, a.Others == 0, a.RetryAfter)
+			if p.downSince.IsZero() {
+				p.downSince = now
+			}
+		}
+	case InDoubt:
+		p.hold(now, a.Probe, 0)
+	case Misconfigured:
+	}
+}
+
+func (p *Pacer) hold(now time.Time, setback bool, atLeast time.Duration) {
+	p.probing = true
+	if setback {
+		p.setbacks++
+		atLeast = max(atLeast, Backoff(p.setbacks))
+	}
+	if until := now.Add(atLeast); until.After(p.holdUntil) {
+		p.holdUntil = until
+	}
+}
