@@ -82,7 +82,9 @@ func (s *Store) Tasks(ctx context.Context, f Filter) ([]task.Task, error) {
 }
 
 // Order returns a task with its definition and comment.
-func (s *Store) Order(ctx context.Context, id int64) (task.Order, error) { return s.read(ctx).order(id) }
+func (s *Store) Order(ctx context.Context, id int64) (task.Order, error) {
+	return s.read(ctx).order(id)
+}
 
 func (t *tx) order(id int64) (o task.Order, err error) {
 	if o.Task, err = t.task(id); err != nil {
