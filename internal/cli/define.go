@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mdmbatch/internal/ops"
+)
+
+func (a *app) defineCommand() *cobra.Command {
+	var d ops.Define
+	cmd := &cobra.Command{
+		Use:   "define NAME --template FILE",
+		Short: "Add or change a definition",
+		Long: `Add a definition, or change the one of that name. The template is an XML or JSON request with
+<<NAME>> placeholders. It is checked and copied into the database, so define it again after an edit.`,
+		Example: "  mdmbatch define AddParty --template add-party.xml --key CUSTOMER_NO",
+		Args:    takes(1, 1),
+	}
+	cmd.Flags().StringVar(&d.TemplateFile, "template", "", "the `FILE` that holds the request")
+	key := cmd.Flags().String("key", "", "the `FIELDS` that identify a record, as A,B (default: those it has)")
+	cmd.Flags().Int64Var(&d.ID, "id", 0, "the id `N` of a new definition (default: the next from 1000)")
+	_ = cmd.MarkFlagRequired("template")
+	cmd.RunE = a.withOps(func(ctx context.Context, o *ops.Ops, args []string) error {
+		if d.Name = args[0]; cmd.Flags().Changed("key") {
+			d.Key = key
+		}
+		if cmd.Flags().Changed("id") && d.ID < 1 {
+			return ops.WrongCall("--id is %d. Give a number from 1, or leave it out", d.ID)
+		}
+		done, err := o.Define(ctx, d)
+		if err != nil {
+			return err
+		}
+		return a.show(done, func() {
+			a.printf("Defined %s with the id %d.\n", done.Name, done.ID)
+			a.printTable("  ", table{{"Key", cmp.Or(done.Key, "none")}, {"Placeholders", cmp.Or(strings.Join(done.Placeholders, ", "), "none")}})
+		})
+	})
+	return cmd
+}

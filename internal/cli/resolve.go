@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/task"
+)
+
+func (a *app) resolveCommand() *cobra.Command {
+	var r ops.Resolution
+	cmd := &cobra.Command{
+		Use:   "resolve ID --as succeeded|failed",
+		Short: "Settle records that are in doubt",
+		Long: `Say what became of records in doubt, once you have looked in the target. With neither --records
+nor --file, it is all of them. Nothing is sent; restart --failed then sends those that failed.`,
+		Example: "  mdmbatch resolve 12 --records 4711,4713-4715 --as succeeded\n  mdmbatch resolve 12 --as failed",
+		Args:    takes(1, 1),
+	}
+	f := cmd.Flags()
+	var records string
+	f.StringVar((*string)(&r.As), "as", "", "the `OUTCOME`: succeeded or failed")
+	f.Var(once{&records}, "records", "a `LIST` of record numbers, as 3,7-9")
+	f.Var(once{&r.File}, "file", "a `FILE` such as in-doubt.csv, whose column _record names the records")
+	_ = cmd.MarkFlagRequired("as")
+	cmd.MarkFlagsMutuallyExclusive("records", "file")
+	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {
+		if r.As != task.RecordSucceeded && r.As != task.RecordFailed {
+			return ops.WrongCall("--as is %q. Give succeeded or failed", r.As)
+		}
+		if r.Records, err = parseNumbers("--records", records); err != nil {
+			return err
+		}
+		resolved, err := o.Resolve(ctx, id, r)
+		if err != nil {
+			return err
+		}
+		say := a.printf
+		if a.json {
+			say = a.notef
+		}
+		say("Resolved %s as %s.\n", plural(resolved, "record"), r.As)
+		t, err := a.wait(ctx, o, id)
+		if err != nil {
+			return err
+		}
+		return a.showResult(ctx, o, t)
+	})
+	return cmd
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/task"
+)
+
+// topReasons is how many groups of failures a result shows.
+const topReasons = 5
+
+// showResult prints what has become of a task, and what to do next.
+func (a *app) showResult(ctx context.Context, o *ops.Ops, t task.Task) error {
+	if a.json {
+		return a.printJSON(t)
+	}
+	if err := a.printOutcome(ctx, o, t); err != nil {
+		return err
+	}
+	if next := nextSteps(t); len(next) > 0 {
+		a.printf("\nNext:\n")
+		a.printTable("  ", next)
+	}
+	return nil
+}
+
+func (a *app) printOutcome(ctx context.Context, o *ops.Ops, t task.Task) error {
+	a.printf("Task %d (%s): %s", t.ID, t.Name, t.Status)
+	if t.StartedAt != nil && t.EndedAt != nil {
+		a.printf(" after %s", roughly(t.EndedAt.Sub(*t.StartedAt)))
+	}
+	a.printf("\n")
+	if t.Total > 0 || t.Status.Completed() {
+		a.printf("  %s\n", describeCounts(t.Counts))
+	}
+	if t.Reason != "" {
+		a.printf("%s\n", indented("  ", t.Reason))
+	}
+	if t.WaitingFor != "" {
+		a.printf("  Waiting for %s\n", oneLine(t.WaitingFor))
+	}
+	groups, err := o.Store.FailureGroups(ctx, t.ID)
+	if err != nil {
+		return err
+	}
+	if len(groups) > 0 {
+		var rows table
+		for _, g := range groups[:min(len(groups), topReasons)] {
+			rows.add(count(g.Count)+" "+string(g.Outcome), g.Code, clip(g.Reason, 200))
+		}
+		a.printf("\nReasons:\n")
+		a.printTable("  ", rows)
+		if more := len(groups) - topReasons; more > 0 {
+			a.printf("  and %d more\n", more)
+		}
+	}
+	if t.Output != "" {
+		a.printf("\nFiles: %s\n", t.Output)
+	}
+	return nil
+}
+
+func describeCounts(c task.Counts) string {
+	parts := []string{count(c.Succeeded) + " succeeded"}
+	add := func(n int64, o task.Outcome) {
+		if n > 0 {
+			parts = append(parts, count(n)+" "+string(o))
+		}
+	}
+	add(c.Failed, task.RecordFailed)
+	add(c.Filtered, task.RecordFiltered)
+	add(c.InDoubt, task.RecordInDoubt)
+	add(c.Pending, task.RecordPending)
+	return plural(c.Total, "record") + ": " + strings.Join(parts, ", ")
+}
+
+func nextSteps(t task.Task) (next table) {
+	if !t.AtRest() {
+		return nil
+	}
+	add := func(format, why string) { next.add("mdmbatch "+fmt.Sprintf(format, t.ID), why) }
+	switch t.Status {
+	case task.Failed:
+		add("restart %d --wait", "go on, once the cause is mended")
+	case task.Stopped:
+		add("restart %d --wait", "go on where it stopped")
+	}
+	if t.Failed+t.InDoubt > 0 {
+		add("failures %d", "see the records, by reason")
+	}
+	if t.Failed > 0 && t.Status != task.Terminated {
+		add("restart %d --failed --wait", "send the failed again; --file takes a corrected failed.csv")
+	}
+	if t.InDoubt > 0 {
+		add("resolve %d --as succeeded|failed", "settle what is in doubt, once you have looked in the target")
+	}
+	return next
+}

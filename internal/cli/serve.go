@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/logging"
+	"mdmbatch/internal/ops"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "serve",
+		Short: "Run the daemon",
+		Long: `Run the daemon, which takes up tasks as they fall due and logs to stderr.
+
+SIGTERM or Ctrl-C drains: the requests in flight end, and their tasks go on at the next start or
+on another node. A second signal kills, which leaves those requests in doubt.`,
+		Example: "  mdmbatch serve --config /srv/mdmbatch/Batch.properties",
+		Args:    takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			return a.serve(ctx)
+		},
+	}
+}
+
+func (a *app) serve(ctx context.Context) error {
+	path := config.Locate(a.configFlag)
+	logs, err := ops.DaemonLogs(path, a.stderr)
+	if logs == nil {
+		return err
+	}
+	defer logs.Close()
+	if err == nil {
+		var o *ops.Ops
+		if o, err = ops.Open(ctx, path, a.parts); err == nil {
+			defer o.Close()
+			err = o.Serve(ctx, logs)
+		} else if ctx.Err() != nil {
+			return nil // told to stop before it had started
+		}
+	}
+	if err != nil {
+		logs.Error("the daemon cannot run", logging.Event("node.failed"), zap.Error(err))
+		return exitFailed
+	}
+	return nil
+}

@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+)
+
+// watchInterval is how often --watch and --follow look.
+const watchInterval = 100 * time.Millisecond
+
+type statusFlags struct {
+	watch, blocks, nodes bool
+	limit                int
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	var f statusFlags
+	cmd := &cobra.Command{
+		Use:   "status [ID]",
+		Short: "Show tasks, and why one waits",
+		Long: `List the newest tasks, or show one. With --watch, follow the task until it rests and exit as it
+ended; without an ID, until all that are listed rest. Ctrl-C ends the watching, not the task.`,
+		Example: "  mdmbatch status\n  mdmbatch status 12 --watch\n  mdmbatch status 12 --blocks\n  mdmbatch status --nodes",
+		Args:    takes(0, 1),
+	}
+	cmd.Flags().BoolVar(&f.watch, "watch", false, "follow until nothing more happens")
+	cmd.Flags().BoolVar(&f.blocks, "blocks", false, "show the task's blocks, with their failures")
+	cmd.Flags().BoolVar(&f.nodes, "nodes", false, "show the nodes")
+	cmd.Flags().IntVar(&f.limit, "limit", 50, "list the newest `N` tasks")
+	cmd.MarkFlagsMutuallyExclusive("watch", "blocks", "nodes")
+	cmd.RunE = a.withOps(func(ctx context.Context, o *ops.Ops, args []string) error {
+		switch {
+		case f.limit < 1:
+			return ops.WrongCall("--limit is %d. Give a number from 1", f.limit)
+		case len(args) == 0 && f.blocks:
+			return ops.WrongCall("--blocks needs a task, as in `mdmbatch status 12 --blocks`")
+		case len(args) == 0 && f.nodes:
+			return a.showNodes(ctx, o)
+		case len(args) == 0:
+			return a.showTasks(ctx, o, f)
+		}
+		id, err := parseID(args[0])
+		if err != nil {
+			return err
+		}
+		return a.showTask(ctx, o, id, f)
+	})
+	return cmd
+}
+
+func (a *app) showTask(ctx context.Context, o *ops.Ops, id int64, f statusFlags) error {
+	t, err := o.Task(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case f.blocks:
+		return a.showBlocks(ctx, o, id)
+	case f.nodes:
+		return a.showNodes(ctx, o)
+	case f.watch:
+		if t, err = a.watchTask(ctx, o, id); err != nil {
+			return err
+		}
+		return cmp.Or(a.showResult(ctx, o, t), exitFor(t))
+	}
+	if err := a.showResult(ctx, o, t); err != nil || a.json {
+		return err
+	}
+	rows := table{{"Process", t.ProcessID}, {"Priority", plain(int64(t.Priority))}, {"Created by", t.CreatedBy}, {"Due", clock(t.DueAt)}}
+	if t.StartedAt != nil {
+		rows.add("Started", clock(*t.StartedAt))
+	}
+	if t.EndedAt != nil {
+		rows.add("Ended", clock(*t.EndedAt))
+	}
+	if t.Node != "" {
+		rows.add("Node", t.Node)
+	}
+	a.printf("\n")
+	a.printTable("", rows)
+	return nil
+}
+
+func (a *app) watchTask(ctx context.Context, o *ops.Ops, id int64) (task.Task, error) {
+	p := a.newProgress(id)
+	defer p.close()
+	for ; ; time.Sleep(watchInterval) {
+		t, err := o.Task(ctx, id)
+		if err != nil || t.AtRest() {
+			return t, err
+		}
+		p.update(t)
+	}
+}
+
+func (a *app) showTasks(ctx context.Context, o *ops.Ops, f statusFlags) error {
+	shown := map[int64]string{}
+	for ; ; time.Sleep(watchInterval) {
+		tasks, err := o.Tasks(ctx, f.limit)
+		if err != nil {
+			return err
+		}
+		busy := false
+		for _, t := range tasks {
+			if !f.watch || t.AtRest() && shown[t.ID] == "" {
+				continue
+			}
+			busy = busy || !t.AtRest()
+			// A line for each change of state, and for each tenth of the records.
+			if state := string(t.Status) + t.WaitingFor + plain(10*t.Pending/max(t.Total, 1)); state != shown[t.ID] {
+				shown[t.ID] = state
+				a.notef("task %d: %s  %s\n", t.ID, t.Status, describeProgress(t, 0))
+			}
+		}
+		if !busy {
+			return a.show(orEmpty(tasks), func() { a.printTasks(tasks, f.limit) })
+		}
+	}
+}
+
+func (a *app) printTasks(tasks []task.Task, limit int) {
+	if len(tasks) == 0 {
+		a.printf("There are no tasks. `mdmbatch submit` adds one.\n")
+		return
+	}
+	rows := table{{"ID", "DEFINITION", "STATUS", "TOTAL", "SUCCEEDED", "FAILED", "IN DOUBT", "PENDING", "UPDATED", "NOTE"}}
+	for _, t := range tasks {
+		note := t.Reason
+		if t.WaitingFor != "" {
+			note = "waiting for " + t.WaitingFor
+		}
+		rows.add(plain(t.ID), t.Name, string(t.Status), count(t.Total), count(t.Succeeded), count(t.Failed), count(t.InDoubt),
+			count(t.Pending), clock(t.UpdatedAt), clip(note, 80))
+	}
+	a.printTable("", rows)
+	if len(tasks) == limit {
+		a.printf("These are the newest %d. --limit shows more.\n", limit)
+	}
+}
+
+func (a *app) showBlocks(ctx context.Context, o *ops.Ops, id int64) error {
+	blocks, err := o.Store.BlockTrail(ctx, id)
+	if err != nil {
+		return err
+	}
+	return a.show(orEmpty(blocks), func() {
+		if len(blocks) == 0 {
+			a.printf("Task %d has no blocks: it has staged no record, or retention has purged them.\n", id)
+			return
+		}
+		rows := table{{"STEP", "BLOCK", "RECORDS", "STATE", "FAILED", "IN DOUBT"}}
+		for _, b := range blocks {
+			state := "pending"
+			if b.Done {
+				state = "done"
+			}
+			rows.add(b.Step, plain(b.No), plain(b.First)+"-"+plain(b.Last), state, count(b.Failed), count(b.InDoubt))
+		}
+		a.printTable("", rows)
+	})
+}
+
+func (a *app) showNodes(ctx context.Context, o *ops.Ops) error {
+	nodes, err := o.Store.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	return a.show(orEmpty(nodes), func() {
+		if len(nodes) == 0 {
+			a.printf("No node is running. `mdmbatch serve` starts one.\n")
+			return
+		}
+		rows := table{{"NODE", "STATE", "TASKS", "SLOTS", "LAST HEARD", "STARTED"}}
+		for _, n := range nodes {
+			rows.add(n.Name, nodeState(n), plain(int64(n.Tasks)), plain(int64(n.Slots)),
+				roughly(time.Duration(n.SilentMs)*time.Millisecond)+" ago", clock(n.StartedAt))
+		}
+		a.printTable("", rows)
+	})
+}
+
+func nodeState(n store.Node) string {
+	switch {
+	case n.Silent():
+		return "silent"
+	case n.Slots == 0:
+		return "takes no tasks"
+	}
+	return "alive"
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/task"
+	"mdmbatch/runtimeoverride"
+	"mdmbatch/template"
+)
+
+// submissionFlags are the flags that describe a task, for every command that takes them.
+type submissionFlags struct {
+	ops.Submission
+	vars, sets []string
+	priority   int32
+	due        string
+}
+
+func addSubmissionFlags(cmd *cobra.Command) *submissionFlags {
+	s := &submissionFlags{}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.Var(once{&s.File}, "file", "the input `FILE`, in the working folder or else in input/")
+	f.Var(once{&s.SQL}, "sql", "the `QUERY` whose rows are the records")
+	f.StringArrayVar(&s.vars, "var", nil, "a value for a placeholder, as `NAME=VALUE`; repeatable")
+	f.Var(once{&s.VarsFile}, "vars", "a `FILE` with NAME=VALUE on each line")
+	f.StringArrayVar(&s.sets, "set", nil, "a setting for this task, as `KEY=VALUE`; repeatable")
+	f.Var(once{&s.Comment}, "comment", "the `TEXT` of a definition comment, over which the other flags lie")
+	f.StringVar(&s.Output, "output", "", "the `DIR` for the result files, in logs/ or in output.roots")
+	f.StringVar(&s.ProcessID, "process-id", "", "the `CHAIN`: tasks that share it run one at a time")
+	f.Int32Var(&s.priority, "priority", task.DefaultPriority, "lower `N` goes first")
+	f.StringVar(&s.due, "due", "", "the `TIME` to start: "+dueForms)
+	return s
+}
+
+// once is a flag that may not be repeated: of two files, one would silently stay unsent.
+type once struct{ value *string }
+
+func (o once) String() string { return *o.value }
+func (o once) Type() string   { return "string" }
+
+func (o once) Set(value string) error {
+	if *o.value != "" {
+		return ops.WrongCall("it is given twice, and a task takes one")
+	}
+	*o.value = value
+	return nil
+}
+
+func (f *submissionFlags) parse(definition string) (s ops.Submission, err error) {
+	s = f.Submission
+	s.Definition, s.Priority = definition, int(f.priority)
+	if s.Settings, err = parsePairs("--set", f.sets); err != nil {
+		return s, err
+	}
+	vars, err := parsePairs("--var", f.vars)
+	if err != nil {
+		return s, err
+	}
+	for _, v := range vars {
+		s.Variables = append(s.Variables, template.Variable(v))
+	}
+	if f.due != "" {
+		s.DueAt, err = parseDue(f.due, time.Now())
+	}
+	return s, err
+}
+
+func parsePairs(what string, texts []string) (pairs []runtimeoverride.Pair, err error) {
+	for _, text := range texts {
+		name, value, ok := strings.Cut(text, "=")
+		if name = strings.TrimSpace(name); !ok || name == "" || strings.Contains(name, ";") {
+			return nil, ops.WrongCall("%s takes NAME=VALUE, and %q is not that", what, text)
+		}
+		pairs = append(pairs, runtimeoverride.Pair{Name: name, Value: value})
+	}
+	return pairs, nil
+}
+
+const dueForms = `22:00, "2030-01-31 22:00", 2030-01-31T22:00:00Z, or a wait such as 90m`
+
+// parseDue reads a time without a zone in that of now. A clock time is the next such.
+func parseDue(text string, now time.Time) (time.Time, error) {
+	text = strings.TrimSpace(text)
+	if wait, err := time.ParseDuration(text); err == nil && wait >= 0 {
+		return now.Add(wait), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), now.Location()); err == nil {
+			return t, nil
+		}
+	}
+	for _, layout := range []string{time.TimeOnly, "15:04"} {
+		if c, err := time.Parse(layout, text); err == nil {
+			for day := now.Day(); ; day++ {
+				if t := time.Date(now.Year(), now.Month(), day, c.Hour(), c.Minute(), c.Second(), 0, now.Location()); t.After(now) {
+					return t, nil
+				}
+			}
+		}
+	}
+	return time.Time{}, ops.WrongCall("--due %q is not a time. Write it as %s", text, dueForms)
+}

@@ -1,0 +1,58 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+	"mdmbatch/taskdef"
+	"mdmbatch/template"
+)
+
+// A Define adds a definition, or changes the one of that name.
+type Define struct {
+	Name, TemplateFile string
+	// Key is nil to keep the key that the definition has.
+	Key *string
+	// ID is 0 for the next that is free.
+	ID int64
+}
+
+// Defined is a definition that has been stored.
+type Defined struct {
+	task.Definition
+	Placeholders []string `json:"placeholders"`
+}
+
+// A name starts with a letter, so that commands can tell it from an id.
+var definitionName = regexp.MustCompile(`^\pL[\pL\pN_. -]{0,99}$`)
+
+// Define checks a template and stores its definition.
+func (o *Ops) Define(ctx context.Context, d Define) (done Defined, err error) {
+	if done.Name = strings.TrimSpace(d.Name); !definitionName.MatchString(done.Name) {
+		return done, WrongCall("%q cannot name a definition. Start with a letter, and use up to 100 letters, digits, spaces and _ . -", d.Name)
+	}
+	if done.Template, err = readText("template", d.TemplateFile, template.MaxSize); err != nil {
+		return done, err
+	}
+	t, err := template.Parse(d.TemplateFile, done.Template)
+	if err != nil {
+		return done, err
+	}
+	done.Placeholders = append([]string{}, t.Names()...)
+	old, err := o.Store.Definition(ctx, done.Name)
+	if err == nil {
+		done.Name, done.Key = old.Name, old.Key
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return done, err
+	}
+	if d.Key != nil {
+		done.Key = strings.Join(taskdef.ParseKey(*d.Key), ",")
+	}
+	done.ID = d.ID
+	done.ID, err = o.Store.Define(ctx, done.Definition)
+	return done, err
+}

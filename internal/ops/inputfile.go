@@ -1,0 +1,103 @@
+package ops
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"mdmbatch/internal/plan"
+)
+
+// An inputFile is a file that an operator has named.
+type inputFile struct {
+	// path is absolute, and name is what <File> holds.
+	path, name string
+	// outside is true when tasks may not read it where it is.
+	outside bool
+}
+
+func (o *Ops) inputDir() string { return plan.InputDir(&o.Config().Settings) }
+
+// findInput looks in the working folder, and then in input/.
+func (o *Ops) findInput(name string) (f inputFile, err error) {
+	if f.path, err = filepath.Abs(name); err != nil {
+		return f, err
+	}
+	info, err := os.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(name) {
+		f.path = filepath.Join(o.inputDir(), name)
+		if info, err = os.Stat(f.path); errors.Is(err, fs.ErrNotExist) {
+			return f, WrongCall("the file %s does not exist, in the working folder or in %s", name, o.inputDir())
+		}
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return f, WrongCall("the file %s does not exist", f.path)
+	case err != nil:
+		return f, WrongCall("cannot read the input: %w", err)
+	case info.IsDir():
+		return f, WrongCall("%s is a folder. Name a file", f.path)
+	}
+	_, _, err = plan.InputRoots(&o.Config().Settings).Locate(f.path)
+	f.name, f.outside = f.path, err != nil
+	// A name that starts at input/ holds when the home is moved. One with a colon might be read as a URL.
+	if rel, err := filepath.Rel(o.inputDir(), f.path); err == nil && filepath.IsLocal(rel) && !strings.Contains(rel, ":") {
+		f.name = rel
+	}
+	return f, nil
+}
+
+// copyName returns a name that no task has had. Looking for a free one would not do: a task that
+// waits or has failed may name a file that is not there.
+func copyName(path string) string {
+	base := strings.TrimSpace(strings.ReplaceAll(filepath.Base(path), ":", "_"))
+	ext := filepath.Ext(base)
+	stem := strings.TrimSuffix(base, ext)
+	stem = strings.ToValidUTF8(stem[:min(len(stem), 150)], "")
+	return fmt.Sprintf("%s-%s-%s%s", stem, time.Now().Format("20060102-150405"), strings.ToLower(rand.Text()[:8]), ext)
+}
+
+// copyFile makes the copy appear whole or not at all.
+func copyFile(from, to string) (err error) {
+	src, err := os.Open(from)
+	if err != nil {
+		return WrongCall("cannot read the input: %w", err)
+	}
+	defer src.Close()
+	part := filepath.Join(filepath.Dir(to), "."+filepath.Base(to)+".part")
+	defer func() {
+		if err != nil {
+			_ = os.Remove(part)
+			err = fmt.Errorf("cannot copy %s into %s, so no task was submitted: %w", from, filepath.Dir(to), err)
+		}
+	}()
+	before, err := src.Stat()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o750); err != nil {
+		return err
+	}
+	dst, err := os.OpenFile(part, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o640)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(dst, src)
+	if err = errors.Join(err, dst.Sync(), dst.Close()); err != nil {
+		return err
+	}
+	after, err := src.Stat()
+	if err != nil {
+		return err
+	}
+	if before.Mode().IsRegular() && (after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime())) {
+		return errors.New("it changed while it was being copied. Wait until it is complete")
+	}
+	return os.Rename(part, to)
+}

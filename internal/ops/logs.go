@@ -1,0 +1,27 @@
+package ops
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/logging"
+)
+
+// DaemonLogs returns the logs that the settings ask for. When it cannot, it returns the cause along
+// with logs on stderr alone, so that a collector of JSON lines also gets the reason for a failed start.
+func DaemonLogs(configPath string, stderr io.Writer) (*logging.Logs, error) {
+	node, _ := os.Hostname()
+	var bare config.Log
+	file, cause := config.Load(configPath)
+	if cause == nil {
+		node, bare.Format = file.Settings.InstanceName, file.Settings.Log.Format
+		var logs *logging.Logs
+		if logs, cause = logging.New(file.Settings.Log, stderr, node); cause == nil {
+			return logs, nil
+		}
+	}
+	logs, err := logging.New(bare, stderr, node)
+	return logs, errors.Join(cause, err)
+}

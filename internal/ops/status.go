@@ -1,0 +1,52 @@
+package ops
+
+import (
+	"context"
+
+	"mdmbatch/internal/cluster"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+)
+
+// DaemonAlive reports whether any node takes tasks.
+func (o *Ops) DaemonAlive(ctx context.Context) (bool, error) {
+	return cluster.DaemonAlive(ctx, o.Store, o.Config().Settings.Home)
+}
+
+// Task returns a task, which says what it waits for also when no daemon is there to write that.
+func (o *Ops) Task(ctx context.Context, id int64) (task.Task, error) {
+	t, err := o.Store.Task(ctx, id)
+	if err != nil {
+		return t, err
+	}
+	tasks := []task.Task{t}
+	err = o.noteMissingDaemon(ctx, tasks)
+	return tasks[0], err
+}
+
+// Tasks returns the newest tasks as Task would, newest first.
+func (o *Ops) Tasks(ctx context.Context, limit int) ([]task.Task, error) {
+	tasks, err := o.Store.Tasks(ctx, store.Filter{Limit: limit})
+	if err != nil {
+		return nil, err
+	}
+	return tasks, o.noteMissingDaemon(ctx, tasks)
+}
+
+func (o *Ops) noteMissingDaemon(ctx context.Context, tasks []task.Task) error {
+	if alive, err := o.DaemonAlive(ctx); alive || err != nil {
+		return err
+	}
+	nodes, err := o.Store.Nodes(ctx)
+	// A command that runs its own task is a node, and so is a daemon that drains.
+	working := map[string]bool{}
+	for _, n := range nodes {
+		working[n.Name] = !n.Silent()
+	}
+	for i, t := range tasks {
+		if !t.AtRest() && (!t.Active || !working[t.Node]) {
+			tasks[i].WaitingFor = "a daemon: start one with `mdmbatch serve`"
+		}
+	}
+	return err
+}

@@ -1,0 +1,179 @@
+package ops
+
+import (
+	"context"
+	"os"
+	"os/user"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+	"mdmbatch/record"
+	"mdmbatch/runtimeoverride"
+	"mdmbatch/taskdef"
+	"mdmbatch/template"
+)
+
+// A Submission is a task as an operator asks for it. Its paths start at the working folder.
+type Submission struct {
+	// Definition is a name or an id.
+	Definition string
+	// Comment is a definition comment, over which the other fields lie.
+	Comment           string
+	File, SQL, Output string
+	// VarsFile holds a NAME=value on each line. Variables lie over it.
+	VarsFile  string
+	Variables []template.Variable
+	Settings  []runtimeoverride.Pair
+
+	ProcessID string
+	Priority  int
+	// DueAt is zero for now.
+	DueAt time.Time
+}
+
+var processID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$`)
+
+// Submit inserts a task. It refuses only a wrong call: a task with a bad comment or setting is
+// inserted, and fails as it would had it come by SQL.
+func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
+	def, file, err := o.locate(ctx, s)
+	if err != nil {
+		return task.Task{}, err
+	}
+	copyTo := ""
+	if file.outside {
+		file.name = copyName(file.path)
+		copyTo = filepath.Join(o.inputDir(), file.name)
+	}
+	comment, err := s.comment(file.name)
+	if err != nil {
+		return task.Task{}, err
+	}
+	if file.outside {
+		if err := copyFile(file.path, copyTo); err != nil {
+			return task.Task{}, err
+		}
+	}
+	// The copy stays after an error, since the row may be there although the reply to its commit was lost.
+	id, err := o.Store.Insert(ctx, store.NewTask{
+		DefinitionID: def.ID, Comment: comment, ProcessID: s.ProcessID, Priority: s.Priority, DueAt: s.DueAt, CreatedBy: userName(),
+	})
+	if err != nil {
+		return task.Task{}, err
+	}
+	return o.Store.Task(context.WithoutCancel(ctx), id)
+}
+
+// locate checks a submission, and finds its definition and its file.
+func (o *Ops) locate(ctx context.Context, s Submission) (def task.Definition, file inputFile, err error) {
+	if s.ProcessID != "" && !processID.MatchString(s.ProcessID) {
+		return def, file, WrongCall("the process id %q cannot name a folder. Use up to 100 letters, digits and _ . - and start with neither . nor -", s.ProcessID)
+	}
+	if def, err = o.Store.Definition(ctx, s.Definition); err != nil || s.File == "" {
+		return def, file, err
+	}
+	file, err = o.findInput(s.File)
+	return def, file, err
+}
+
+// comment returns the definition comment, with file as its <File> if that is not empty.
+func (s Submission) comment(file string) (string, error) {
+	variables, err := readVariables(s.VarsFile)
+	if err != nil {
+		return "", err
+	}
+	variables = overlay(variables, s.Variables)
+	if !utf8.ValidString(s.Comment) {
+		return "", WrongCall("the comment is not UTF-8. Convert it, and submit again")
+	}
+	if file+s.SQL+s.Output == "" && len(variables)+len(s.Settings) == 0 {
+		return s.Comment, nil
+	}
+	unparsed := ""
+	c, err := taskdef.ParseComment(s.Comment)
+	if err != nil {
+		// The fault goes into the row as it was typed, where it fails the task.
+		c, unparsed = taskdef.Comment{}, "\n"+s.Comment
+	}
+	if file != "" {
+		c.File = file
+	}
+	if s.SQL != "" {
+		if c.File != "" {
+			return "", WrongCall("the task has both a file and a query, and would read only the file. Give one of them")
+		}
+		c.SQLOverride = s.SQL
+	}
+	if s.Output != "" {
+		if c.OutputURL, err = filepath.Abs(s.Output); err != nil {
+			return "", err
+		}
+		c.OutputURL += string(filepath.Separator) // a folder, also when its name has a dot
+	}
+	c.Variables = overlay(c.Variables, variables)
+	c.RuntimeOverride = mergeOverrides(c.RuntimeOverride, s.Settings)
+	text, err := c.Format()
+	if err != nil {
+		return "", CallError{err}
+	}
+	return text + unparsed, nil
+}
+
+// overlay returns the variables of upper, after those of lower that upper does not name.
+func overlay(lower, upper []template.Variable) []template.Variable {
+	named := map[string]bool{}
+	for _, v := range upper {
+		named[record.Fold(v.Name)] = true
+	}
+	return append(slices.DeleteFunc(lower, func(v template.Variable) bool { return named[record.Fold(v.Name)] }), upper...)
+}
+
+func mergeOverrides(text string, changes []runtimeoverride.Pair) string {
+	pairs, err := runtimeoverride.Parse(text)
+	if err != nil || len(changes) == 0 {
+		return text // a fault in it fails the task, whatever is added
+	}
+	for _, change := range changes {
+		pairs = slices.DeleteFunc(pairs, func(p runtimeoverride.Pair) bool { return strings.EqualFold(p.Name, change.Name) })
+		pairs = append(pairs, change)
+	}
+	return runtimeoverride.Format(pairs)
+}
+
+// readVariables reads NAME=value lines. Values are taken as they stand, so a Windows path needs no escapes.
+func readVariables(path string) (variables []template.Variable, err error) {
+	if path == "" {
+		return nil, nil
+	}
+	text, err := readText("file of variables", path, taskdef.MaxCommentSize)
+	if err != nil {
+		return nil, err
+	}
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == '!' {
+			continue
+		}
+		if !utf8.ValidString(line) {
+			return nil, WrongCall("%s:%d is not UTF-8. Save the file as UTF-8", path, i+1)
+		}
+		name, value, ok := strings.Cut(line, "=")
+		if !ok || name == "" {
+			return nil, WrongCall("%s:%d is not NAME=value. Mend it, or start it with # to make it a comment", path, i+1)
+		}
+		variables = append(variables, template.Variable{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value)})
+	}
+	return variables, nil
+}
+
+func userName() string {
+	if u, err := user.Current(); err == nil {
+		return u.Username
+	}
+	return os.Getenv("USER")
+}
