@@ -113,16 +113,27 @@ func Pack(entries []Entry) []byte {
 
 // Unpack returns the entries of a stored block that holds the records from first to last.
 func Unpack(data []byte, first, last int64) ([]Entry, error) {
+	entries, err := unpack(data, first, last-first+1)
+	if err == nil && int64(len(entries)) != last-first+1 {
+		return nil, errDamaged
+	}
+	return entries, err
+}
+
+var errDamaged = errors.New("a block of staged records is damaged. Restore the database from a backup")
+
+// unpack numbers the entries from first, and starts with room for so many.
+func unpack(data []byte, first, room int64) ([]Entry, error) {
 	if len(data) < crc32.Size || binary.BigEndian.Uint32(data) != crc32.ChecksumIEEE(data[crc32.Size:]) {
-		return nil, errors.New("a block of staged records is damaged. Restore the database from a backup")
+		return nil, errDamaged
 	}
 	raw, err := s2.Decode(nil, data[crc32.Size:])
 	if err != nil {
-		return nil, err
+		return nil, errDamaged
 	}
 	// Nothing else refers to raw, so every value can be a slice of it.
 	s := unsafe.String(unsafe.SliceData(raw), len(raw))
-	entries := make([]Entry, 0, last-first+1)
+	entries := make([]Entry, 0, room)
 	for no := first; s != ""; no++ {
 		state := State(s[0])
 		line, rest := uvarint(s[1:])

@@ -18,7 +18,7 @@ func (c *Captures) Pack() []byte { return c.builder.Pack() }
 func UnpackCaptures(stored [][]byte) (map[int64]Entry, error) {
 	byNo := map[int64]Entry{}
 	for _, data := range stored {
-		entries, err := Unpack(data, 1, 1)
+		entries, err := unpack(data, 1, 0)
 		if err != nil {
 			return nil, err
 		}

@@ -29,7 +29,7 @@ func (s *Store) Survey(ctx context.Context, a Admission) ([]task.Verdict, error)
 // Admit gives every task that may start to a node.
 func (s *Store) Admit(ctx context.Context, a Admission) (verdicts []task.Verdict, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		if err := s.dialect.serialize(t); err != nil {
+		if err := s.dialect.serialize(t, admissionLock); err != nil {
 			return err
 		}
 		scene, err := t.scene(a)
@@ -94,8 +94,11 @@ func (t *tx) scene(a Admission) (s task.Scene, err error) {
 			return s, err
 		}
 	}
+	// A task that was made New while its files waited for a node holds nothing: it waits for its turn,
+	// and would keep the task ahead of it waiting too.
 	s.Holders, err = list[task.Holder](t, `SELECT task_id, coalesce(node_id, '') AS node_id,
-		(SELECT process_id FROM taskinstance WHERE task_id = r.task_id) AS process_id FROM task_run r WHERE active`)
+		(SELECT process_id FROM taskinstance WHERE task_id = r.task_id) AS process_id FROM task_run r
+		WHERE active AND (job_id IS NOT NULL OR (SELECT status FROM taskinstance WHERE task_id = r.task_id) <> 'New')`)
 	return s, err
 }
 

@@ -32,7 +32,7 @@ func (s *Store) Definition(ctx context.Context, name string) (d task.Definition,
 // new one gets the next from 1000.
 func (s *Store) Define(ctx context.Context, d task.Definition) (id int64, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		if err := s.dialect.serialize(t); err != nil {
+		if err := s.dialect.serialize(t, admissionLock); err != nil {
 			return err
 		}
 		clashes, err := list[task.Definition](t, selectDefinition+`WHERE lower(task_name) = lower($1) OR task_definition_id = $2

@@ -53,10 +53,10 @@ func (s *Store) Beat(ctx context.Context, n Node) (member bool, err error) {
 // does can commit. It returns the ids of the tasks.
 func (s *Store) Retire(ctx context.Context, n Node) (retired bool, tasks []int64, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		if err := s.dialect.serialize(t); err != nil {
+		if err := s.dialect.serialize(t, admissionLock); err != nil {
 			return err
 		}
-		rows, err := t.count(`DELETE FROM node WHERE node_id = $1 AND $2 IN (beat_ms, 0)`, n.ID, n.BeatMs)
+		rows, err := t.count(`DELETE FROM node WHERE node_id = $1 AND CAST($2 AS BIGINT) IN (beat_ms, 0)`, n.ID, n.BeatMs)
 		if retired = rows > 0; err != nil || !retired {
 			return err
 		}

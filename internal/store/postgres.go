@@ -22,6 +22,8 @@ import (
 const (
 	migrationLock = 0x6d646d62_00000001
 	admissionLock = 0x6d646d62_00000002
+	// outputLock is taken with a task's rows locked, for which a holder of admissionLock may be waiting.
+	outputLock = 0x6d646d62_00000003
 )
 
 func openPostgres(ctx context.Context, url string, idleInTransaction time.Duration) (*Store, error) {
@@ -85,8 +87,8 @@ func (postgresDialect) words() *strings.Replacer { return postgresWords }
 
 func (postgresDialect) turn() func() { return func() {} }
 
-func (postgresDialect) serialize(t *tx) error {
-	return t.exec(`SELECT pg_advisory_xact_lock($1)`, int64(admissionLock))
+func (postgresDialect) serialize(t *tx, lock int64) error {
+	return t.exec(`SELECT pg_advisory_xact_lock($1)`, lock)
 }
 
 func (postgresDialect) insertFailures(t *tx, taskID int64, rows []failureRow) error {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 
 	"mdmbatch/internal/ledger"
 	"mdmbatch/internal/task"
@@ -23,14 +24,16 @@ type Progress struct {
 	WaitingFor *string
 }
 
-// Commit stores progress. Repeating it changes nothing.
+// Commit stores progress. Repeating it changes nothing, and one out of turn is refused.
 func (r *Run) Commit(ctx context.Context, p *Progress) error {
 	return r.write(ctx, func(t *tx, _ task.Status) error {
 		c := p.Counts
 		n, err := t.count(`UPDATE task_step SET commit_no = $3, succeeded = $4, failed = $5, in_doubt = $6, pending = $7, ledger = $8
-			WHERE task_id = $1 AND step = $2 AND commit_no < $3`, r.taskID, p.Step, p.CommitNo, c.Succeeded, c.Failed, c.InDoubt, c.Pending, p.Ledger)
-		if err != nil || n == 0 {
+			WHERE task_id = $1 AND step = $2 AND staged AND commit_no + 1 = $3`, r.taskID, p.Step, p.CommitNo, c.Succeeded, c.Failed, c.InDoubt, c.Pending, p.Ledger)
+		if err != nil {
 			return err
+		} else if n == 0 {
+			return t.checkRepeat(r.taskID, p)
 		}
 		if err := t.putFailures(r.taskID, p.Failures); err != nil {
 			return err
@@ -54,6 +57,19 @@ func (r *Run) Commit(ctx context.Context, p *Progress) error {
 		}
 		return t.sumSteps(r.taskID)
 	})
+}
+
+// checkRepeat makes sure that a commit which changed nothing is the one that is stored. Its caller
+// goes on to send what it reserves.
+func (t *tx) checkRepeat(taskID int64, p *Progress) error {
+	var stored bool
+	err := t.get(&stored, `SELECT EXISTS (SELECT 1 FROM task_step WHERE task_id = $1 AND step = $2 AND commit_no = $3 AND ledger = $4)`,
+		taskID, p.Step, p.CommitNo, p.Ledger)
+	if err == nil && !stored {
+		return fmt.Errorf("commit %d of the step %s does not follow the one that is stored: the database has lost commits, or someone has changed task_step. "+
+			"Compare the target with the result files before you restart the task", p.CommitNo, p.Step)
+	}
+	return err
 }
 
 // Captures returns what was captured for the records of a block.

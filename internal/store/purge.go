@@ -27,7 +27,10 @@ func (s *Store) Purge(ctx context.Context, keep config.Retention, limit int) (pu
 		// The mark is set under the lock that a restart takes, so only one of the two happens.
 		var still []int64
 		err := s.write(ctx, func(t *tx) (err error) {
-			if still, err = list[int64](t, `SELECT r.task_id `+expired+` AND r.task_id = $3 {lock}`, succeeded, failed, id); err != nil || len(still) == 0 {
+			if err := t.lockTask(id); err != nil {
+				return err
+			}
+			if still, err = list[int64](t, `SELECT r.task_id `+expired+` AND r.task_id = $3`, succeeded, failed, id); err != nil || len(still) == 0 {
 				return err
 			}
 			return t.exec(`UPDATE task_run SET purge = 1 WHERE task_id = $1`, id)

@@ -93,7 +93,7 @@ func (r *Run) Order(ctx context.Context) (task.Order, error) {
 // ClaimOutput makes a place the task's own. It reports false if another task has it.
 func (r *Run) ClaimOutput(ctx context.Context, o Output) (claimed bool, err error) {
 	err = r.write(ctx, func(t *tx, _ task.Status) error {
-		if err := r.store.dialect.serialize(t); err != nil {
+		if err := r.store.dialect.serialize(t, outputLock); err != nil {
 			return err
 		}
 		n, err := t.count(`UPDATE task_run SET output_dir = $2, output_prefix = $3 WHERE task_id = $1

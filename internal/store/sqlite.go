@@ -90,7 +90,7 @@ func (d *sqliteDialect) turn() func() {
 }
 
 // serialize has nothing to do: every write transaction is the only one.
-func (*sqliteDialect) serialize(*tx) error { return nil }
+func (*sqliteDialect) serialize(*tx, int64) error { return nil }
 
 func (*sqliteDialect) insertFailures(t *tx, taskID int64, rows []failureRow) error {
 	stmt, err := t.raw.PrepareContext(t.ctx, insertFailure+` VALUES ($1, $2, $3, nullif($4, 0), $5, $6, $7, $8, $9)`+replaceFailure)

@@ -22,7 +22,7 @@ type Steering struct {
 func (s *Store) Steer(ctx context.Context, id int64, fn func(*Steering) error) (after task.Task, err error) {
 	err = s.write(ctx, func(t *tx) (err error) {
 		st := &Steering{t: t}
-		if _, err := list[int64](t, `SELECT task_id FROM taskinstance WHERE task_id = $1 {lock}`, id); err != nil {
+		if err := t.lockTask(id); err != nil {
 			return err
 		}
 		if st.Order, err = t.order(id); err != nil {

@@ -87,9 +87,14 @@ type Staging struct {
 	Facts *Facts
 }
 
-// Stage stores a block.
+// Stage stores a block. It leaves a staged step as it is, whose ledger must never start again.
 func (r *Run) Stage(ctx context.Context, s Staging) error {
 	return r.write(ctx, func(t *tx, status task.Status) error {
+		var staged bool
+		err := t.get(&staged, `SELECT EXISTS (SELECT 1 FROM task_step WHERE task_id = $1 AND step = $2 AND staged)`, r.taskID, s.Step)
+		if err != nil || staged {
+			return err
+		}
 		if s.First {
 			if err := t.discard(r.taskID, s.Step); err != nil {
 				return err
@@ -106,7 +111,7 @@ func (r *Run) Stage(ctx context.Context, s Staging) error {
 			return err
 		}
 		c, start := s.Counts, ledger.Start(s.Counts)
-		err := t.exec(`INSERT INTO task_step (task_id, step, position, staged, total, failed, filtered, pending, ledger)
+		err = t.exec(`INSERT INTO task_step (task_id, step, position, staged, total, failed, filtered, pending, ledger)
 			VALUES ($1, $2, (SELECT count(*) + 1 FROM task_step WHERE task_id = $1), $3, $4, $5, $6, $7, $8)
 			ON CONFLICT (task_id, step) DO UPDATE SET staged = $3, total = $4, failed = $5, filtered = $6, pending = $7, ledger = $8`,
 			r.taskID, s.Step, s.Facts != nil, c.Total, c.Failed, c.Filtered, c.Pending, start.Encode())

@@ -37,8 +37,8 @@ type dialect interface {
 	words() *strings.Replacer
 	// turn waits until this process may write, and returns what ends its turn.
 	turn() (done func())
-	// serialize makes the transaction the only one, on any node, that admits tasks or retires nodes.
-	serialize(t *tx) error
+	// serialize makes the transaction the only one, on any node, that holds the lock.
+	serialize(t *tx, lock int64) error
 	insertFailures(t *tx, taskID int64, rows []failureRow) error
 	timeValue(time.Time) any
 	// permanent reports whether err is the database's final word on a statement.

@@ -105,6 +105,12 @@ func (t *tx) ensureRun(id int64) error {
 	return t.exec(`INSERT INTO task_run (task_id, run_key) VALUES ($1, $2) ON CONFLICT (task_id) DO NOTHING`, id, rand.Text()[:20])
 }
 
+// lockTask locks a task's row. Whoever also changes its private row locks this one first.
+func (t *tx) lockTask(id int64) error {
+	_, err := list[int64](t, `SELECT task_id FROM taskinstance WHERE task_id = $1 {lock}`, id)
+	return err
+}
+
 // setStatus changes a status with the engine's rights. The caller has locked the task.
 func (t *tx) setStatus(id int64, to task.Status) error {
 	if err := t.exec(`UPDATE task_run SET status = $2 WHERE task_id = $1`, id, to); err != nil {

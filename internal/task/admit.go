@@ -80,7 +80,8 @@ func Admit(s Scene) []Verdict {
 }
 
 func (c Candidate) obstacle(chains map[string]int64) string {
-	if c.Status != New {
+	// A row that was inserted as Pending has not been admitted, and waits as a New one does.
+	if !c.Status.WantsWork() || c.Active && c.Status != New {
 		return "" // it was admitted before, or is only to be wound down
 	}
 	holder, held := chains[c.ProcessID]

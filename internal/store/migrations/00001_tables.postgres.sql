@@ -176,6 +176,7 @@ END $$;
 CREATE TRIGGER taskinstance_insert BEFORE INSERT ON taskinstance FOR EACH ROW EXECUTE FUNCTION taskinstance_insert();
 
 -- mdmbatch notes in task_run.status the status that it is about to set; that tells its changes from a user's.
+-- The note is good for one change.
 -- +goose StatementBegin
 CREATE FUNCTION taskinstance_status() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
 BEGIN
@@ -184,6 +185,7 @@ BEGIN
         RAISE 'task % cannot go from % to %. Set Stopping to stop a task, New to resume a Stopped or Failed one, or Terminated to cancel one that has not completed',
             OLD.task_id, OLD.status, NEW.status;
     END IF;
+    UPDATE task_run SET status = NULL WHERE task_id = OLD.task_id;
     IF NEW.status = 'Terminated' THEN
         NEW.waiting_for = NULL;
         NEW.updated_at = now();

@@ -23,7 +23,8 @@ CREATE TABLE taskinstance (
         process_id GLOB '[A-Za-z0-9_]*' AND process_id NOT GLOB '*[^A-Za-z0-9_.-]*' AND length(process_id) <= 100),
     priority           INTEGER NOT NULL DEFAULT 100 CONSTRAINT priority_is_a_whole_number CHECK (typeof(priority) = 'integer'),
     due_at             TIMESTAMP NOT NULL DEFAULT (strftime('%Y-%m-%d %H:%M:%f'))
-        CONSTRAINT due_at_is_like_2030_01_31_23_59_00 CHECK (typeof(due_at) = 'text' AND due_at GLOB '[0-9][0-9][0-9][0-9]-*' AND julianday(due_at) IS NOT NULL),
+        CONSTRAINT due_at_is_like_2030_01_31_23_59_00 CHECK (typeof(due_at) = 'text' AND due_at GLOB '[0-9][0-9][0-9][0-9]-*' AND julianday(due_at) IS NOT NULL
+            AND date(substr(due_at, 1, 10), '+0 days') = substr(due_at, 1, 10)),
     status             TEXT NOT NULL DEFAULT 'New',
     total              INTEGER NOT NULL DEFAULT 0,
     succeeded          INTEGER NOT NULL DEFAULT 0,
@@ -171,11 +172,13 @@ END;
 -- +goose StatementEnd
 
 -- mdmbatch notes in task_run.status the status that it is about to set; that tells its changes from a user's.
+-- The note is good for one change.
 -- +goose StatementBegin
 CREATE TRIGGER taskinstance_status BEFORE UPDATE OF status ON taskinstance WHEN NEW.status <> OLD.status BEGIN
     SELECT RAISE(ABORT, 'this change of status makes no sense. Set Stopping to stop a task, New to resume a Stopped or Failed one, or Terminated to cancel one that has not completed')
     WHERE NOT EXISTS (SELECT 1 FROM task_transition WHERE old_status = OLD.status AND new_status = NEW.status
         AND (by_user OR NEW.status = (SELECT status FROM task_run WHERE task_id = OLD.task_id)));
+    UPDATE task_run SET status = NULL WHERE task_id = OLD.task_id;
 END;
 -- +goose StatementEnd
 
