@@ -109,9 +109,9 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors.`
 			root.AddCommand(cmd)
 		}
 	}
-	group("Set up", a.defineCommand())
+	group("Set up", a.demoCommand(), a.initCommand(), a.checkCommand(), a.defineCommand(), a.sandboxCommand())
 	group("Run", a.serveCommand(), a.submitCommand(), a.runCommand())
-	group("Look", a.statusCommand())
+	group("Look", a.explainCommand(), a.statusCommand(), a.failuresCommand(), a.logsCommand())
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.setCommand(), a.restartCommand(), a.resolveCommand())
 	root.AddCommand(a.versionCommand())
 	return root

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/publish"
+	"mdmbatch/internal/task"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo",
+		Short: "Show the whole product in a scratch home, against the stand-in server",
+		Long: `Start a daemon in a new temporary folder, insert a task by SQL, and follow it to its result files.
+The demo reads none of your settings, and sends only to the stand-in server.`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			// Dying of `demo | head` would leave the daemon behind.
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+			narrator := *a
+			if a.json {
+				narrator.stdout = io.Discard
+			}
+			t, err := narrator.demo(ctx)
+			if err != nil {
+				return err
+			}
+			if err := a.show(t, func() {}); err != nil || t.Status.Completed() {
+				return err
+			}
+			return exitFailed
+		},
+	}
+}
+
+func (a *app) demo(interrupt context.Context) (t task.Task, err error) {
+	ctx := context.WithoutCancel(interrupt)
+	d, err := ops.NewDemo(ctx, a.parts)
+	if err != nil {
+		return t, err
+	}
+	defer d.Close()
+	home := d.Config().Settings.Home
+	a.heading("1. A scratch home: " + home)
+	a.printTable("  ", table{
+		{"Batch.properties", "sends to the built-in stand-in for an MDM server"},
+		{"add-party.xml", "the request, defined as AddParty"},
+		{"input/customers.csv", count(ops.DemoRecords) + " made-up customers, a few of them faulty"},
+	})
+
+	a.heading("\n2. The daemon")
+	pid, err := d.StartDaemon(ctx)
+	if err != nil {
+		return t, err
+	}
+	a.printf("  `mdmbatch serve` runs as process %d, and polls the task table.\n", pid)
+
+	a.heading("\n3. A task is a row, which any program can insert")
+	a.printf("%s\n", indented("  ", ops.DemoSQL))
+	id, err := d.Insert(ctx)
+	if err != nil {
+		return t, err
+	}
+
+	a.heading("\n4. The daemon sends a request for each record")
+	if t, err = a.wait(interrupt, d.Ops, id); err != nil {
+		return t, err
+	}
+	if err := a.printOutcome(ctx, d.Ops, t); err != nil || !t.Status.Completed() {
+		return t, err
+	}
+	a.printTable("  ", table{
+		{publish.SucceededFile, "each record with the PartyId that the server gave it"},
+		{publish.FailedFile, "each record with its reason, ready to be corrected and sent again"},
+		{publish.SummaryFile, "the counts, and each setting with its origin"},
+	})
+
+	if err := d.StopDaemon(); err != nil {
+		return t, err
+	}
+	a.heading("\n5. The daemon has drained and stopped. The home is yours to try")
+	a.printTable("  ", table{
+		{"export MDMBATCH_CONFIG=" + filepath.Join(home, "Batch.properties")},
+		{"mdmbatch failures " + plain(id), "# the failed records, by reason"},
+		{"mdmbatch explain " + plain(id), "# the settings and the first requests"},
+		{"mdmbatch logs " + plain(id), "# the activity log"},
+	})
+	return t, nil
+}
+
+func (a *app) heading(text string) {
+	if isTerminal(a.stdout) && os.Getenv("NO_COLOR") == "" {
+		_, _ = io.WriteString(a.stdout, "\x1b[1m"+harmless(text)+"\x1b[0m\n")
+		return
+	}
+	a.printf("%s\n", text)
+}

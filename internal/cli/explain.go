@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"mdmbatch/internal/ops"
+	"mdmbatch/runtimeoverride"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain NAME|ID",
+		Short: "Show what a task would do, without sending or storing anything",
+		Long: `Show each setting with the layer that won and what it overrode, the query, the number of records
+and rejects, and the first requests. Give a task's id, or the arguments of submit.
+
+It reads the whole input, and takes today's settings and template. Those that a task ran with are
+in its summary.json. Exit with 1 if the task would fail.`,
+		Example: "  mdmbatch explain 12\n  mdmbatch explain AddParty --file parties.csv --set Submitter.number=16",
+		Args:    takes(1, 1),
+	}
+	flags := addSubmissionFlags(cmd)
+	requests := cmd.Flags().Int("requests", 2, "show the first `N` requests")
+	cmd.RunE = a.withOps(func(ctx context.Context, o *ops.Ops, args []string) error {
+		describesTask := false
+		cmd.LocalNonPersistentFlags().VisitAll(func(f *pflag.Flag) {
+			describesTask = describesTask || f.Changed && f.Name != "requests"
+		})
+		s, err := flags.parse(args[0])
+		if err != nil {
+			return err
+		}
+		var e *ops.Explanation
+		if id, notID := parseID(args[0]); notID == nil && !describesTask {
+			e, err = o.ExplainTask(ctx, id, *requests)
+		} else {
+			e, err = o.Explain(ctx, s, *requests)
+		}
+		if err != nil {
+			return err
+		}
+		if err := a.show(e, func() { a.printExplanation(e) }); err != nil || e.Fault == "" {
+			return err
+		}
+		a.notef("mdmbatch: %s\n", e.Fault)
+		return exitFailed
+	})
+	return cmd
+}
+
+func (a *app) printExplanation(e *ops.Explanation) {
+	a.heading("Settings for " + e.Definition)
+	a.printSettings(e.Settings)
+	for _, warning := range e.Warnings {
+		a.printf("  Warning: %s\n", warning)
+	}
+	a.heading("\nInput")
+	a.printf("  %s\n", strings.TrimSpace(e.InputType+" "+e.File))
+	if e.Query != nil {
+		a.printf("%s\n", indented("    ", e.Query.SQL))
+		for i, arg := range e.Query.Args {
+			a.printf("    $%d = %s\n", i+1, arg)
+		}
+	}
+	if len(e.Columns) > 0 {
+		a.printf("  Columns: %s\n", strings.Join(e.Columns, ", "))
+	}
+	if e.Fault != "" {
+		return
+	}
+	a.printf("  %s: %s to send, %s rejected\n", plural(e.Total, "record"), count(e.Total-e.Rejected), count(e.Rejected))
+	var rejects table
+	for _, g := range e.Rejects {
+		rejects.add(count(g.Count), g.Code, "record "+plain(g.FirstRecord)+": "+g.Reason)
+	}
+	a.printTable("    ", rejects)
+	for _, r := range e.Requests {
+		a.heading("\nRequest for record " + plain(r.RecordNo))
+		a.printf("  %s %s\n%s\n", r.Method, r.URL, indented("  ", r.Body))
+	}
+}
+
+// printSettings lists what someone has set before what stands at its default.
+func (a *app) printSettings(values []runtimeoverride.Value) {
+	var set, defaults table
+	for _, v := range values {
+		if v.Layer == runtimeoverride.Default {
+			defaults.add(v.Key, cmp.Or(v.Value, "(none)"), "default")
+			continue
+		}
+		set.add(v.Key, cmp.Or(v.Value, "(none)"), origin(v.Layer, v.Origin))
+		for _, lost := range v.Overrode {
+			if lost.Layer != runtimeoverride.Default || lost.Value != "" {
+				set.add("  overrode", cmp.Or(lost.Value, "(none)"), origin(lost.Layer, lost.Origin))
+			}
+		}
+	}
+	if a.printTable("  ", set); len(set) > 0 {
+		a.printf("\n")
+	}
+	a.printTable("  ", defaults)
+}
+
+func origin(layer runtimeoverride.Layer, where string) string {
+	if strings.Contains(where, layer.String()) {
+		return where
+	}
+	return layer.String() + ": " + where
+}

@@ -1,0 +1,156 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/datasource"
+	"mdmbatch/internal/plan"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+	"mdmbatch/runtimeoverride"
+	"mdmbatch/submitter"
+	"mdmbatch/template"
+)
+
+// checkTimeout is how long Check waits for a datasource or a target.
+const checkTimeout = 15 * time.Second
+
+// A Verdict is how one part of a home has fared.
+type Verdict string
+
+// The verdicts. Only a Fault keeps tasks from running.
+const (
+	OK      Verdict = "ok"
+	Warning Verdict = "warning"
+	Fault   Verdict = "fault"
+)
+
+// A Finding is the verdict on one part.
+type Finding struct {
+	Verdict Verdict `json:"verdict"`
+	Part    string  `json:"part"`
+	Detail  string  `json:"detail"`
+}
+
+// A Report is what Check has found.
+type Report struct {
+	OK       bool      `json:"ok"`
+	Findings []Finding `json:"findings"`
+}
+
+// add notes a part as good, or as faulty for the reason err.
+func (r *Report) add(part, detail string, err error) {
+	if err != nil {
+		r.OK = false
+		r.Findings = append(r.Findings, Finding{Fault, part, err.Error()})
+		return
+	}
+	r.Findings = append(r.Findings, Finding{OK, part, detail})
+}
+
+// Check tries the settings, the databases, the definitions and the targets. It sends no request.
+func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
+	r := Report{OK: true}
+	file, err := config.Load(configPath)
+	if err != nil {
+		r.add("settings", "", err)
+		return r
+	}
+	r.add("settings", file.Path, nil)
+	for _, warning := range file.Warnings {
+		r.Findings = append(r.Findings, Finding{Warning, "settings", warning})
+	}
+	definitions, err := checkDatabase(ctx, &file.Settings)
+	r.add("database", config.MaskURL(file.Settings.DatabaseURL), err)
+	for _, name := range slices.Sorted(maps.Keys(file.Settings.Datasources)) {
+		ds := file.Settings.Datasources[name]
+		r.add("datasource "+ds.Name, config.MaskURL(ds.URL), ping(ctx, ds))
+	}
+
+	// A definition may have a target of its own. Then Batch.properties needs none.
+	var targets []config.Submitter
+	addTarget := func(s config.Submitter) {
+		if s.URL != "" && !slices.ContainsFunc(targets, func(t config.Submitter) bool { return t.URL == s.URL }) {
+			targets = append(targets, s)
+		}
+	}
+	addTarget(file.Settings.Submitter)
+	for _, def := range definitions {
+		detail, err := checkTemplate(def)
+		settings, settingsErr := runtimeoverride.Resolve(file, runtimeoverride.Task{DefinitionID: def.ID, DefinitionName: def.Name})
+		r.add(fmt.Sprintf("definition %d %s", def.ID, def.Name), detail, cmp.Or(err, settingsErr))
+		if settingsErr == nil {
+			addTarget(settings.Submitter)
+		}
+	}
+	if len(targets) == 0 {
+		targets = append(targets, file.Settings.Submitter)
+	}
+	for _, target := range targets {
+		detail, err := checkTarget(ctx, target, parts)
+		r.add("target", detail, err)
+	}
+	return r
+}
+
+func checkDatabase(ctx context.Context, s *config.Settings) ([]task.Definition, error) {
+	db, err := store.Open(ctx, s.DatabaseURL, s.NodeTimeout)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return db.Definitions(ctx)
+}
+
+func ping(ctx context.Context, ds config.Datasource) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	source, err := datasource.Open(ds)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	return source.Ping(ctx)
+}
+
+func checkTemplate(def task.Definition) (detail string, err error) {
+	if strings.TrimSpace(def.Template) == "" {
+		return "no template: each record is a whole request", nil
+	}
+	t, err := template.Parse(def.Name, def.Template)
+	if err != nil {
+		return "", err
+	}
+	needs := slices.DeleteFunc(slices.Clone(t.Names()), template.IsBuiltin)
+	return fmt.Sprintf("key %s; needs %s", cmp.Or(def.Key, "none"), cmp.Or(strings.Join(needs, ", "), "nothing")), nil
+}
+
+func checkTarget(ctx context.Context, s config.Submitter, parts plan.Parts) (detail string, err error) {
+	open, err := parts.SubmitterFor(s.URL)
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(s.URL, "<<") {
+		if _, err := template.ParseURL(s.URL); err != nil {
+			return "", err
+		}
+	}
+	target := submitter.Target{Submitter: s, ContentType: "application/xml"}
+	if scheme, _, _ := strings.Cut(strings.ToLower(s.URL), ":"); scheme == "http" || scheme == "https" {
+		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+		defer cancel()
+		return config.MaskURL(s.URL) + " takes connections. No request was sent, so path and password are untried", submitter.Probe(ctx, target)
+	}
+	opened, err := open(target)
+	if err != nil {
+		return "", err
+	}
+	return config.MaskURL(s.URL), opened.Close()
+}
