@@ -84,8 +84,8 @@ var sections = []section{
 			doc: "The HTTP statuses by which the target says that it did not apply a request, which is then sent again."},
 	}},
 	{"Pace and failures", []setting{
-		{key: KeyNumber, def: "5", scope: Live, value: to(number(1, maxSubmitters), func(s *Settings) *int { return &s.Submitter.Number }),
-			doc: "How many requests a task keeps in flight, up to Submitter.maxNumber."},
+		{key: KeyNumber, def: "5", scope: Live, value: to(numberOrAuto(maxSubmitters), func(s *Settings) *int { return &s.Submitter.Number }),
+			doc: "How many requests a task keeps in flight, up to Submitter.maxNumber. With auto, the task looks for the least number that gets the target's best throughput."},
 		{key: KeyMaxNumber, def: "256", scope: Trusted, value: to(number(1, maxSubmitters), func(s *Settings) *int { return &s.Submitter.MaxNumber }),
 			doc: "The highest Submitter.number that any layer may ask for."},
 		{key: KeyRate, scope: Live, value: to(rate, func(s *Settings) *float64 { return &s.Submitter.Rate }),

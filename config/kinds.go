@@ -79,6 +79,17 @@ func number(least, most int) kind[int] {
 	}}
 }
 
+// numberOrAuto gives Auto for the word auto.
+func numberOrAuto(most int) kind[int] {
+	fixed := number(1, most)
+	return kind[int]{fixed.allowed + ", or auto", func(t, home string) (int, bool) {
+		if strings.EqualFold(t, "auto") {
+			return Auto, true
+		}
+		return fixed.parse(t, home)
+	}}
+}
+
 func duration(least time.Duration) kind[time.Duration] {
 	allowed := "a time with its unit (ms, s, m, h or d)"
 	if least > 0 {

@@ -66,6 +66,9 @@ type Search struct {
 	Joins map[string]string
 }
 
+// Auto stands for a number that mdmbatch finds by measuring.
+const Auto = 0
+
 // Submitter describes the target and how it is to be treated.
 type Submitter struct {
 	URL, Method    string
@@ -78,6 +81,7 @@ type Submitter struct {
 	Idempotent             bool
 	NotAppliedStatus       []int
 
+	// Number may be Auto.
 	Number, MaxNumber int
 	// Rate is in records a second; 0 means no limit.
 	Rate                   float64

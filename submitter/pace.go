@@ -14,6 +14,8 @@ import (
 type Pacer struct {
 	number  int
 	limiter *rate.Limiter
+	// sizer is nil unless it chooses the number.
+	sizer *sizer
 	// eased is how far refusals have lowered the limit, in tenths.
 	eased int
 	// probing holds the limit at one until a probe gets a clear reply.
@@ -32,7 +34,34 @@ func Backoff(n int) time.Duration {
 
 // Set changes the most requests in flight, and the most a second, which is 0 for no limit.
 func (p *Pacer) Set(number int, perSecond float64) {
-	p.number, p.eased = number, min(p.eased, 10*(number-1))
+	p.sizer = nil
+	p.resize(number)
+	p.setRate(perSecond)
+}
+
+// SetAuto has the pacer find the number itself, up to most.
+func (p *Pacer) SetAuto(most int, perSecond float64) {
+	if p.sizer == nil || p.sizer.most != most {
+		p.sizer = newSizer(most)
+	}
+	p.resize(p.sizer.size)
+	p.setRate(perSecond)
+}
+
+// Chosen returns the number that SetAuto has last settled on, or the best so far while settled is false.
+func (p *Pacer) Chosen() (number int, settled bool) {
+	switch {
+	case p.sizer == nil:
+		return 0, false
+	case p.sizer.chosen == 0:
+		return p.sizer.best, false
+	}
+	return p.sizer.chosen, true
+}
+
+func (p *Pacer) resize(number int) { p.number, p.eased = number, min(p.eased, 10*(number-1)) }
+
+func (p *Pacer) setRate(perSecond float64) {
 	// A fiftieth of a second's worth makes up for late timers.
 	burst := max(1, int(perSecond/50))
 	switch {
@@ -95,6 +124,10 @@ type Attempt struct {
 
 // Observe learns from an attempt.
 func (p *Pacer) Observe(now time.Time, a Attempt) {
+	if p.sizer != nil {
+		p.sizer.observe(now, a)
+		p.resize(p.sizer.size)
+	}
 	switch a.Category {
 	case Succeeded, Failed:
 		if p.latency == 0 {

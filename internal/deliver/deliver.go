@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/logging"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/record"
@@ -54,6 +55,8 @@ type sender struct {
 	streak streaks
 	paused string
 	wake   time.Time
+
+	loggedSize int
 }
 
 // Send sends every pending record. When stop ends, or the step cannot go on, it lets the requests in
@@ -63,10 +66,11 @@ func Send(ctx, stop context.Context, d Delivery) error {
 	defer cancel()
 	s := &sender{Delivery: d, journal: newJournal(d.Run, d.Step, d.Settings.Submitter.Capture)}
 	s.backlog = newBacklog(s)
-	s.setLive(plan.Live{Number: d.Settings.Submitter.Number, Rate: d.Settings.Submitter.Rate})
+	s.setLive(plan.LiveOf(d.Settings))
 	s.pool = submitter.NewPool(d.Target, s.newRender)
 	defer s.pool.Close()
 	defer s.journal.abandon(cancel)
+	defer s.logSize(true)
 	s.checkFailureLimit()
 	return s.loop(ctx, stop, feed(ctx, d))
 }
@@ -80,6 +84,7 @@ func (s *sender) loop(ctx, stop context.Context, batches <-chan batch) error {
 		now := time.Now()
 		s.wake = time.Time{}
 		s.checkOutage(now)
+		s.logSize(false)
 		s.dispatch(now)
 		s.commit(ctx, now)
 		if s.pool.InFlight() == 0 && s.journal.idle() && (s.halt != nil || s.Step.Ledger.Pending == 0) {
@@ -132,8 +137,20 @@ func (s *sender) stopFor(cause error) {
 }
 
 func (s *sender) setLive(live plan.Live) {
-	s.live = live
-	s.pacer.Set(live.Number, live.Rate)
+	if s.live = live; live.Number == config.Auto {
+		s.pacer.SetAuto(live.MaxNumber, live.Rate)
+	} else {
+		s.pacer.Set(live.Number, live.Rate)
+	}
+}
+
+// logSize says what Submitter.number=auto has chosen, when that has settled or the run ends.
+func (s *sender) logSize(ending bool) {
+	if number, settled := s.pacer.Chosen(); number != s.loggedSize && number > 0 && (settled || ending) {
+		s.loggedSize = number
+		s.Log.Info("Submitter.number=auto has chosen a number", logging.Event("pool.sized"),
+			zap.Int("submitters", number), zap.Duration("latency", s.pacer.Latency()))
+	}
 }
 
 // wakeAt has the loop run again no later than t.

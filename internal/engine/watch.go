@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"mdmbatch/config"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
@@ -63,7 +64,7 @@ func every(ctx context.Context, interval time.Duration, fn func(now time.Time)) 
 }
 
 func (r *run) follow(ctx context.Context, interrupt context.CancelCauseFunc, changes chan<- plan.Live) {
-	current := plan.Live{Number: r.plan.Settings.Submitter.Number, Rate: r.plan.Settings.Submitter.Rate}
+	current := plan.LiveOf(&r.plan.Settings.Settings)
 	told := current
 	var resolved time.Time
 	var complaint string
@@ -88,7 +89,7 @@ func (r *run) follow(ctx context.Context, interrupt context.CancelCauseFunc, cha
 		select {
 		case changes <- current:
 			told = current
-			r.log.Info("live settings changed", logging.Event("task.resized"), zap.Int("submitters", told.Number), zap.Float64("rate", told.Rate))
+			r.log.Info("live settings changed", logging.Event("task.resized"), zap.Int("submitters", told.Number), zap.Bool("auto", told.Number == config.Auto), zap.Float64("rate", told.Rate))
 		case <-time.After(statusInterval / 2): // nothing is being delivered now
 		}
 	})

@@ -80,8 +80,14 @@ func New(file *config.File, o task.Order, parts Parts) (*Plan, error) {
 
 // Live holds the settings that a running task follows.
 type Live struct {
-	Number int
-	Rate   float64
+	// Number may be config.Auto.
+	Number, MaxNumber int
+	Rate              float64
+}
+
+// LiveOf returns the live ones among the settings.
+func LiveOf(s *config.Settings) Live {
+	return Live{s.Submitter.Number, s.Submitter.MaxNumber, s.Submitter.Rate}
 }
 
 // Live returns the live settings under today's file and overrides. If the task's own values no longer
@@ -91,14 +97,15 @@ func (p *Plan) Live(file *config.File, overrides string, old Live) (Live, error)
 	layers.Set = overrides
 	now, err := runtimeoverride.Resolve(file, layers)
 	if err == nil {
-		return Live{now.Submitter.Number, now.Submitter.Rate}, nil
+		return LiveOf(&now.Settings), nil
 	}
 	layers.RuntimeOverride, layers.Set = "", ""
 	trusted, trustedErr := runtimeoverride.Resolve(file, layers)
 	if trustedErr != nil {
 		return old, err
 	}
-	old.Number = min(old.Number, trusted.Submitter.MaxNumber)
+	old.MaxNumber = trusted.Submitter.MaxNumber
+	old.Number = min(old.Number, old.MaxNumber)
 	if limit := trusted.Submitter.Rate; limit > 0 && (old.Rate == 0 || old.Rate > limit) {
 		old.Rate = limit
 	}
