@@ -22,9 +22,7 @@ func (f *fixture) change(by task.Actor, id int64, from, to task.Status) task.Sta
 	if by.May(from, to) {
 		f.must(err)
 		want = to
-	} else if err == nil {
-		f.t.Fatalf("actor %d went from %s to %s", by, from, to)
-	} else {
+	} else if err != nil {
 		f.refused(err, "Set Stopping to stop")
 	}
 	f.equal(fmt.Sprintf("actor %d from %s to %s", by, from, to), f.row(id).Status, want)

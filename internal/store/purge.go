@@ -9,10 +9,12 @@ import (
 
 // The values of task_run.purge are 0 for kept, 1 for being purged and 2 for purged.
 
-// expired selects finished tasks with nothing unresolved whose retention has run out.
-const expired = `FROM task_run r JOIN taskinstance t ON t.task_id = r.task_id
-	WHERE r.purge < 2 AND NOT r.active AND t.pending = 0 AND t.in_doubt = 0
-	AND (t.status = 'Completed' AND t.ended_at < $1 OR t.status IN ('Completed With Errors', 'Terminated') AND t.ended_at < $2)`
+// expired selects finished tasks with nothing unresolved whose retention has run out. Given a join,
+// both databases would start from taskinstance, and read every task that was ever purged.
+const expired = `FROM task_run r WHERE r.purge < 2 AND NOT r.active AND (
+	SELECT t.pending = 0 AND t.in_doubt = 0
+		AND (t.status = 'Completed' AND t.ended_at < $1 OR t.status IN ('Completed With Errors', 'Terminated') AND t.ended_at < $2)
+	FROM taskinstance t WHERE t.task_id = r.task_id)`
 
 // Purge removes the records of up to limit tasks whose retention has run out, and returns their ids.
 // The task rows, with their counts, and the result files stay.

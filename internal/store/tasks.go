@@ -78,7 +78,9 @@ func (s *Store) Tasks(ctx context.Context, f Filter) ([]task.Task, error) {
 	if f.Status == "" {
 		return list[task.Task](s.read(ctx), selectTask+`ORDER BY t.task_id DESC LIMIT $1`, f.Limit)
 	}
-	return list[task.Task](s.read(ctx), selectTask+`WHERE t.status = $2 ORDER BY t.task_id DESC LIMIT $1`, f.Limit, f.Status)
+	// The ids come from the index alone, so that only the rows returned are joined.
+	return list[task.Task](s.read(ctx), selectTask+`WHERE t.task_id IN (
+		SELECT task_id FROM taskinstance WHERE status = $2 ORDER BY task_id DESC LIMIT $1) ORDER BY t.task_id DESC`, f.Limit, f.Status)
 }
 
 // Order returns a task with its definition and comment.
