@@ -55,10 +55,10 @@ in its summary.json. Exit with 1 if the task would fail.`,
 
 func (a *app) printExplanation(e *ops.Explanation) {
 	a.heading("Settings for " + e.Definition)
-	a.printSettings(e.Settings)
 	for _, warning := range e.Warnings {
-		a.printf("  Warning: %s\n", warning)
+		a.notef("Warning: %s\n", warning)
 	}
+	a.printSettings(e.Settings)
 	a.heading("\nInput")
 	a.printf("  %s\n", strings.TrimSpace(e.InputType+" "+e.File))
 	if e.Query != nil {
@@ -90,7 +90,7 @@ func (a *app) printSettings(values []runtimeoverride.Value) {
 	var set, defaults table
 	for _, v := range values {
 		if v.Layer == runtimeoverride.Default {
-			defaults.add(v.Key, cmp.Or(v.Value, "(none)"), "default")
+			defaults.add(v.Key, cmp.Or(v.Value, "(none)"))
 			continue
 		}
 		set.add(v.Key, cmp.Or(v.Value, "(none)"), origin(v.Layer, v.Origin))
@@ -100,9 +100,8 @@ func (a *app) printSettings(values []runtimeoverride.Value) {
 			}
 		}
 	}
-	if a.printTable("  ", set); len(set) > 0 {
-		a.printf("\n")
-	}
+	a.printTable("  ", set)
+	a.heading("\nSettings at their defaults")
 	a.printTable("  ", defaults)
 }
 

@@ -1,0 +1,87 @@
+// Package examples_test runs the commands in each example's README.
+package examples_test
+
+import (
+	"database/sql"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"mdmbatch"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"mdmbatch": func() { mdmbatch.Main() }})
+}
+
+// claims holds what each README says of its results.
+var claims = map[string]string{
+	"add-party": `grep -count=4 '^C00\d,.*,\d,\d+\r?$' logs/1/1/succeeded.csv`,
+	"search": `stdout 'SELECT DISTINCT CONTACT.CONT_ID'
+		grep -count=2 '^10[14],' logs/1/1/succeeded.csv
+		! grep '^10[23],' logs/1/1/succeeded.csv
+		grep -count=3 '^10' logs/2/2/succeeded.csv`,
+	"json-api": `stdout '3 succeeded'
+		mdmbatch explain 1 --requests 3
+		stdout -count=2 '"email"'`,
+}
+
+var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
+
+func TestExamples(t *testing.T) {
+	readmes, err := filepath.Glob("*/README.md")
+	if err != nil || len(readmes) != len(claims) {
+		t.Fatalf("%d examples and %d claims: %v", len(readmes), len(claims), err)
+	}
+	for _, readme := range readmes {
+		name := filepath.Dir(readme)
+		t.Run(name, func(t *testing.T) {
+			text, err := os.ReadFile(readme)
+			if err != nil {
+				t.Fatal(err)
+			}
+			script := filepath.Join(t.TempDir(), "readme.txtar")
+			if err := os.WriteFile(script, append(shellBlock.FindSubmatch(text)[1], claims[name]+"\n"...), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			testscript.Run(t, testscript.Params{
+				Files: []string{script},
+				Setup: func(env *testscript.Env) error { return copyExample(name, env.WorkDir) },
+				Cmds:  map[string]func(*testscript.TestScript, bool, []string){"sqlite3": sqlite3},
+			})
+		})
+	}
+}
+
+// copyExample leaves out what trying the example in place has left there.
+func copyExample(name, to string) error {
+	return fs.WalkDir(os.DirFS(name), ".", func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil || strings.Contains(path, ".db"):
+			return err
+		case path == "logs":
+			return fs.SkipDir
+		case d.IsDir():
+			return os.MkdirAll(filepath.Join(to, path), 0o750)
+		}
+		data, err := os.ReadFile(filepath.Join(name, path))
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(to, path), data, 0o600)
+	})
+}
+
+// sqlite3 does `sqlite3 DB < FILE` where that shell is not installed.
+func sqlite3(ts *testscript.TestScript, _ bool, args []string) {
+	db, err := sql.Open("sqlite", ts.MkAbs(args[0]))
+	ts.Check(err)
+	defer db.Close()
+	_, err = db.Exec(ts.ReadFile(args[2]))
+	ts.Check(err)
+}
