@@ -38,8 +38,15 @@ type Restarted struct {
 // Restart has a task go on, with today's settings and template. It never repeats a success.
 func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted, err error) {
 	r.Failed = r.Failed || r.File != "" || len(r.Blocks) > 0 && !r.InDoubt
+	daemon, err := o.DaemonAlive(ctx)
+	if err != nil {
+		return done, err
+	}
 	done.Task, err = o.Store.Steer(ctx, id, func(s *store.Steering) error {
 		t := s.Task
+		if !daemon && t.Active && t.Status.WantsWork() && !r.Failed && !r.InDoubt {
+			return nil // a kill has cut it short; all that it needs is a node, such as Wait's
+		}
 		if err := checkAtRest(s, "restart"); err != nil {
 			return err
 		}
