@@ -9,21 +9,27 @@ import (
 	"time"
 )
 
-// A daemon is one `mdmbatch serve` process.
+// A daemon is one mdmbatch process in the background, as a rule `serve`.
 type daemon struct {
 	cmd     *exec.Cmd
 	logPath string
 	exited  chan struct{}
 }
 
-// serve starts a daemon, without waiting for it to be ready. It is killed when
-// the test ends, and its log is shown if the test failed.
+// serve starts a daemon, without waiting for it to be ready.
 func (h *home) serve(t testing.TB) *daemon {
+	t.Helper()
+	return h.start(t, "serve")
+}
+
+// start runs a command in the background. It is killed when the test ends, and
+// its log is shown if the test failed.
+func (h *home) start(t testing.TB, args ...string) *daemon {
 	t.Helper()
 	log, err := os.CreateTemp(h.dir, "serve-*.log")
 	must(t, err)
 	defer log.Close()
-	d := &daemon{cmd: h.command(context.Background(), t, "serve"), logPath: log.Name(), exited: make(chan struct{})}
+	d := &daemon{cmd: h.command(context.Background(), t, args...), logPath: log.Name(), exited: make(chan struct{})}
 	d.cmd.Stderr = log
 	must(t, d.cmd.Start())
 	go func() {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -89,7 +88,7 @@ func (h *home) await(t testing.TB, id taskID, status string) taskRow {
 	var row taskRow
 	eventually(func() bool {
 		row = h.task(t, id)
-		return !slices.Contains([]string{"New", "Pending", "In Progress", "Stopping"}, row.status)
+		return row.atRest()
 	})
 	if row.status != status {
 		t.Fatalf("want status %s, got %+v", status, row)

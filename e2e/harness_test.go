@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -20,6 +21,10 @@ const patience = time.Minute
 var binaryDir string
 
 func TestMain(m *testing.M) {
+	// Most tests wait, so more can run at once than there are cores. The command line still wins.
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
 	m.Run()
 	os.RemoveAll(binaryDir)
 }
