@@ -33,19 +33,19 @@ func Backoff(n int) time.Duration {
 }
 
 // Set changes the most requests in flight, and the most a second, which is 0 for no limit.
-func (p *Pacer) Set(number int, perSecond float64) {
+func (p *Pacer) Set(now time.Time, number int, perSecond float64) {
 	p.sizer = nil
 	p.resize(number)
-	p.setRate(perSecond)
+	p.setRate(now, perSecond)
 }
 
 // SetAuto has the pacer find the number itself, up to most.
-func (p *Pacer) SetAuto(most int, perSecond float64) {
+func (p *Pacer) SetAuto(now time.Time, most int, perSecond float64) {
 	if p.sizer == nil || p.sizer.most != most {
 		p.sizer = newSizer(most)
 	}
 	p.resize(p.sizer.size)
-	p.setRate(perSecond)
+	p.setRate(now, perSecond)
 }
 
 // Chosen returns the number that SetAuto has last settled on, or the best so far while settled is false.
@@ -61,7 +61,7 @@ func (p *Pacer) Chosen() (number int, settled bool) {
 
 func (p *Pacer) resize(number int) { p.number, p.eased = number, min(p.eased, 10*(number-1)) }
 
-func (p *Pacer) setRate(perSecond float64) {
+func (p *Pacer) setRate(now time.Time, perSecond float64) {
 	// A fiftieth of a second's worth makes up for late timers.
 	burst := max(1, int(perSecond/50))
 	switch {
@@ -70,8 +70,8 @@ func (p *Pacer) setRate(perSecond float64) {
 	case p.limiter == nil:
 		p.limiter = rate.NewLimiter(rate.Limit(perSecond), burst)
 	default:
-		p.limiter.SetLimit(rate.Limit(perSecond))
-		p.limiter.SetBurst(burst)
+		p.limiter.SetLimitAt(now, rate.Limit(perSecond))
+		p.limiter.SetBurstAt(now, burst)
 	}
 }
 

@@ -28,7 +28,7 @@ func TestPacerFollowsTheTarget(t *testing.T) {
 		"a wrong password moves nothing": {[]Attempt{{Category: Misconfigured}}, 0, 4, false},
 	} {
 		var p Pacer
-		p.Set(4, 0)
+		p.Set(time.Time{}, 4, 0)
 		now := time.Unix(1e9, 0)
 		for _, a := range c.attempts {
 			p.Observe(now, a)
@@ -46,7 +46,7 @@ func TestPacerFollowsTheTarget(t *testing.T) {
 func TestPacerKeepsTheRate(t *testing.T) {
 	for _, perSecond := range []float64{0.5, 7, 1000} {
 		var p Pacer
-		p.Set(4, perSecond)
+		p.Set(time.Time{}, 4, perSecond)
 		start, sent := time.Unix(1e9, 0), 0.0
 		for now := start; now.Sub(start) < 10*time.Second; {
 			wait := p.Take(now)
@@ -63,11 +63,11 @@ func TestPacerKeepsTheRate(t *testing.T) {
 func TestPacerShrinksWhileEased(t *testing.T) {
 	var p Pacer
 	now := time.Unix(1e9, 0)
-	p.Set(10, 1)
+	p.Set(time.Time{}, 10, 1)
 	for range 8 {
 		p.Observe(now, Attempt{Category: NotApplied, Others: 1})
 	}
-	p.Set(2, 0)
+	p.Set(time.Time{}, 2, 0)
 	if limit, waits := p.Limit(now), p.Take(now)+p.Take(now); limit != 1 || waits != 0 {
 		t.Errorf("limit %d, waits %s", limit, waits)
 	}

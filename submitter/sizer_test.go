@@ -93,7 +93,7 @@ func TestAutoNearsTheBestFixedNumber(t *testing.T) {
 			} {
 				t.Run(fmt.Sprint(name, "/", capacity, "/", service), func(t *testing.T) {
 					var p Pacer
-					p.SetAuto(256, 0)
+					p.SetAuto(time.Time{}, 256, 0)
 					succeeded, _ := simulate(&p, target, length)
 					share := float64(succeeded) / (float64(capacity) * float64(length/service))
 					chosen, _ := p.Chosen()
@@ -111,7 +111,7 @@ func TestAutoFollowsTheTarget(t *testing.T) {
 	for _, c := range [][2]int{{16, 96}, {96, 16}} {
 		before, after := thrashing(c[0], 20*time.Millisecond), thrashing(c[1], 20*time.Millisecond)
 		var p Pacer
-		p.SetAuto(256, 0)
+		p.SetAuto(time.Time{}, 256, 0)
 		simulate(&p, jittered(func(at time.Duration, inFlight int) Attempt {
 			if at < 10*time.Second {
 				return before(at, inFlight)
@@ -128,12 +128,12 @@ func TestAutoKeepsToItsLimits(t *testing.T) {
 	t.Parallel()
 	roomy := jittered(queueing(1000, 20*time.Millisecond), 0.05)
 	var p Pacer
-	p.SetAuto(40, 0)
+	p.SetAuto(time.Time{}, 40, 0)
 	if _, peak := simulate(&p, roomy, 10*time.Second); peak != 40 {
 		t.Errorf("with maxNumber 40, at most %d were in flight", peak)
 	}
 	p = Pacer{}
-	p.SetAuto(256, 1000)
+	p.SetAuto(time.Time{}, 256, 1000)
 	succeeded, _ := simulate(&p, roomy, 10*time.Second)
 	if chosen, _ := p.Chosen(); succeeded < 9000 || succeeded > 10020 || chosen > 26 {
 		t.Errorf("at 1000 a second for 10 s, %d succeeded with %d submitters, where 20 suffice", succeeded, chosen)
@@ -144,7 +144,7 @@ func TestAutoSeldomProvokesAPause(t *testing.T) {
 	t.Parallel()
 	for _, capacity := range []int{4, 24} {
 		var p Pacer
-		p.SetAuto(256, 0)
+		p.SetAuto(time.Time{}, 256, 0)
 		succeeded, _ := simulate(&p, jittered(refusing(capacity, 20*time.Millisecond, time.Second), 0.05), 5*time.Minute)
 		if share := float64(succeeded) / float64(capacity*50*300); share < 0.8 {
 			t.Errorf("a target of %d that asks for pauses got %.2f of its best throughput", capacity, share)

@@ -138,9 +138,9 @@ func (s *sender) stopFor(cause error) {
 
 func (s *sender) setLive(live plan.Live) {
 	if s.live = live; live.Number == config.Auto {
-		s.pacer.SetAuto(live.MaxNumber, live.Rate)
+		s.pacer.SetAuto(time.Now(), live.MaxNumber, live.Rate)
 	} else {
-		s.pacer.Set(live.Number, live.Rate)
+		s.pacer.Set(time.Now(), live.Number, live.Rate)
 	}
 }
 

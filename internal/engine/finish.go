@@ -40,13 +40,15 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 	case outcome != nil:
 		result, reason = task.Failed, outcome.Error()
 	}
-	if status := task.Rest(r.state.Status, result); status.Resting() {
-		if err := r.publish(ctx, steps, publish.NewSummary(r.order.Task, status, cmp.Or(reason, r.order.Task.Reason))); err != nil {
-			result, reason = task.Failed, strings.TrimPrefix(reason+". Also, ", ". Also, ")+err.Error()
-		}
+	status := task.Rest(r.state.Status, result)
+	if !status.Resting() {
+		r.logEnd(status, "", counts)
+		return r.db.Release(ctx)
 	}
-	status, err := r.db.Rest(ctx, result, reason)
-	if err != nil {
+	if err := r.publish(ctx, steps, publish.NewSummary(r.order.Task, status, cmp.Or(reason, r.order.Task.Reason))); err != nil {
+		result, reason = task.Failed, strings.TrimPrefix(reason+". Also, ", ". Also, ")+err.Error()
+	}
+	if status, err = r.db.Rest(ctx, result, reason); err != nil {
 		return err
 	}
 	r.logEnd(status, reason, counts)

@@ -130,7 +130,7 @@ func (t *tx) admit(v task.Verdict, a Admission) error {
 	} else if err != nil {
 		return err
 	}
-	jobID, err := a.Enqueue(t.ctx, t.raw, id, v.Host.ID)
+	jobID, err := a.Enqueue(t.ctx, t.raw.Tx, id, v.Host.ID)
 	if err != nil {
 		return fromDB(err)
 	}

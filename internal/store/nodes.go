@@ -60,14 +60,11 @@ func (s *Store) Retire(ctx context.Context, n Node) (retired bool, tasks []int64
 		if retired = rows > 0; err != nil || !retired {
 			return err
 		}
-		tasks, err = list[int64](t, `UPDATE task_run SET job_id = NULL, node_id = NULL WHERE active AND node_id = $1 RETURNING task_id`, n.ID)
-		if err != nil {
+		if tasks, err = list[int64](t, `SELECT task_id FROM task_run WHERE active AND node_id = $1 {lock}`, n.ID); err != nil {
 			return err
 		}
 		for _, id := range tasks {
-			err := t.exec(`UPDATE taskinstance SET node = NULL, waiting_for = 'a node to take it over' WHERE task_id = (
-				SELECT task_id FROM taskinstance WHERE task_id = $1 {skipLocked})`, id)
-			if err != nil {
+			if err := t.release(id); err != nil {
 				return err
 			}
 		}

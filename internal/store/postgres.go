@@ -45,6 +45,9 @@ func openPostgres(ctx context.Context, url string, idleInTransaction time.Durati
 	// twice, and admission must see what was committed while it waited for its lock.
 	cfg.Runtime["synchronous_commit"] = cmp.Or(cfg.Runtime["synchronous_commit"], "on")
 	cfg.Runtime["default_transaction_isolation"] = "read committed"
+	// Every statement of ours goes by an index, and its plan is kept. One that was made while a table was
+	// small must not scan it once it holds a million rows.
+	cfg.Runtime["enable_seqscan"], cfg.Runtime["jit"] = "off", "off"
 	connector, err := pq.NewConnectorConfig(cfg)
 	if err != nil {
 		return nil, err

@@ -104,18 +104,29 @@ func (r *Run) ClaimOutput(ctx context.Context, o Output) (claimed bool, err erro
 	return claimed, err
 }
 
-// Rest ends the run and returns the status that task.Rest gives. A task that still wants work stays
-// active, with its chain held, for the next node. reason is kept if the task fails.
+// Release ends the run and leaves the task active, with its chain held, for the next node.
+func (r *Run) Release(ctx context.Context) error {
+	return r.write(ctx, func(t *tx, _ task.Status) error { return t.release(r.taskID) })
+}
+
+func (t *tx) release(taskID int64) error {
+	if err := t.exec(`UPDATE task_run SET job_id = NULL, node_id = NULL WHERE task_id = $1`, taskID); err != nil {
+		return err
+	}
+	return t.exec(`UPDATE taskinstance SET node = NULL, waiting_for = 'a node to take it over' WHERE task_id = (
+		SELECT task_id FROM taskinstance WHERE task_id = $1 {skipLocked})`, taskID)
+}
+
+// Rest ends the run of a task whose files are written, and returns the status that task.Rest gives.
+// reason is kept if the task fails.
 func (r *Run) Rest(ctx context.Context, result task.Status, reason string) (status task.Status, err error) {
 	err = r.write(ctx, func(t *tx, now task.Status) error {
-		status = task.Rest(now, result)
-		goesOn := status == task.Pending || status == task.InProgress
-		err := t.exec(`UPDATE task_run SET active = $2, job_id = NULL, node_id = NULL, status = $3 WHERE task_id = $1`, r.taskID, goesOn, status)
-		switch {
-		case err != nil:
+		if status = task.Rest(now, result); !status.Resting() {
+			return t.release(r.taskID)
+		}
+		err := t.exec(`UPDATE task_run SET active = FALSE, job_id = NULL, node_id = NULL, status = $2 WHERE task_id = $1`, r.taskID, status)
+		if err != nil {
 			return err
-		case goesOn:
-			return t.exec(`UPDATE taskinstance SET node = NULL, waiting_for = 'a node to take it over', updated_at = {now} WHERE task_id = $1`, r.taskID)
 		}
 		return t.exec(`UPDATE taskinstance SET status = $2, reason = coalesce(nullif($3, ''), reason), waiting_for = NULL,
 			updated_at = {now}, ended_at = coalesce(ended_at, {now}) WHERE task_id = $1`, r.taskID, status, storable(reason, maxReason))

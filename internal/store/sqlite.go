@@ -93,11 +93,10 @@ func (d *sqliteDialect) turn() func() {
 func (*sqliteDialect) serialize(*tx, int64) error { return nil }
 
 func (*sqliteDialect) insertFailures(t *tx, taskID int64, rows []failureRow) error {
-	stmt, err := t.raw.PrepareContext(t.ctx, insertFailure+` VALUES ($1, $2, $3, nullif($4, 0), $5, $6, $7, $8, $9)`+replaceFailure)
+	stmt, err := t.prepared(insertFailure + ` VALUES ($1, $2, $3, nullif($4, 0), $5, $6, $7, $8, $9)` + replaceFailure)
 	if err != nil {
 		return fromDB(err)
 	}
-	defer stmt.Close()
 	for _, f := range rows {
 		if _, err := stmt.Exec(taskID, f.Step, f.RecordNo, f.Line, string(f.Outcome), f.Code, f.Pass, f.Reason, f.Record); err != nil {
 			return fromDB(err)

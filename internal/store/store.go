@@ -28,7 +28,7 @@ func (e notFound) Unwrap() error { return ErrNotFound }
 type Store struct {
 	reader, writer *sqlx.DB
 	dialect        dialect
-	queries        sync.Map // our text -> the dialect's
+	statements     sync.Map // by text
 }
 
 // A dialect is what differs between the two databases, besides their first migration.
@@ -66,12 +66,3 @@ func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Cl
 
 // RiverDriver returns the driver through which River reaches the same database.
 func (s *Store) RiverDriver() riverdriver.Driver[*sql.Tx] { return s.dialect.river(s.writer.DB) }
-
-func (s *Store) sql(query string) string {
-	if q, ok := s.queries.Load(query); ok {
-		return q.(string)
-	}
-	q := s.dialect.words().Replace(query)
-	s.queries.Store(query, q)
-	return q
-}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jmoiron/sqlx"
 )
@@ -12,9 +13,47 @@ import (
 // A tx runs statements, in a transaction or, for reading, outside one.
 type tx struct {
 	ctx   context.Context
-	db    sqlx.ExtContext
 	store *Store
-	raw   *sql.Tx
+	// raw is nil outside a transaction.
+	raw *sqlx.Tx
+	// unprepared lists the statements that ran here for the first time.
+	unprepared []*statement
+}
+
+// A statement is prepared once for each pool. Parsing is most of what a small statement costs.
+type statement struct {
+	text           string
+	reader, writer atomic.Pointer[sqlx.Stmt]
+}
+
+func (t *tx) prepared(query string) (*sqlx.Stmt, error) {
+	cached, ok := t.store.statements.Load(query)
+	if !ok {
+		cached, _ = t.store.statements.LoadOrStore(query, &statement{text: t.store.dialect.words().Replace(query)})
+	}
+	st := cached.(*statement)
+	if t.raw == nil {
+		return st.prepare(t.ctx, t.store.reader, &st.reader)
+	}
+	if stmt := st.writer.Load(); stmt != nil {
+		return t.raw.StmtxContext(t.ctx, stmt), nil
+	}
+	// The pool's only connection may be this transaction's, so preparing for it waits until the end.
+	t.unprepared = append(t.unprepared, st)
+	return t.raw.PreparexContext(t.ctx, st.text)
+}
+
+func (st *statement) prepare(ctx context.Context, db *sqlx.DB, slot *atomic.Pointer[sqlx.Stmt]) (*sqlx.Stmt, error) {
+	if slot.Load() == nil {
+		stmt, err := db.PreparexContext(ctx, st.text)
+		if err != nil {
+			return nil, err
+		}
+		if !slot.CompareAndSwap(nil, stmt) {
+			_ = stmt.Close()
+		}
+	}
+	return slot.Load(), nil
 }
 
 // A dbError came from the database or the way to it, and not from our own rules.
@@ -36,25 +75,36 @@ func (s *Store) Transient(err error) bool {
 	return errors.As(err, &e) && !s.dialect.permanent(e.error)
 }
 
-func (s *Store) read(ctx context.Context) *tx { return &tx{ctx: ctx, db: s.reader, store: s} }
+func (s *Store) read(ctx context.Context) *tx { return &tx{ctx: ctx, store: s} }
 
 // write runs fn in a transaction, once.
 func (s *Store) write(ctx context.Context, fn func(*tx) error) error {
 	defer s.dialect.turn()()
-	t, err := s.writer.BeginTxx(ctx, nil)
+	raw, err := s.writer.BeginTxx(ctx, nil)
 	if err != nil {
 		return fromDB(err)
 	}
-	defer func() { _ = t.Rollback() }()
-	if err := fn(&tx{ctx: ctx, db: t, store: s, raw: t.Tx}); err != nil {
+	defer func() { _ = raw.Rollback() }()
+	t := &tx{ctx: ctx, store: s, raw: raw}
+	if err := fn(t); err != nil {
 		return err
 	}
-	return fromDB(t.Commit())
+	if err := raw.Commit(); err != nil {
+		return fromDB(err)
+	}
+	for _, st := range t.unprepared {
+		_, _ = st.prepare(ctx, s.writer, &st.writer) // if this fails, the next transaction tries again
+	}
+	return nil
 }
 
 // count runs a statement and returns the number of rows that it changed.
 func (t *tx) count(query string, args ...any) (int64, error) {
-	res, err := t.db.ExecContext(t.ctx, t.store.sql(query), args...)
+	stmt, err := t.prepared(query)
+	if err != nil {
+		return 0, fromDB(err)
+	}
+	res, err := stmt.ExecContext(t.ctx, args...)
 	if err != nil {
 		return 0, fromDB(err)
 	}
@@ -67,12 +117,19 @@ func (t *tx) exec(query string, args ...any) error {
 }
 
 func (t *tx) get(dest any, query string, args ...any) error {
-	return fromDB(sqlx.GetContext(t.ctx, t.db, dest, t.store.sql(query), args...))
+	stmt, err := t.prepared(query)
+	if err == nil {
+		err = stmt.GetContext(t.ctx, dest, args...)
+	}
+	return fromDB(err)
 }
 
 func list[T any](t *tx, query string, args ...any) ([]T, error) {
 	rows := []T{}
-	err := sqlx.SelectContext(t.ctx, t.db, &rows, t.store.sql(query), args...)
+	stmt, err := t.prepared(query)
+	if err == nil {
+		err = stmt.SelectContext(t.ctx, &rows, args...)
+	}
 	return rows, fromDB(err)
 }
 
