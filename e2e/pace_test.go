@@ -108,12 +108,13 @@ func TestRunningPoolFollowsEditsAndSet(t *testing.T) {
 		waitFor(t, "the pool to shrink", func() bool { return d.events(t, "task.resized") > resized })
 		var alone sync.Mutex
 		tg.setReply(func(w http.ResponseWriter, r *request) {
-			if r.task != id {
+			switch {
+			case r.task != id:
 				succeed(w, r)
-			} else if alone.TryLock() {
+			case alone.TryLock():
 				slowly(5*time.Millisecond, succeed)(w, r)
 				alone.Unlock()
-			} else {
+			default:
 				fatal("CROWDED")(w, r)
 			}
 		})
