@@ -17,7 +17,7 @@ func TestScenariosRunAtATinySize(t *testing.T) {
 	testdb.Postgres(t) // skips where there is none
 	var out strings.Builder
 	// A fixed number keeps this a test of the harness, and not of how soon auto learns.
-	args := []string{"-scale=0.002", "-reps=1", "-peers=false", "-set=Submitter.number=8"}
+	args := []string{"-scenarios=all", "-scale=0.002", "-reps=1", "-peers=false", "-set=Submitter.number=8"}
 	if err := run(t.Context(), args, &out, io.Discard); err != nil {
 		t.Fatal(err)
 	}

@@ -102,7 +102,9 @@ func parseFlags(args []string, usage io.Writer) (options, error) {
 	}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	flags.SetOutput(usage)
-	scenarios := flags.String("scenarios", strings.Join(names, ","), "what to run")
+	// The default leaves out follow, which has no goal, to save time.
+	usual := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "follow" })
+	scenarios := flags.String("scenarios", strings.Join(usual, ","), "what to run, or all")
 	databases := flags.String("db", "sqlite,postgres", "the task databases")
 	flags.IntVar(&o.repetitions, "reps", 0, "repetitions, up to 25; 0 leaves it to each scenario")
 	flags.Float64Var(&o.scale, "scale", 1, "a factor on counts and times, above 0 and up to 1")
@@ -127,6 +129,9 @@ func parseFlags(args []string, usage io.Writer) (options, error) {
 		return o, errors.New("-reps takes 0 to 25")
 	case !(o.scale > 0 && o.scale <= 1):
 		return o, errors.New("-scale takes a number above 0 and up to 1")
+	}
+	if *scenarios == "all" {
+		*scenarios = strings.Join(names, ",")
 	}
 	for name := range strings.SplitSeq(*scenarios, ",") {
 		i := slices.Index(names, name)

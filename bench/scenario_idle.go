@@ -36,7 +36,7 @@ func (r *rig) serveNothing(ctx context.Context, db database) (sample, error) {
 	if err := daemon.await(func() (bool, error) { return strings.Contains(daemon.output(), "node.started"), nil }); err != nil {
 		return sample{}, err
 	}
-	span := r.span(10 * time.Second)
+	span := r.span(5 * time.Second)
 	before, errBefore := daemon.cpuSoFar()
 	select {
 	case <-time.After(span):
