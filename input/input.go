@@ -31,6 +31,8 @@ type Source struct {
 	Name string
 	// Data is the file's content, or nil when the task names no file.
 	Data io.Reader
+	// File is the same content, for a format that cannot be read in one pass.
+	File *io.SectionReader
 	// Query runs the task's query. It is nil when the task has none.
 	Query func(ctx context.Context) (*sql.Rows, error)
 
@@ -40,6 +42,12 @@ type Source struct {
 	Delimiter rune
 	// Wanted names the columns that the task needs. It tells a title line from a heading above it.
 	Wanted []string
+	// Columns names the columns of a file that has no title line, with their places if it is of fixed width.
+	Columns []record.Column
+	// Bytes makes those places count bytes, not characters.
+	Bytes bool
+	// Skip is a number of lines to pass over before the title line or the first record.
+	Skip int
 }
 
 // Builtin returns the built-in types by name, in a new map to which a caller may add its own.

@@ -1,35 +1,73 @@
 package record
 
 import (
-	"bytes"
 	"encoding/json"
+	"unicode/utf8"
 )
 
 // JSON returns values as one JSON object, with the schema's names in order. Numbers keep their digits.
-func (s Schema) JSON(values []Value) string {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	quote := func(text string) {
-		_ = enc.Encode(text) // a string always encodes
-		buf.Truncate(buf.Len() - len("\n"))
-	}
-	buf.WriteByte('{')
-	for i, f := range s {
+func (s Schema) JSON(values []Value) string { return string(s.AppendJSON(nil, values)) }
+
+// AppendJSON is JSON into a buffer.
+func (s Schema) AppendJSON(b []byte, values []Value) []byte {
+	b = append(b, '{')
+	for i := range s {
 		if i > 0 {
-			buf.WriteByte(',')
+			b = append(b, ',')
 		}
-		quote(f.Name)
-		buf.WriteByte(':')
-		switch v := values[i]; {
-		case v.Null:
-			buf.WriteString("null")
-		case (f.Kind == Integer || f.Kind == Decimal || f.Kind == Boolean) && json.Valid([]byte(v.Text)):
-			buf.WriteString(v.Text)
-		default:
-			quote(v.Text)
+		b = s[i].AppendJSON(append(appendString(b, s[i].Name), ':'), &values[i])
+	}
+	return append(b, '}')
+}
+
+// AppendJSON writes one value of the field.
+func (f *Field) AppendJSON(b []byte, v *Value) []byte {
+	switch {
+	case v.Null, f.Kind == Group && len(v.Items) != len(f.Fields):
+		return append(b, "null"...)
+	case f.Kind == Group:
+		return f.Fields.AppendJSON(b, v.Items)
+	case f.Kind == List:
+		b = append(b, '[')
+		for i := range v.Items {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			b = f.Fields[0].AppendJSON(b, &v.Items[i])
+		}
+		return append(b, ']')
+	case f.Kind == Integer || f.Kind == Decimal || f.Kind == Boolean:
+		// The value of a rejected record need not be of its kind.
+		if literal := append(b, v.Text...); json.Valid(literal[len(b):]) {
+			return literal
 		}
 	}
-	buf.WriteByte('}')
-	return buf.String()
+	return appendString(b, v.Text)
+}
+
+// Cell returns a value as one piece of text. That of a group or a list is JSON.
+func (f *Field) Cell(v *Value) string {
+	if f.Nested() && !v.Null {
+		return string(f.AppendJSON(nil, v))
+	}
+	return v.Text
+}
+
+// appendString quotes text. Unlike encoding/json it leaves < > & as they are, and allocates nothing.
+func appendString(b []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	b = append(b, '"')
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			b = append(b, '\\', byte(r))
+		case r == '\n':
+			b = append(b, `\n`...)
+		case r < ' ':
+			b = append(b, '\\', 'u', '0', '0', hex[r>>4], hex[r&15])
+		default:
+			b = utf8.AppendRune(b, r)
+		}
+	}
+	return append(b, '"')
 }

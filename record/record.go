@@ -7,6 +7,8 @@ type Value struct {
 	Text string
 	// Null marks SQL's NULL. Text is then empty.
 	Null bool
+	// Items holds a Group's value for each of its fields, or the items of a List.
+	Items []Value
 }
 
 // A Record is one unit of work: a row of a query or a line of a file.

@@ -17,12 +17,31 @@ const (
 	Boolean               // true or false
 	Date                  // 2006-01-02
 	Timestamp             // 2006-01-02T15:04:05.999999999, then Z or an offset if it has one
+	Group                 // no text; Items has a value for each of the field's Fields, unless it is NULL
+	List                  // no text; each of Items is a value of the field's one Fields[0]
 )
 
 // A Field is a named column of an input.
 type Field struct {
 	Name string `json:"name"`
 	Kind Kind   `json:"kind,omitempty"`
+	// Fields holds the members of a Group, or the one unnamed field of a List's items.
+	Fields Schema `json:"fields,omitempty"`
+}
+
+// Nested reports whether the field's values are made of other values.
+func (f *Field) Nested() bool { return f.Kind == Group || f.Kind == List }
+
+// ListOf returns a field that is a list of records.
+func ListOf(name string, items Schema) Field {
+	return Field{Name: name, Kind: List, Fields: Schema{{Kind: Group, Fields: items}}}
+}
+
+// A Column is a field's place in a line of fixed width: from From to To, both included, counted from 1.
+// They are 0 where only the name matters.
+type Column struct {
+	Name     string
+	From, To int
 }
 
 // A Schema lists the fields that every record of an input has.

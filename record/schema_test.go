@@ -1,6 +1,7 @@
 package record
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -46,7 +47,7 @@ func TestFindNamesBothCandidates(t *testing.T) {
 
 func TestTextSchemaKeepsNames(t *testing.T) {
 	s := TextSchema("b", " A")
-	if !slices.Equal(s, Schema{{"b", Text}, {" A", Text}}) || !slices.Equal(s.Names(), []string{"b", " A"}) {
+	if !reflect.DeepEqual(s, Schema{{Name: "b"}, {Name: " A"}}) || !slices.Equal(s.Names(), []string{"b", " A"}) {
 		t.Errorf("got %v with the names %q", s, s.Names())
 	}
 }

@@ -1,8 +1,8 @@
 // Package block is the stored form of staged records: their values, not their requests, compressed.
 //
 // Unpacked, a block is a run of entries: a state byte, then the line and the length of the values as
-// varints, then the values. A value is a varint tag and its bytes: 0 is NULL, and n+1 is text of n
-// bytes. The whole is one S2 block behind its CRC-32.
+// varints, then the values. A value is a varint tag and its bytes: 0 is NULL, 1 is followed by
+// a count and so many values, and n+2 is text of n bytes. The whole is one S2 block behind its CRC-32.
 package block
 
 import (
@@ -45,22 +45,44 @@ func NewEntry(state State, rec *record.Record) Entry {
 func (e *Entry) Decode(rec *record.Record) {
 	rec.No, rec.Line, rec.Values = e.No, e.Line, rec.Values[:0]
 	for s := e.values; s != ""; {
-		var tag uint64
-		if tag, s = uvarint(s); tag == 0 {
-			rec.Values = append(rec.Values, record.Value{Null: true})
-			continue
+		rec.Values = append(rec.Values, record.Value{})
+		s = decodeValue(&rec.Values[len(rec.Values)-1], s)
+	}
+}
+
+const (
+	nullTag = iota
+	itemsTag
+	textTag
+)
+
+func decodeValue(v *record.Value, s string) (rest string) {
+	switch tag, s := uvarint(s); tag {
+	case nullTag:
+		v.Null = true
+		return s
+	case itemsTag:
+		n, s := uvarint(s)
+		v.Items = make([]record.Value, n)
+		for i := range v.Items {
+			s = decodeValue(&v.Items[i], s)
 		}
-		rec.Values = append(rec.Values, record.Value{Text: s[:tag-1]})
-		s = s[tag-1:]
+		return s
+	default:
+		v.Text = s[:tag-textTag]
+		return s[tag-textTag:]
 	}
 }
 
 func appendValues(b []byte, values []record.Value) []byte {
 	for i := range values {
-		if v := &values[i]; v.Null {
-			b = append(b, 0)
-		} else {
-			b = append(binary.AppendUvarint(b, uint64(len(v.Text))+1), v.Text...)
+		switch v := &values[i]; {
+		case v.Null:
+			b = append(b, nullTag)
+		case len(v.Items) > 0:
+			b = appendValues(binary.AppendUvarint(append(b, itemsTag), uint64(len(v.Items))), v.Items)
+		default:
+			b = append(binary.AppendUvarint(b, uint64(len(v.Text))+textTag), v.Text...)
 		}
 	}
 	return b

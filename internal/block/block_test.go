@@ -2,6 +2,7 @@ package block
 
 import (
 	"bytes"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 var values = rapid.SliceOfN(rapid.OneOf(
 	rapid.Just(record.Value{Null: true}),
+	rapid.Just(record.Value{Items: []record.Value{{Text: "a"}, {Items: []record.Value{{Null: true}, {}}}}}),
 	rapid.Map(rapid.SliceOf(rapid.Byte()), func(b []byte) record.Value { return record.Value{Text: string(b)} }),
 	rapid.Map(rapid.SampledFrom([]int{126, 127, 128, 16383, 16384}), func(n int) record.Value { return record.Value{Text: strings.Repeat("x", n)} }),
 ), 0, 5)
@@ -34,7 +36,7 @@ func TestRoundTrip(t *testing.T) {
 		for i, row := range rows {
 			e := entries[i]
 			e.Decode(&rec)
-			if rec.No != first+int64(i) || rec.Line != first*int64(i) || !slices.Equal(rec.Values, row) || NewEntry(State(i%3), &rec) != e {
+			if rec.No != first+int64(i) || rec.Line != first*int64(i) || !slices.EqualFunc(rec.Values, row, func(a, b record.Value) bool { return reflect.DeepEqual(a, b) }) || NewEntry(State(i%3), &rec) != e {
 				t.Fatalf("record %d: got %+v, want %+v", i, rec, row)
 			}
 		}

@@ -1,0 +1,237 @@
+package taskdef
+
+import (
+	"fmt"
+	"time"
+
+	"mdmbatch/config"
+	"mdmbatch/output"
+	"mdmbatch/record"
+)
+
+// A Job is a job file, parsed. Its flow has no cycle, so each step runs at most once.
+type Job struct {
+	// Path is absolute. Scripts and templates lie beside it.
+	Path     string
+	Params   []Param
+	Settings []Setting
+	Steps    []*Step
+}
+
+// At is a place in a job file.
+type At struct {
+	// File is the file's base name.
+	File string
+	Line int
+}
+
+// Errorf returns an error that starts with the file and line.
+func (a At) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", a.File, a.Line, fmt.Errorf(format, args...))
+}
+
+// Text is a string of a job file, with its place.
+type Text struct {
+	At
+	Value string
+}
+
+// A Param is a value that a task may set with a VariableParameter.
+type Param struct {
+	At
+	Name string
+	// Default is NULL for a param that must be set. Its kind is that of the YAML value, and the one
+	// that a task's value must have.
+	Default record.Scalar
+}
+
+// A Setting is one entry of `settings`.
+type Setting struct {
+	At
+	config.Pair
+}
+
+// The targets of `next` that are not steps.
+const (
+	End  = "end"
+	Fail = "fail"
+)
+
+// A Step has one of Read, Script, Command and CheckEmpty. A report is a Read with one file writer.
+type Step struct {
+	At
+	// Name is safe as the name of a folder.
+	Name     string
+	Settings []Setting
+	// Timeout is 0 for none.
+	Timeout       time.Duration
+	Before, After Hook
+	// Next maps a result to a step's name, End or Fail. Default, if not empty, takes the results not in it.
+	Next    map[int]string
+	Default string
+
+	Script     *Script
+	Command    *Command
+	CheckEmpty *Read
+
+	Read    *Read
+	Fields  []Field
+	GroupBy []Text
+	Process []Action
+	Totals  []Text
+	// Write has effects on at most one destination: one Submit, or any Tables and Statements of one datasource.
+	Write []Write
+	// OnSkip holds writers that get the failed records: the input's columns, _record, _reason_code and _reason.
+	OnSkip []Write
+}
+
+// A Hook is a step's `before` or `after`.
+type Hook struct {
+	Set []Assignment
+	// Result is an expression, or empty.
+	Result Text
+}
+
+// An Assignment gives a field, job.x or step.x the value of an expression.
+type Assignment struct {
+	Name       string
+	Expression Text
+}
+
+// An Action has one of Rule, Filter and Set.
+type Action struct {
+	// Rule rejects a record for which it does not hold, with Reason.
+	Rule   Text
+	Reason string
+	Filter Text
+	Set    []Assignment
+}
+
+// A Field gives a column of the input a type.
+type Field struct {
+	At
+	Name string
+	Kind record.Kind
+	// Format is a date pattern such as dd.MM.yyyy, or a number pattern such as #.##0,00.
+	Format string
+	// Encode holds the spellings of true and false, or is empty.
+	Encode   []string
+	Required bool
+}
+
+// A Datasource is named, or given inline with its ${…} not yet expanded.
+type Datasource struct {
+	At
+	Name                string
+	URL, User, Password string
+}
+
+// A Script is SQL statements that commit together: those of File, or SQL.
+type Script struct {
+	Datasource Datasource
+	File, SQL  Text
+}
+
+// A Command is a program and its arguments. The program holds no placeholder.
+type Command struct {
+	At
+	Args       []string
+	Idempotent bool
+}
+
+// A Read is a reader.
+type Read struct {
+	At
+	// Type is sql, or the name of an input type in lower case.
+	Type string
+	// File is empty for the task's File.
+	File      string
+	Encoding  string
+	Delimiter rune
+	Columns   []record.Column
+	Bytes     bool
+	Skip      int
+
+	Datasource Datasource
+	Query      Text
+	Fetch      []Fetch
+}
+
+// A Fetch attaches to each row, as the list Name, the rows of Query that match it.
+type Fetch struct {
+	At
+	Name  string
+	Query Text
+	On    []Match
+	Fetch []Fetch
+}
+
+// A Match is a column of the child's query that must equal one of the parent's.
+type Match struct{ Child, Parent string }
+
+// A Write is a writer. It has one of Submit, Table, Statement and File.
+type Write struct {
+	At
+	// When is an expression, or empty.
+	When Text
+
+	Submit *Submit
+	// Datasource is that of Table or Statement.
+	Datasource Datasource
+	Table      *Table
+	Statement  *Statement
+	File       *File
+}
+
+// A Submit sends a request for each record. Template is the name of a file or, if Inline, its text.
+type Submit struct {
+	Template string
+	Inline   bool
+	Key      []string
+}
+
+// A Table takes each record as a row.
+type Table struct {
+	Name string
+	// Columns is empty to match the fields to the table's columns by name.
+	Columns []TableColumn
+	// Key is not empty for an upsert.
+	Key []string
+}
+
+// A TableColumn is a column and the field that fills it.
+type TableColumn struct{ Column, Field string }
+
+// A Statement runs once for each record.
+type Statement struct {
+	SQL string
+	// AnyRows accepts a statement that changes no row.
+	AnyRows bool
+}
+
+// A File is a file writer.
+type File struct {
+	// Type is the name of an output type in lower case; a report's is "report".
+	Type string
+	// Name may hold placeholders.
+	Name string
+	output.Options
+}
+
+// Follow returns the step that comes after s with a result. It is nil at the end, and when ok is false,
+// which means that the job fails.
+func (j *Job) Follow(s *Step, result int) (next *Step, ok bool) {
+	target, mapped := s.Next[result]
+	if !mapped {
+		target = s.Default
+	}
+	for i, other := range j.Steps {
+		if other.Name == target {
+			return other, true
+		}
+		if other == s && target == "" && result == 0 && i+1 < len(j.Steps) {
+			return j.Steps[i+1], true
+		}
+	}
+	return nil, target == End || target == "" && result == 0
+}
