@@ -50,7 +50,7 @@ var (
 		e, err := ianaindex.IANA.Encoding(t)
 		return t, err == nil && e != nil
 	}}
-	delimiter = kind[rune]{"auto, comma, semicolon, tab, pipe, space, or one character other than a quote", parseDelimiter}
+	delimiter = kind[rune]{"auto, comma, semicolon, tab, pipe, space, or one character other than a quote", func(t, _ string) (rune, bool) { return ParseDelimiter(t) }}
 	rate      = kind[float64]{"a number such as 200 or 0.5, or none", parseRate}
 
 	databaseURL   = kind[string]{"sqlite:FILE or postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded", parseDatabaseURL}
@@ -96,14 +96,15 @@ func duration(least time.Duration) kind[time.Duration] {
 		allowed += ", at least " + least.String()
 	}
 	return kind[time.Duration]{allowed, func(t, _ string) (time.Duration, bool) {
-		d, ok := parseDuration(t)
+		d, ok := ParseDuration(t)
 		return d, ok && d >= least
 	}}
 }
 
 var leadingDays = regexp.MustCompile(`^(\d{1,5}(?:\.\d+)?)d(\d.*)?$`)
 
-func parseDuration(t string) (time.Duration, bool) {
+// ParseDuration reads a time with its unit, which may be d for days.
+func ParseDuration(t string) (time.Duration, bool) {
 	if m := leadingDays.FindStringSubmatch(t); m != nil {
 		days, _ := strconv.ParseFloat(m[1], 64)
 		t = strconv.FormatFloat(days*24, 'f', -1, 64) + "h" + m[2]
@@ -167,8 +168,9 @@ func listOf[T any](k kind[T]) kind[[]T] {
 
 var delimiters = map[string]rune{"auto": 0, "comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "pipe": '|', "space": ' '}
 
-// parseDelimiter refuses empty text, which is what an unquoted semicolon or a bare tab leaves.
-func parseDelimiter(t, _ string) (rune, bool) {
+// ParseDelimiter reads a delimiter or its name; auto is 0. It refuses empty text, which is what
+// an unquoted semicolon or a bare tab leaves.
+func ParseDelimiter(t string) (rune, bool) {
 	if r, ok := delimiters[strings.ToLower(t)]; ok {
 		return r, true
 	}

@@ -28,8 +28,10 @@ type Settings struct {
 	// MaxExceptionsAllowed is -1 for no limit.
 	MaxExceptionsAllowed int
 	CommitInterval       int
-	OmitEmpty            bool
-	Input                Input
+	// WriterNumber may be Auto.
+	WriterNumber int
+	OmitEmpty    bool
+	Input        Input
 	// ReaderQueue is the name of an input type, or empty. IBM's class names are already translated.
 	ReaderQueue      string
 	MessageGenerator MessageGenerator

@@ -19,6 +19,16 @@ type Task struct {
 	DefinitionName, RuntimeOverride string
 	// Set is name=value;… from `mdmbatch set`. It lies over RuntimeOverride, with the same rights.
 	Set string
+	// Job and Step are the settings of a job file and of one of its steps. They lie in that order
+	// under runtime.override.jobdef, with the same rights.
+	Job, Step []JobSetting
+}
+
+// A JobSetting is one entry of a job file's settings.
+type JobSetting struct {
+	Pair
+	// Origin is the file and line.
+	Origin string
 }
 
 // Resolved holds the settings of one task.
@@ -68,6 +78,16 @@ func Resolve(file *config.File, t Task) (*Resolved, error) {
 		r.lay(ExtProperties, assignments...)
 	}
 	r.lay(InputType, file.InputOverride(t.InputType)...)
+	for _, s := range slices.Concat(t.Job, t.Step) {
+		if config.Ignored(s.Name) {
+			continue
+		}
+		a, err := file.FromJob(s.Pair, s.Origin)
+		if err != nil {
+			return nil, err
+		}
+		r.lay(Definition, a)
+	}
 	id := strconv.FormatInt(t.DefinitionID, 10)
 	if t.DefinitionName != id {
 		r.lay(Definition, file.DefinitionOverride(t.DefinitionName)...)
