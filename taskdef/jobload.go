@@ -1,0 +1,128 @@
+package taskdef
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"mdmbatch/config"
+	"mdmbatch/record"
+)
+
+// MaxJobSize is the most bytes that a job file may take.
+const MaxJobSize = 1 << 20
+
+const maxSteps = 1000
+
+// LoadJob reads a job file and checks its form and its flow. What needs more than the file is left
+// to the caller: settings, expressions, SQL, and whether a reader or writer of that name exists.
+func LoadJob(path string) (*Job, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the job file: %w", err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxJobSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the job file: %w", err)
+	}
+	if len(text) > MaxJobSize {
+		return nil, fmt.Errorf("%s is larger than 1 MiB, the limit for a job file: move scripts and templates into files beside it", filepath.Base(path))
+	}
+	return parseJob(path, string(text))
+}
+
+func parseJob(path, text string) (*Job, error) {
+	p := &jobParser{file: filepath.Base(path), sizes: map[*yaml.Node]int{}}
+	top := p.document(text)
+	if top == nil {
+		return nil, p.err
+	}
+	o := node{p, "a job", top.Line, top}.object("steps", "params", "settings", "description")
+	j := &Job{Path: path, Params: o.get("params").params(), Settings: o.get("settings").settings()}
+	items := o.need("steps").items()
+	if len(items) > maxSteps {
+		items[maxSteps].fail("a job may have %d steps: split it into a chain of tasks", maxSteps)
+		return nil, p.err
+	}
+	nexts := make([]node, len(items))
+	for i, item := range items {
+		item.key = "a step"
+		step := item.object(stepKeys...)
+		j.Steps, nexts[i] = append(j.Steps, step.step()), step.get("next")
+	}
+	p.link(j, nexts)
+	if p.err != nil {
+		return nil, p.err
+	}
+	return j, nil
+}
+
+var (
+	paramName     = regexp.MustCompile(`^[\pL_][\pL\d_-]*$`)
+	builtinNames  = []string{"taskId", "processId", "recordNo", "requestId", "requesterName", "dueDate"}
+	plainNumeral  = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+	timestampForm = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[-+]\d\d:\d\d)?$`)
+)
+
+func (n node) params() (params []Param) {
+	for _, e := range n.entries(record.Fold) {
+		if !paramName.MatchString(e.key) {
+			e.fail("%q cannot name a param: use letters, digits, _ and -; if it is part of a value, %s", excerpt(e.key), quoteAdvice)
+		} else if slices.ContainsFunc(builtinNames, e.named) {
+			e.fail("<<%s>> is built in: give the param another name", e.key)
+		}
+		params = append(params, Param{e.at(), e.key, e.scalar()})
+	}
+	return params
+}
+
+// scalar takes for text whatever would lose digits as a number, such as 007.
+func (n node) scalar() record.Scalar {
+	if n.null() {
+		return record.Scalar{Null: true}
+	}
+	s := record.Scalar{Text: n.literal()}
+	_, notDate := time.Parse(time.DateOnly, s.Text)
+	switch {
+	case n.yaml.Style != 0:
+	case plainNumeral.MatchString(s.Text) && strings.Contains(s.Text, "."):
+		s.Kind = record.Decimal
+	case plainNumeral.MatchString(s.Text):
+		s.Kind = record.Integer
+	case strings.EqualFold(s.Text, "true"), strings.EqualFold(s.Text, "false"):
+		s.Kind, s.Text = record.Boolean, strings.ToLower(s.Text)
+	case notDate == nil:
+		s.Kind = record.Date
+	case timestampForm.MatchString(s.Text):
+		s.Kind = record.Timestamp
+	}
+	return s
+}
+
+func (n node) settings() (settings []Setting) {
+	for _, e := range n.entries(strings.ToLower) {
+		if e.is(yaml.MappingNode) {
+			e.fail("the setting %s takes a value, not keys: write each name whole, as in Submitter.number: 8", e.key)
+		}
+		var values []string
+		for _, item := range e.items() {
+			values = append(values, item.literal())
+		}
+		settings = append(settings, Setting{e.at(), config.Pair{Name: e.key, Value: strings.Join(values, ",")}})
+	}
+	return settings
+}
