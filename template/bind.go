@@ -2,8 +2,6 @@ package template
 
 import (
 	"fmt"
-
-	"mdmbatch/record"
 )
 
 // A binder flattens a template's pieces into ops.
@@ -40,13 +38,13 @@ func (b *binder) add(pieces []piece) error {
 }
 
 func (b *binder) addValue(p piece) error {
-	switch source := b.sources[record.Fold(p.text)]; source.kind {
+	switch source := b.sources[nameKey(p.text)]; source.kind {
 	case field:
-		b.emit(op{kind: writeField, column: source.column, place: p.place, label: source.label})
+		b.emit(op{kind: writeField, column: source.path[0], place: p.place, label: source.label})
 	case counter:
 		b.emit(op{kind: writeCounter, base: source.base})
 	case constant:
-		value := record.Value{Text: source.text}
+		value := *source.value
 		if _, f := p.place.measure(value); f != nil {
 			return fmt.Errorf("<<%s>> in %s cannot be written: %s %s", p.text, b.template.label, source.label, f.reason)
 		}
@@ -64,10 +62,10 @@ func (b *binder) addOptional(body []piece) error {
 		if p.kind != placeholder {
 			continue
 		}
-		switch source := b.sources[record.Fold(p.text)]; {
+		switch source := b.sources[nameKey(p.text)]; {
 		case source.kind == field:
-			columns = append(columns, source.column)
-		case source.kind == counter || source.text != "":
+			columns = append(columns, source.path[0])
+		case source.kind == counter || source.value.Text != "":
 			return b.add(body)
 		}
 	}

@@ -3,8 +3,6 @@ package template
 import (
 	"fmt"
 	"regexp"
-
-	"mdmbatch/record"
 )
 
 // space is white space as XML and JSON both define it.
@@ -73,7 +71,7 @@ func (d *draft) names() []string {
 	var names []string
 	seen := map[string]bool{}
 	for _, h := range d.holes {
-		if key := record.Fold(h.name); !seen[key] {
+		if key := nameKey(h.name); !seen[key] {
 			seen[key] = true
 			names = append(names, h.name)
 		}

@@ -18,6 +18,7 @@ const (
 	jsonValue
 	urlPath
 	urlQuery
+	plainText
 	wholeRequest
 )
 
@@ -37,6 +38,8 @@ var notUTF8 = &flaw{codeCharacter, "holds bytes that are not UTF-8. Correct the 
 func notXMLCharacter(r rune) *flaw {
 	return &flaw{codeCharacter, fmt.Sprintf("holds the character %U, which XML cannot hold. Remove it", r)}
 }
+
+var lineBreak = &flaw{codeCharacter, "holds a line break, which would start another line of the file. Remove it"}
 
 // append adds v to dst as the place needs it.
 func (p place) append(dst []byte, v record.Value) ([]byte, *flaw) {

@@ -33,8 +33,11 @@ var escapers = func() [wholeRequest]*escaper {
 	cdata := xmlEscaper(map[byte]string{'>': cdataClose + cdataOpen + ">", '\r': cdataClose + "&#13;" + cdataOpen})
 	cdata.class['>'] = closing
 	percent := urlEscaper()
+	plain := newEscaper(nil)
+	plain.class['\n'], plain.class['\r'] = forbidden, forbidden
 	return [wholeRequest]*escaper{
 		xmlText: text, xmlAttribute: attribute, xmlCDATA: cdata, jsonString: jsonEscaper(), urlPath: percent, urlQuery: percent,
+		plainText: plain,
 	}
 }()
 
@@ -90,6 +93,9 @@ func (e *escaper) next(s string, i int) (int, string, *flaw) {
 		}
 		switch e.class[c] {
 		case forbidden:
+			if !e.xml {
+				return i, "", lineBreak
+			}
 			return i, "", notXMLCharacter(rune(c))
 		case multibyte:
 			r, size := utf8.DecodeRuneInString(s[i:])

@@ -13,31 +13,26 @@ import (
 // A Variable is a task's VariableParameter.
 type Variable struct{ Name, Value string }
 
-// Builtins holds what the built-in placeholders are made from.
-type Builtins struct {
-	TaskID        int64
-	ProcessID     string
-	RequesterName string
-	// RequestBase plus a record's number is its <<requestId>>.
-	RequestBase int64
-}
-
 // Sources is all that a name can take its value from.
 type Sources struct {
 	Schema record.Schema
 	// Input is what messages call the input, such as its file name.
 	Input     string
 	Variables []Variable
-	Builtins  Builtins
+	// Context is nil outside a job. Its names answer only in full, and before a variable of the same
+	// name. A Source or a Bound keeps the value that a name has when it is made.
+	Context  record.Context
+	Builtins Builtins
 }
 
 // A Source gives the value of one name for any record.
 type Source struct {
-	kind   sourceKind
-	label  string // what messages call it
-	text   string // of a constant
-	column int    // of a field
-	base   int64  // of a counter
+	kind  sourceKind
+	label string        // what messages call it
+	field *record.Field // describes the values
+	value *record.Value // of a constant
+	path  record.Path   // of a field
+	base  int64         // of a counter
 }
 
 type sourceKind uint8
@@ -48,45 +43,43 @@ const (
 	counter // the record's number plus a base
 )
 
-// Text returns the value for rec. NULL is empty.
+func constantSource(label string, v record.Scalar) Source {
+	return Source{label: label, field: &record.Field{Kind: v.Kind}, value: &record.Value{Text: v.Text, Null: v.Null}}
+}
+
+// Kind returns the kind of the values.
+func (s Source) Kind() record.Kind { return s.field.Kind }
+
+// Field describes the values, with the members of a group or a list. The caller must not change it.
+func (s Source) Field() *record.Field { return s.field }
+
+// Value returns the value for rec, which the caller must not change. It is never nil, and allocates
+// only for recordNo and requestId.
+func (s Source) Value(rec *record.Record) *record.Value {
+	switch s.kind {
+	case field:
+		return s.path.Get(rec.Values)
+	case counter:
+		return &record.Value{Text: s.Text(rec)}
+	default:
+		return s.value
+	}
+}
+
+// Text returns the value for rec. NULL is empty, and a group or a list is JSON.
 func (s Source) Text(rec *record.Record) string {
 	switch s.kind {
 	case field:
-		return rec.Values[s.column].Text
+		return s.field.Cell(s.path.Get(rec.Values))
 	case counter:
 		return strconv.FormatInt(s.base+rec.No, 10)
 	default:
-		return s.text
+		return s.value.Text
 	}
 }
 
-// IsBuiltin reports whether name, in any letter case, is that of a built-in placeholder.
-func IsBuiltin(name string) bool {
-	_, ok := Builtins{}.source(name)
-	return ok
-}
-
-func (b Builtins) source(name string) (Source, bool) {
-	s := Source{label: "the built-in " + name}
-	switch record.Fold(name) {
-	case "TASKID":
-		s.text = strconv.FormatInt(b.TaskID, 10)
-	case "PROCESSID":
-		s.text = b.ProcessID
-	case "REQUESTERNAME":
-		s.text = b.RequesterName
-	case "RECORDNO":
-		s.kind = counter
-	case "REQUESTID":
-		s.kind, s.base = counter, b.RequestBase
-	default:
-		return Source{}, false
-	}
-	return s, true
-}
-
-// Resolve finds the one column, variable or built-in that answers to name. Its error starts with
-// the name, so that the caller can put the name's role before it.
+// Resolve finds the one field, variable, context value or built-in that answers to name. Its error
+// starts with the name, so that the caller can put the name's role before it.
 func (s Sources) Resolve(name string) (Source, error) {
 	source, err := s.resolve(name)
 	if err != nil {
@@ -97,37 +90,90 @@ func (s Sources) Resolve(name string) (Source, error) {
 
 // resolve returns errors that lack their subject.
 func (s Sources) resolve(name string) (Source, error) {
-	column, err := s.Schema.Find(name)
+	column, err := s.column(name)
 	if err != nil {
-		return Source{}, fmt.Errorf("is ambiguous: %w", err)
+		return Source{}, err
 	}
-	var variables record.Schema
-	for _, v := range s.Variables {
-		variables = append(variables, record.Field{Name: v.Name})
-	}
-	variable, err := variables.Find(name)
+	given, isGiven, err := s.given(name)
 	if err != nil {
-		return Source{}, errors.New("is ambiguous: more than one VariableParameter answers to that name. Keep one of them")
+		return Source{}, err
 	}
-	builtin, isBuiltin := s.Builtins.source(name)
-	switch {
-	case isBuiltin && variable >= 0:
+	isColumn := column.Field != nil
+	switch isBuiltin := IsBuiltin(name); {
+	case isBuiltin && isGiven && s.Context != nil:
+		return Source{}, errors.New("is a built-in, which a param cannot set. Rename or remove the param")
+	case isBuiltin && isGiven:
 		return Source{}, errors.New("is a built-in, which a VariableParameter cannot set. Rename or remove the variable")
-	case isBuiltin && column >= 0:
-		return Source{}, fmt.Errorf("has two values: it is a built-in, and %s has the column %s. Rename the column",
-			s.input(), s.Schema[column].Name)
+	case isBuiltin && isColumn:
+		return Source{}, fmt.Errorf("has two values: it is a built-in, and %s has the column %s. Rename the column", s.input(), column.Name)
 	case isBuiltin:
-		return builtin, nil
-	case column >= 0 && variable >= 0:
-		return Source{}, fmt.Errorf("has two values: %s has the column %s, and the task has the VariableParameter %s. Remove one of them",
-			s.input(), s.Schema[column].Name, variables[variable].Name)
-	case column >= 0:
-		return Source{kind: field, label: "the field " + s.Schema[column].Name, column: column}, nil
-	case variable >= 0:
-		return Source{label: "the VariableParameter " + variables[variable].Name, text: s.Variables[variable].Value}, nil
+		return s.Builtins.source(name)
+	case isColumn && isGiven:
+		return Source{}, fmt.Errorf("has two values: %s has the column %s, and the task has %s. Remove one of them",
+			s.input(), column.Name, given.label)
+	case isColumn:
+		return Source{kind: field, label: "the field " + column.Name, field: column.Field, path: column.Path}, nil
+	case isGiven:
+		return given, nil
 	}
-	return Source{}, fmt.Errorf("has no value: %s has %s. Add the column, or <VariableParameter>%s=…</VariableParameter>",
-		s.input(), s.columns(), name)
+	return Source{}, s.missing(name)
+}
+
+// inContext reports whether name is dotted and the context's, so that job.X is not taken for X.
+func (s Sources) inContext(name string) bool {
+	key := record.Fold(name)
+	prefix := key[:strings.IndexByte(key, '.')+1]
+	_, isSet := s.Context[key]
+	return s.Context != nil && prefix != "" &&
+		(isSet || prefix == record.JobPrefix || prefix == record.StepPrefix || prefix == record.TotalsPrefix)
+}
+
+func (s Sources) column(name string) (record.Member, error) {
+	m, err := s.Schema.Lookup(name)
+	switch {
+	case s.inContext(name) && record.Fold(m.Name) != record.Fold(name), isDatePattern(name):
+		return record.Member{}, nil
+	case errors.Is(err, record.ErrNoMember):
+		return m, fmt.Errorf("has no value: %w", err)
+	case err != nil:
+		return m, fmt.Errorf("is ambiguous: %w", err)
+	}
+	return m, nil
+}
+
+// given finds a value of the context or a variable.
+func (s Sources) given(name string) (source Source, found bool, err error) {
+	v, found := s.Context[record.Fold(name)]
+	switch {
+	case s.inContext(name):
+		return constantSource("the value "+name, v), found, nil
+	case found:
+		return constantSource("the param "+name, v), true, nil
+	}
+	variables := make(record.Schema, len(s.Variables))
+	for i, v := range s.Variables {
+		variables[i].Name = v.Name
+	}
+	at, err := variables.Find(name)
+	if err != nil {
+		return Source{}, false, errors.New("is ambiguous: more than one VariableParameter answers to that name. Keep one of them")
+	}
+	if at < 0 {
+		return Source{}, false, nil
+	}
+	return constantSource("the VariableParameter "+variables[at].Name, record.Scalar{Text: s.Variables[at].Value}), true, nil
+}
+
+func (s Sources) missing(name string) error {
+	switch {
+	case s.inContext(name):
+		return errors.New("has no value: nothing before this point of the job gives it one. Set it first, or list the column under totals")
+	case s.Context == nil:
+		return fmt.Errorf("has no value: %s has %s. Add the column, or <VariableParameter>%s=…</VariableParameter>", s.input(), s.columns(), name)
+	case len(s.Schema) == 0:
+		return errors.New("has no value: the job has no such param. Declare it under params")
+	}
+	return fmt.Errorf("has no value: %s has %s, and the job has no such param. Add the column, or declare it under params", s.input(), s.columns())
 }
 
 func (s Sources) checkVariables() error {

@@ -14,7 +14,7 @@ type Part struct {
 
 // Split cuts text at its <<NAME>> placeholders. A name starts with a letter or _, and goes on with
 // letters, digits, _ . - : and inner spaces. All else is plain text, such as a << 2 and the first <
-// of <<<NAME>>. No part is empty.
+// of <<<NAME>>. The pattern in <<dueDate:dd/MM/yyyy>> may hold more. No part is empty.
 func Split(text string) []Part {
 	var parts []Part
 	done := 0
@@ -44,6 +44,12 @@ func Split(text string) []Part {
 
 // leadingName returns NAME if text starts with NAME>>.
 func leadingName(text string) string {
+	if isDatePattern(text) {
+		if end := strings.IndexAny(text, "<>\"\n"); end >= 0 && strings.HasPrefix(text[end:], ">>") {
+			return text[:end]
+		}
+		return ""
+	}
 	for i, r := range text {
 		switch {
 		case r == '_' || unicode.IsLetter(r):

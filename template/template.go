@@ -1,4 +1,4 @@
-// Package template turns records into requests. A template is XML, JSON or a URL with <<NAME>>
+// Package template turns records into requests. A template is XML, JSON, a URL or text with <<NAME>>
 // placeholders. Parse checks it and learns where each placeholder lands, Bind gives each one a
 // source, and Append writes a request with every value escaped for its place.
 package template
@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"mdmbatch/record"
 )
 
 // The size limits, in bytes.
@@ -23,6 +21,7 @@ const (
 const (
 	xmlType  = "application/xml"
 	jsonType = "application/json"
+	textType = "text/plain"
 )
 
 // A Template is a checked request or URL whose placeholders have no source yet. It never changes.
@@ -56,8 +55,8 @@ const (
 // Parse compiles an XML or JSON template. The name appears in messages.
 func Parse(name, text string) (*Template, error) {
 	t := &Template{label: "template " + name, limit: MaxRequestSize}
-	if len(text) > MaxSize {
-		return nil, fmt.Errorf("%s has %d bytes, and the limit is %d MiB. Make it smaller", t.label, len(text), MaxSize>>20)
+	if err := t.checkSize(text); err != nil {
+		return nil, err
 	}
 	// An XML parser reads every line end as LF, and would join a CR to the LF that starts a value.
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
@@ -67,14 +66,34 @@ func Parse(name, text string) (*Template, error) {
 	}
 	blankLines := strings.Count(text[:len(text)-len(body)], "\n")
 	body = labelUTF8(body)
-	if f := t.compile(body); f != nil {
-		line := 1 + blankLines + strings.Count(body[:min(f.offset, len(body))], "\n")
-		return nil, fmt.Errorf("%s, line %d: %s", t.label, line, f.reason)
+	compiler := func(*draft) ([]piece, *fault) {
+		return nil, faultf(0, "this is neither XML nor JSON. A template starts with <, { or [")
+	}
+	switch body[0] {
+	case '<':
+		t.contentType, compiler = xmlType, compileXML
+	case '{', '[':
+		t.contentType, compiler = jsonType, compileJSON
+	}
+	if f := t.compile(body, compiler); f != nil {
+		return nil, t.errorAt(body, blankLines, f)
 	}
 	return t, nil
 }
 
-func (t *Template) compile(text string) (f *fault) {
+func (t *Template) checkSize(text string) error {
+	if len(text) > MaxSize {
+		return fmt.Errorf("%s has %d bytes, and the limit is %d MiB. Make it smaller", t.label, len(text), MaxSize>>20)
+	}
+	return nil
+}
+
+func (t *Template) errorAt(text string, linesBefore int, f *fault) error {
+	line := 1 + linesBefore + strings.Count(text[:min(f.offset, len(text))], "\n")
+	return fmt.Errorf("%s, line %d: %s", t.label, line, f.reason)
+}
+
+func (t *Template) compile(text string, compiler func(*draft) ([]piece, *fault)) (f *fault) {
 	for i, r := range text {
 		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd") {
 			return faultf(i, "the text is not UTF-8. Save the template as UTF-8")
@@ -86,16 +105,7 @@ func (t *Template) compile(text string) (f *fault) {
 			text[at[0]:at[1]], nameRule)
 	}
 	t.names = d.names()
-	switch text[0] {
-	case '<':
-		t.contentType = xmlType
-		t.pieces, f = compileXML(d)
-	case '{', '[':
-		t.contentType = jsonType
-		t.pieces, f = compileJSON(d)
-	default:
-		f = faultf(0, "this is neither XML nor JSON. A template starts with <, { or [")
-	}
+	t.pieces, f = compiler(d)
 	return f
 }
 
@@ -128,7 +138,7 @@ func (t *Template) Bind(src Sources, omitEmpty bool) (*Bound, error) {
 		if err != nil {
 			return nil, fmt.Errorf("<<%s>> in %s %w", name, t.label, err)
 		}
-		b.sources[record.Fold(name)] = source
+		b.sources[nameKey(name)] = source
 	}
 	if err := b.add(t.pieces); err != nil {
 		return nil, err

@@ -1,0 +1,52 @@
+package template
+
+import (
+	"fmt"
+	"strings"
+)
+
+// ParseText compiles plain text, such as the line of a text file. Values are not escaped, and one that
+// holds a line break rejects its record, since it would pass for the start of another.
+func ParseText(name, text string) (*Template, error) {
+	t := &Template{label: "template " + name, contentType: textType, limit: MaxRequestSize}
+	if err := t.checkSize(text); err != nil {
+		return nil, err
+	}
+	if f := t.compile(text, compileText); f != nil {
+		return nil, t.errorAt(text, 0, f)
+	}
+	return t, nil
+}
+
+func compileText(d *draft) ([]piece, *fault) {
+	for len(d.holes) > 0 {
+		d.cutHole(plainText)
+	}
+	return d.finish(), nil
+}
+
+// Expand fills in the placeholders of a text that belongs to no record, such as a file's name, a title
+// or a command's argument. Nothing is escaped: the caller must check what the result may do.
+func (s Sources) Expand(text string) (string, error) {
+	if at := newDraft(text).misspelled(); at != nil {
+		return "", fmt.Errorf("%s is not a placeholder: %s", text[at[0]:at[1]], nameRule)
+	}
+	params := s
+	params.Schema = nil
+	var out strings.Builder
+	for _, part := range Split(text) {
+		if !part.Placeholder {
+			out.WriteString(part.Text)
+			continue
+		}
+		source, err := params.resolve(part.Text)
+		if column, _ := s.column(part.Text); source.kind == counter || err != nil && column.Field != nil {
+			return "", fmt.Errorf("<<%s>> differs from record to record, and this text is written once. Use a param or a built-in such as <<taskId>>", part.Text)
+		}
+		if err != nil {
+			return "", fmt.Errorf("<<%s>> %w", part.Text, err)
+		}
+		out.WriteString(source.value.Text)
+	}
+	return out.String(), nil
+}
