@@ -1,0 +1,115 @@
+package output
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"mdmbatch/record"
+)
+
+// CSV writes a title line and a row for each record. The file is for other programs, so its values are
+// exact: a cell that a spreadsheet would run as a formula is not guarded, as it is in a report.
+func CSV(spec Spec) (Writer, error) {
+	if err := spec.only("the csv writer", "columns", "format", "delimiter", "encoding", "append"); err != nil {
+		return nil, err
+	}
+	cs, err := newCharset(spec.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	delimiter, err := spec.delimiter(cs)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := spec.columns()
+	if err != nil {
+		return nil, err
+	}
+	layouts, err := cellLayouts(spec.Format, delimiter, columns, cs)
+	if err != nil {
+		return nil, err
+	}
+	titles := make([]string, len(columns))
+	for i, c := range columns {
+		if m := cs.check(c.Name); m != nil {
+			return nil, m.refuse("the title " + c.Name)
+		}
+		titles[i] = c.Name
+	}
+	return &lines{charset: cs, title: appendRow(nil, titles, delimiter), append: func(b []byte, rec *record.Record) ([]byte, error) {
+		cells := make([]string, 0, 32)
+		for i := range columns {
+			text := columns[i].text(rec)
+			m := cs.check(text)
+			if m == nil && layouts != nil {
+				var cell []byte
+				cell, m = layouts[i].verbs[0].append(nil, text)
+				text = string(cell) + layouts[i].after
+			}
+			if m != nil {
+				return b, m.reject(columns[i].Name)
+			}
+			cells = append(cells, text)
+		}
+		return appendRow(b, cells, delimiter), nil
+	}}, nil
+}
+
+func (o *Options) delimiter(cs charset) (rune, error) {
+	d := cmp.Or(o.Delimiter, ',')
+	if d == '"' || !utf8.ValidRune(d) || cs.checkLine(string(d)) != nil {
+		return 0, fmt.Errorf("delimiter: %q cannot separate the fields of this file. Use one such as , or ;", d)
+	}
+	return d, nil
+}
+
+// cellLayouts reads a format that looks like a row: a verb for each column, with delimiters between.
+func cellLayouts(format string, delimiter rune, columns []column, cs charset) (layouts []layout, err error) {
+	if format == "" {
+		return nil, nil
+	}
+	whole, err := formatLayout(format, columns, cs)
+	if err != nil {
+		return nil, err
+	}
+	for i, v := range whole.verbs {
+		if i > 0 {
+			if strings.Count(v.before, string(delimiter)) != 1 {
+				return nil, fmt.Errorf("format: put one %q between the verbs for %s and %s", delimiter, columns[i-1].Name, columns[i].Name)
+			}
+			layouts[i-1].after, v.before, _ = strings.Cut(v.before, string(delimiter))
+		}
+		layouts = append(layouts, layout{verbs: []verb{v}, after: whole.after})
+	}
+	return layouts, nil
+}
+
+// appendRow quotes as RFC 4180 asks. It also quotes spaces at either end, which some readers trim, and
+// a lone empty cell, which would be a blank line.
+func appendRow(b []byte, cells []string, delimiter rune) []byte {
+	for i, cell := range cells {
+		if i > 0 {
+			b = utf8.AppendRune(b, delimiter)
+		}
+		if needsQuotes(cell, delimiter) || cell == "" && len(cells) == 1 {
+			b = append(append(append(b, '"'), strings.ReplaceAll(cell, `"`, `""`)...), '"')
+		} else {
+			b = append(b, cell...)
+		}
+	}
+	if len(cells) == 0 {
+		return b
+	}
+	return append(b, '\n')
+}
+
+func needsQuotes(cell string, delimiter rune) bool {
+	for _, r := range cell {
+		if r == delimiter || r == '"' || r == '\n' || r == '\r' {
+			return true
+		}
+	}
+	return cell != "" && (cell[0] == ' ' || cell[len(cell)-1] == ' ')
+}
