@@ -137,8 +137,11 @@ func (o object) datasource() Datasource {
 }
 
 func (n node) delimiter() rune {
+	if !n.given() {
+		return 0
+	}
 	r, ok := config.ParseDelimiter(n.literal())
-	if n.given() && !ok {
+	if !ok {
 		n.fail(`delimiter takes comma, semicolon, tab, pipe, space, or one character in quotes, such as "|"`)
 	}
 	return r

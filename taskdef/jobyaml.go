@@ -93,7 +93,7 @@ func (p *jobParser) syntaxError(err error) {
 	lines := []int{at}
 	if from := e.ContextMark.Line; from > 0 && from < at && !strings.Contains(e.ContextMsg, "block") {
 		// An open bracket or quote is noticed only on a later line.
-		lines = append(lines, from)
+		lines = []int{from, at}
 	}
 	for _, hint := range syntaxHints {
 		for _, line := range lines {
@@ -103,7 +103,7 @@ func (p *jobParser) syntaxError(err error) {
 			}
 		}
 	}
-	p.fail(lines[len(lines)-1], "this is not valid YAML (%s): check the indentation and the quotes; if a value starts with a sign or holds a colon, %s", cause, quoteAdvice)
+	p.fail(lines[0], "this is not valid YAML (%s): check the indentation and the quotes; if a value starts with a sign or holds a colon, %s", cause, quoteAdvice)
 }
 
 // measure returns the size of n with its aliases written out, and refuses tags on the way.
