@@ -106,7 +106,7 @@ func TestValuesAsJSON(t *testing.T) {
 
 func TestBadTasks(t *testing.T) {
 	file := load(t)
-	for task, want := range map[Task]string{
+	for task, want := range map[*Task]string{
 		{RuntimeOverride: "Submitter.numbr=4"}:          "did you mean Submitter.number?",
 		{RuntimeOverride: "Submitter.number=four"}:      `RuntimeOverride: Submitter.number cannot be "four"`,
 		{RuntimeOverride: "Submitter.number=257"}:       "RuntimeOverride: Submitter.number=257 is above Submitter.maxNumber=256",
@@ -122,7 +122,7 @@ func TestBadTasks(t *testing.T) {
 		{ExtProperties: "absent"}:                       `no file "absent.properties"`,
 		{ExtProperties: "daemon.properties"}:            "daemon.properties:1: database.url is a daemon setting",
 	} {
-		_, err := Resolve(file, task)
+		_, err := Resolve(file, *task)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%+v: got %v, want %q", task, err, want)
 		}
