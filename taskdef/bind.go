@@ -3,8 +3,6 @@ package taskdef
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -145,61 +143,19 @@ func (b *binder) add(values []string, isNumber func(string) bool) (string, error
 	return strings.Join(marks, ", "), nil
 }
 
-// bind returns sql with a parameter for each placeholder. Comments at either end are dropped, so
-// that they cannot swallow the piece that follows.
+// bind returns sql with a parameter for each placeholder.
 func (b *binder) bind(sql string) (string, error) {
 	ts, err := tokenize(sql)
 	if err != nil {
 		return "", err
 	}
-	var out strings.Builder
-	for i, t := range ts {
-		if i > 0 {
-			out.WriteString(sql[ts[i-1].end():t.offset])
-		}
-		text, err := b.bindToken(ts, i)
+	return ts.bind(sql, func(s slot) (string, error) {
+		values, err := b.fill(s.parts, s.inList)
 		if err != nil {
 			return "", err
 		}
-		out.WriteString(text)
-	}
-	return out.String(), nil
-}
-
-var parameterPattern = regexp.MustCompile(`^\$\d`)
-
-func (b *binder) bindToken(ts tokens, i int) (string, error) {
-	before, t, after := ts.at(i-1), ts[i], ts.at(i+1)
-	parts := []template.Part{{Text: t.value, Placeholder: true}}
-	if t.kind != placeholderToken {
-		parts = template.Split(t.value)
-	}
-	if !slices.ContainsFunc(parts, func(p template.Part) bool { return p.Placeholder }) {
-		if t.kind == wordToken && parameterPattern.MatchString(t.text) {
-			return "", fmt.Errorf("%s has no value. Write <<NAME>> in its place, and give NAME in a VariableParameter", excerpt(t.text))
-		}
-		return t.text, nil
-	}
-	shown := excerpt(t.text)
-	touches := before.kind == wordToken && before.end() == t.offset || after.kind == wordToken && t.end() == after.offset
-	switch {
-	case t.kind == quotedNameToken || before.is(".", "JOIN") || after.is(".") || before.is("FROM") && !after.is(")", "FOR") && !ts.at(i-2).is("DISTINCT"):
-		return "", fmt.Errorf("%s stands for a table or a column, but a placeholder is always a value. Write the name itself", shown)
-	case before.is("BY") && ts.at(i-2).is("ORDER", "GROUP") && t.kind == placeholderToken:
-		return "", fmt.Errorf("%s after BY would be a constant, not a column. Write the column's name itself", shown)
-	case t.kind == escapeStringToken:
-		return "", fmt.Errorf("%s holds a placeholder. Write it in plain quotes, without the E", shown)
-	case touches:
-		return "", fmt.Errorf("%s touches the word beside it, but a placeholder is always a whole value. Put a space between them, or quotes around both", shown)
-	case before.is("DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL"):
-		return "", fmt.Errorf("%s %s cannot take a bound value. Write CAST(%[2]s AS %[1]s)", before.text, shown)
-	}
-	inList := before.is("(") && ts.at(i-2).is("IN") && after.is(")")
-	values, err := b.fill(parts, inList)
-	if err != nil {
-		return "", err
-	}
-	return b.add(values, ts.numberRule(i))
+		return b.add(values, s.isNumber)
+	})
 }
 
 // fill returns the values that parts stand for. A string with placeholders in it is one value as a

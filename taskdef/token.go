@@ -17,6 +17,7 @@ const (
 	stringToken                 // 'text' or $$text$$
 	escapeStringToken           // E'text'
 	placeholderToken            // <<NAME>>
+	codeToken                   // part of a function's definition, in which nothing is bound
 )
 
 // A token is a piece of SQL. Space and comments lie between tokens.
@@ -39,6 +40,14 @@ func (t token) is(texts ...string) bool {
 	}
 	return false
 }
+
+// An offsetError knows its place in the SQL.
+type offsetError struct {
+	error
+	offset int
+}
+
+func (e offsetError) Unwrap() error { return e.error }
 
 type tokens []token
 
@@ -74,13 +83,13 @@ func tokenize(sql string) (tokens, error) {
 		case strings.HasPrefix(rest, "/*"):
 			n := commentLength(rest)
 			if n < 0 {
-				return nil, errors.New("a /* in the SQL is never closed. End it with */")
+				return nil, offsetError{errors.New("a /* in the SQL is never closed. End it with */"), at}
 			}
 			at += n
 		default:
 			t, closed := firstToken(rest)
 			if !closed {
-				return nil, errors.New("a quote in the SQL is never closed. Close it; inside quotes, write ' as ''")
+				return nil, offsetError{errors.New("a quote in the SQL is never closed. Close it; inside quotes, write ' as ''"), at}
 			}
 			t.offset = at
 			ts = append(ts, t)
