@@ -1,0 +1,155 @@
+package transform
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"mdmbatch/record"
+	"mdmbatch/taskdef"
+)
+
+// A flaw says why a text is not of a kind. It never repeats the text.
+type flaw struct {
+	// problem follows the name of the field.
+	problem, wayOut string
+	// ambiguous marks a text with two readings. Its neighbours may have been misread, so it fails the step.
+	ambiguous bool
+}
+
+func (f *flaw) of(name string) string { return name + " " + f.problem + ". " + f.wayOut }
+
+var (
+	notNumber     = &flaw{problem: "is not a number", wayOut: "Correct the value, or the field's format"}
+	notInteger    = &flaw{problem: "is not a whole number", wayOut: "Correct the value, or make the field a decimal"}
+	tooManyDigits = &flaw{problem: fmt.Sprintf("has more than %d digits", maxDigits), wayOut: "Correct the value"}
+	rounded       = &flaw{problem: "has an exponent in place of its last digits, as when a spreadsheet rounds a long number", wayOut: "Export the column as text"}
+	notBoolean    = &flaw{problem: "is not true or false, yes or no, Y or N, 1 or 0", wayOut: "Correct the value, or give the field its spellings with encode"}
+	notDate       = &flaw{problem: "is not a date or time that exists, in a usual spelling", wayOut: "Correct the value, or give the field a format"}
+	hasTime       = &flaw{problem: "has a time of day, which a date would lose", wayOut: "Make the field a timestamp"}
+	missing       = &flaw{problem: "is empty, and is required", wayOut: "Fill it in"}
+
+	ambiguousNumber = &flaw{"has one separator before three digits, which may mark thousands or decimal places", "Give the field a format: #,##0.00 or #.##0,00", true}
+	mixedMarks      = &flaw{"has values with a decimal comma and values with a point before three digits, which may mark thousands", "Give the field a format: #,##0.00 or #.##0,00", true}
+	ambiguousDate   = &flaw{"may have the day or the month first", "Give the field a format, such as dd/MM/yyyy or MM/dd/yyyy", true}
+	ambiguousYear   = &flaw{"has a year of two digits, so its order and century are unclear", "Give the field a format, such as dd/MM/yy", true}
+)
+
+// A parser turns the values of one column into the canonical text of a kind.
+type parser struct {
+	kind, from record.Kind
+	// mark is the decimal mark, or 0 to tell it from each value.
+	mark    byte
+	pattern *record.DatePattern
+	encode  []string
+	// misfit is the flaw of a text that does not fit pattern or encode.
+	misfit *flaw
+	// 1.234 is a fraction, unless the same column also has 12,5.
+	sawComma, sawPoint bool
+}
+
+func newParser(f taskdef.Field, from record.Kind) (*parser, error) {
+	p := &parser{kind: f.Kind, from: from, encode: f.Encode}
+	var err error
+	switch {
+	case len(f.Encode) > 0 && (f.Kind != record.Boolean || len(f.Encode) != 2 || strings.EqualFold(f.Encode[0], f.Encode[1])):
+		err = errors.New("encode is for a boolean, and holds two different spellings: that of true, then that of false")
+	case len(f.Encode) > 0:
+		p.misfit = &flaw{problem: fmt.Sprintf("is neither %q nor %q", f.Encode[0], f.Encode[1]), wayOut: "Correct the value, or the field's encode"}
+	case f.Format == "":
+	case isNumber(f.Kind):
+		p.mark, err = decimalMark(f.Format)
+	case isMoment(f.Kind):
+		p.pattern = new(record.DatePattern)
+		*p.pattern, err = record.ParseDatePattern(f.Format)
+		p.misfit = &flaw{problem: "is not a date or time that exists, spelled " + f.Format, wayOut: "Correct the value, or the field's format"}
+	default:
+		err = errors.New("format is for numbers, dates and timestamps. Remove it, or give the field such a type")
+	}
+	if err != nil {
+		return nil, err
+	}
+	// What the reader has typed is canonical, whatever the format says.
+	switch {
+	case isNumber(from):
+		p.mark = '.'
+	case isMoment(from):
+		p.pattern = nil
+	case from == record.Boolean:
+		p.encode = nil
+	}
+	return p, nil
+}
+
+// parse returns the canonical text, which is empty for a blank value.
+func (p *parser) parse(text string) (string, *flaw) {
+	if p.kind == record.Text || p.canonical(text) {
+		return text, nil
+	}
+	text = strings.TrimSpace(text)
+	switch {
+	case p.kind == record.Boolean:
+		return p.boolean(text)
+	case text == "" || p.canonical(text):
+		return text, nil
+	case isNumber(p.kind):
+		return p.number(text, p.kind == record.Integer)
+	}
+	return p.moment(text)
+}
+
+func (p *parser) canonical(text string) bool {
+	switch p.kind {
+	case record.Integer, record.Decimal:
+		places, ok := canonicalNumber(text)
+		if !ok || places == 0 {
+			return ok
+		}
+		if p.kind == record.Integer || p.mark == ',' {
+			return false
+		}
+		if places == 3 && p.mark == 0 && couldBeThousands(strings.TrimPrefix(text, "-"), '.') {
+			p.sawPoint = true
+			return !p.sawComma
+		}
+		return true
+	case record.Date:
+		return p.pattern == nil && canonicalDate(text)
+	case record.Timestamp:
+		return p.pattern == nil && canonicalTimestamp(text)
+	}
+	return false
+}
+
+var usualBooleans = []string{"true", "false", "Y", "N", "1", "0", "yes", "no", "T", "F", "on", "off"}
+
+func (p *parser) boolean(text string) (string, *flaw) {
+	spellings, bad := usualBooleans, notBoolean
+	if len(p.encode) > 0 {
+		spellings, bad = p.encode, p.misfit
+	}
+	for i, spelling := range spellings {
+		if strings.EqualFold(text, strings.TrimSpace(spelling)) {
+			return usualBooleans[i%2], nil
+		}
+	}
+	if text == "" {
+		return "", nil
+	}
+	return "", bad
+}
+
+// ParseScalar reads a task's value of a param, in the spellings that a field takes without a format.
+func ParseScalar(kind record.Kind, text string) (record.Scalar, error) {
+	text, bad := (&parser{kind: kind}).parse(text)
+	if bad == nil && text == "" && kind != record.Text {
+		bad = missing
+	}
+	if bad != nil {
+		example := map[record.Kind]string{
+			record.Integer: "1234", record.Decimal: "1234.50", record.Boolean: "true", record.Date: "2025-12-31", record.Timestamp: "2025-12-31T23:59:00",
+		}[kind]
+		return record.Scalar{}, fmt.Errorf("the value %s. Write it like %s", bad.problem, example)
+	}
+	return record.Scalar{Kind: kind, Text: text}, nil
+}
