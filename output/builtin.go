@@ -8,7 +8,7 @@ import (
 
 // Builtin returns the built-in types by name, in a new map to which a caller may add its own.
 func Builtin() map[string]Type {
-	return map[string]Type{"csv": CSV, "fixed": Fixed, "text": Text, "jsonl": JSONL}
+	return map[string]Type{"csv": CSV, "fixed": Fixed, "text": Text, "jsonl": JSONL, "xlsx": XLSX, "report": Report}
 }
 
 // only refuses an option that the writer would otherwise pass over in silence.
