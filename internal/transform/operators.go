@@ -9,7 +9,12 @@ import (
 
 func (c *compiler) unary(op string, n node) node {
 	if op == "-" || op == "+" {
-		return c.arithmetic(op, constant(record.Integer, "0"), n)
+		signed := c.arithmetic(op, constant(record.Integer, "0"), n)
+		if n.literal {
+			v := signed.eval(&env{})
+			signed.eval = func(*env) record.Value { return v }
+		}
+		return signed
 	}
 	n = asBoolean(c, n)
 	return scalar(record.Boolean, func(e *env) record.Value {
