@@ -51,6 +51,19 @@ func (s *Spec) column(name string) (column, error) {
 
 func (c *column) text(rec *record.Record) string { return c.Field.Cell(c.Path.Get(rec.Values)) }
 
+// checked is text for a value that passes check. A group or a list is looked into first, because its
+// JSON would hide bytes that are not text.
+func (c *column) checked(rec *record.Record, check func(string) *misfit) (string, *misfit) {
+	v := c.Path.Get(rec.Values)
+	if c.Field.Nested() {
+		if m := checkDeep(charset{}.check, v); m != nil {
+			return "", m
+		}
+	}
+	text := c.Field.Cell(v)
+	return text, check(text)
+}
+
 func (c *column) numeric() bool {
 	return c.Field.Kind == record.Integer || c.Field.Kind == record.Decimal
 }

@@ -41,8 +41,7 @@ func CSV(spec Spec) (Writer, error) {
 	return &lines{charset: cs, title: appendRow(nil, titles, delimiter), append: func(b []byte, rec *record.Record) ([]byte, error) {
 		cells := make([]string, 0, 32)
 		for i := range columns {
-			text := columns[i].text(rec)
-			m := cs.check(text)
+			text, m := columns[i].checked(rec, cs.check)
 			if m == nil && layouts != nil {
 				var cell []byte
 				cell, m = layouts[i].verbs[0].append(nil, text)

@@ -39,8 +39,7 @@ func Fixed(spec Spec) (Writer, error) {
 	}
 	return &lines{charset: cs, append: func(b []byte, rec *record.Record) ([]byte, error) {
 		for i := range columns {
-			text := columns[i].text(rec)
-			m := cs.checkLine(text)
+			text, m := columns[i].checked(rec, cs.checkLine)
 			if m == nil {
 				b, m = l.verbs[i].append(b, text)
 			}

@@ -26,8 +26,12 @@ const htmlHead = `<!DOCTYPE html>
 <body>
 `
 
-// htmlColumn is the width, in characters, above which the text of a column may wrap.
-const htmlColumn = 30
+const (
+	// htmlColumn is the width, in characters, above which the text of a column may wrap.
+	htmlColumn = 30
+	// fewColumns is the most that a table can have before its headings may break after _.
+	fewColumns = 8
+)
 
 func escapeHTML(text string) string { return html.EscapeString(visible(text, printable)) }
 
@@ -60,7 +64,10 @@ func writeHTML(w io.Writer, t *table) error {
 		err := t.allRows(func(names []string) error {
 			fmt.Fprint(w, "<thead><tr>")
 			for i, name := range names {
-				fmt.Fprintf(w, `<th scope="col"%s>%s</th>`, classes[i], strings.ReplaceAll(escapeHTML(name), "_", "_<wbr>"))
+				if name = escapeHTML(name); len(names) > fewColumns {
+					name = strings.ReplaceAll(name, "_", "_<wbr>")
+				}
+				fmt.Fprintf(w, `<th scope="col"%s>%s</th>`, classes[i], name)
 			}
 			_, err := w.WriteString("</tr></thead>\n<tbody>\n")
 			return err
@@ -82,6 +89,9 @@ func printCSS(t *table) string {
 		width := c.width
 		if !c.number {
 			width = min(width, htmlColumn)
+		}
+		if len(t.columns) <= fewColumns {
+			width = max(width, terminalWidth(c.Name))
 		}
 		for word := range strings.FieldsFuncSeq(c.Name, breaksAfter) {
 			width = max(width, terminalWidth(word)+2)

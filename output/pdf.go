@@ -13,8 +13,8 @@ import (
 // fpdf holds every page in memory until the end, so a report has limits.
 const (
 	maxPDFColumns = 200
-	maxPDFValues  = 1_000_000
-	maxPDFPages   = 5000
+	maxPDFValues  = 500_000
+	maxPDFPages   = 2500
 )
 
 const pdfAdvice = "Narrow the query, or use the format xlsx or csv"
@@ -54,7 +54,7 @@ func writePDF(w io.Writer, t *table) error {
 	if err != nil {
 		return err
 	}
-	d := &document{table: t, pageFit: fit(needs), faces: f}
+	d := &document{table: t, pageFit: bestFit(needs), faces: f}
 	d.open()
 	err = t.allRows(func([]string) error { return d.newPage() }, d.record, d.total)
 	if err != nil {
@@ -92,6 +92,8 @@ func (d *document) open() {
 func (d *document) use(f *face, size float64, c color) {
 	d.pdf.SetFont("sans", f.style, size)
 	d.pdf.SetTextColor(c.r, c.g, c.b)
+	// While the two colours differ, fpdf repeats that of the text with every value.
+	d.pdf.SetFillColor(c.r, c.g, c.b)
 }
 
 func (d *document) wrap(f *face, text string, ems float64) []string {
@@ -217,6 +219,7 @@ func (d *document) draw(f *face, cells [][]string, from, to int) {
 func (d *document) band(c color, height float64) {
 	d.pdf.SetFillColor(c.r, c.g, c.b)
 	d.pdf.Rect(margin, d.y, d.width-2*margin, height, "F")
+	d.pdf.SetFillColor(d.pdf.GetTextColor())
 }
 
 func (d *document) rule(y float64) {

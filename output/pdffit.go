@@ -1,6 +1,9 @@
 package output
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Lengths are in points, or in ems where they follow the size of the type.
 const (
@@ -17,8 +20,8 @@ type pageFit struct {
 }
 
 // A need is the room that a column wants, in ems: with little wrapped, with its short values whole,
-// and with just its words whole.
-type need struct{ ample, fair, least float64 }
+// and with just its words whole. heading is what its heading takes on one line.
+type need struct{ ample, fair, least, heading float64 }
 
 func (t *table) needs(f *faces) ([]need, error) {
 	const longLine, shortValue, longWord, longNumber = 45, 20, 14, 40
@@ -38,7 +41,9 @@ func (t *table) needs(f *faces) ([]need, error) {
 				if n.ample = max(n.ample, min(line, longLine)); t.columns[i].number && !heading {
 					n.least = max(n.least, min(line, longNumber))
 				}
-				if n.least = max(n.least, min(word, longWord)); !heading {
+				if n.least = max(n.least, min(word, longWord)); heading {
+					n.heading = min(line, shortValue)
+				} else {
 					n.fair = max(n.fair, min(line, shortValue))
 				}
 				n.fair = max(n.fair, n.least)
@@ -49,12 +54,24 @@ func (t *table) needs(f *faces) ([]need, error) {
 	return needs, t.allRows(widen(&f.bold, true), widen(&f.regular, false), widen(&f.bold, false))
 }
 
+// bestFit keeps the headings whole, unless that takes small type.
+func bestFit(needs []need) pageFit {
+	whole := slices.Clone(needs)
+	for i, n := range whole {
+		whole[i].fair = max(n.fair, n.heading)
+	}
+	if p := fit(whole); p.size >= 8 {
+		return p
+	}
+	return fit(needs)
+}
+
 // fit tries upright A4, then landscape, then smaller type, and at last a page as wide as it takes.
 func fit(needs []need) pageFit {
 	const slack = 2*cellPadding + 0.01
 	var all need
 	for _, n := range needs {
-		all = need{all.ample + n.ample + slack, all.fair + n.fair + slack, all.least + n.least + slack}
+		all = need{ample: all.ample + n.ample + slack, fair: all.fair + n.fair + slack, least: all.least + n.least + slack}
 	}
 	p := pageFit{width: min(all.least*7+2*margin, widestPage), height: a4Short, size: 7}
 	for _, try := range []struct{ width, height, size, ems float64 }{

@@ -104,7 +104,7 @@ func (r *tableWriter) checkHeadings() error {
 
 func (r *tableWriter) Check(rec *record.Record) error {
 	for i := range r.columns {
-		if m := r.check(r.columns[i].text(rec)); m != nil {
+		if _, m := r.columns[i].checked(rec, r.check); m != nil {
 			return m.reject(r.columns[i].Name)
 		}
 	}

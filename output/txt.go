@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
+	"strings"
 )
 
 // txtColumn is the width at which the text of a column wraps.
@@ -19,7 +20,10 @@ func writeTXT(w *bufio.Writer, t *table) error {
 	widths := make([]int, len(t.columns))
 	widen := func(cells []string) error {
 		for i, text := range show(cells) {
-			if widths[i] = max(widths[i], terminalWidth(text)); !t.columns[i].number {
+			for line := range strings.SplitSeq(text, "\n") {
+				widths[i] = max(widths[i], terminalWidth(line))
+			}
+			if !t.columns[i].number {
 				widths[i] = min(widths[i], txtColumn)
 			}
 		}
