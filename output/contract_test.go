@@ -75,13 +75,13 @@ func written(t fataler, w Writer, records Records, at Place) string {
 	return out.String()
 }
 
-func wantReject(t *testing.T, err error, code, field string) *record.Reject {
+func wantReject(t *testing.T, err error, code, field string) (reason string) {
 	t.Helper()
 	var r *record.Reject
 	if !errors.As(err, &r) || r.Code != code && code != "" || !strings.Contains(r.Reason, field) {
 		t.Fatalf("got %v (%+v), want a reject %s that names %s", err, r, code, field)
 	}
-	return r
+	return r.Reason
 }
 
 func wantAll(t *testing.T, got string, want ...string) {
@@ -182,8 +182,8 @@ func TestContract(t *testing.T) {
 			}
 		},
 		"rejects bytes that are not text": func(t *testing.T, _ contract, w Writer) {
-			if r := wantReject(t, w.Check(recordOf("1", "secret\xff", "1")), "", "NAME"); strings.Contains(r.Reason, "secret") {
-				t.Errorf("the reason has the value: %s", r.Reason)
+			if reason := wantReject(t, w.Check(recordOf("1", "secret\xff", "1")), "", "NAME"); strings.Contains(reason, "secret") {
+				t.Errorf("the reason has the value: %s", reason)
 			}
 		},
 		"keeps to its encoding": func(t *testing.T, c contract, _ Writer) {

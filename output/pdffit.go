@@ -73,7 +73,7 @@ func fit(needs []need) pageFit {
 	for _, n := range needs {
 		all = need{ample: all.ample + n.ample + slack, fair: all.fair + n.fair + slack, least: all.least + n.least + slack}
 	}
-	p := pageFit{width: min(all.least*7+2*margin, widestPage), height: a4Short, size: 7}
+	p := pageFit{width: min(all.fair*7+2*margin, widestPage), height: a4Short, size: 7}
 	for _, try := range []struct{ width, height, size, ems float64 }{
 		{a4Short, a4Long, 9, all.fair},
 		{a4Short, a4Long, 8, all.fair},

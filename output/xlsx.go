@@ -207,8 +207,9 @@ func (b *workbook) addRow(cells []string, role cellRole) error {
 			buf = b.appendCell(buf, &b.columns[i], text, role)
 		}
 	}
-	b.buf = append(buf, "</row>"...)
-	_, err := b.out.Write(b.buf)
+	buf = append(buf, "</row>"...)
+	b.buf = buf
+	_, err := b.out.Write(buf)
 	return err
 }
 

@@ -135,10 +135,10 @@ func (list *styles) xml() string {
 			formats = fmt.Appendf(formats, `<numFmt numFmtId="%d" formatCode="%s"/>`, id, s.format)
 		}
 		fill, border, align := 0, 0, "general"
-		switch {
-		case s.role == headingCell:
+		if s.role == headingCell {
 			fill = 2
-		case s.role == totalCell:
+		}
+		if s.role == totalCell {
 			border = 1
 		}
 		if s.right {
