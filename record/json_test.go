@@ -16,6 +16,10 @@ func TestJSON(t *testing.T) {
 		{Integer, Value{Text: "007"}, `"007"`},
 		{Decimal, Value{Text: "-12.50"}, `-12.50`},
 		{Decimal, Value{Text: "NaN"}, `"NaN"`},
+		{Integer, Value{Text: "null"}, `"null"`},
+		{Integer, Value{Text: "[1]"}, `"[1]"`},
+		{Integer, Value{Text: "1\n"}, `"1\n"`},
+		{Boolean, Value{Text: "1"}, `"1"`},
 		{Boolean, Value{Text: "true"}, `true`},
 		{Date, Value{Text: "2030-01-31"}, `"2030-01-31"`},
 	} {

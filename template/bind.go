@@ -2,12 +2,15 @@ package template
 
 import (
 	"fmt"
+
+	"mdmbatch/record"
 )
 
 // A binder flattens a template's pieces into ops.
 type binder struct {
 	template  *Template
-	sources   map[string]Source // by folded name
+	sources   Sources
+	scopes    []scope
 	omitEmpty bool
 	ops       []op
 	fixed     []byte // constant text that no op holds yet
@@ -22,7 +25,9 @@ func (b *binder) add(pieces []piece) error {
 			err = b.addValue(p)
 		case p.kind == optional:
 			err = b.addOptional(p.body)
-		case p.kind == comma && b.omitEmpty:
+		case p.kind == section:
+			err = b.addSection(p)
+		case p.kind == itemComma, p.kind == comma && b.omitEmpty:
 			b.emit(op{kind: writeComma, comma: p.text})
 		default:
 			b.fixed = append(b.fixed, p.text...)
@@ -38,9 +43,17 @@ func (b *binder) add(pieces []piece) error {
 }
 
 func (b *binder) addValue(p piece) error {
-	switch source := b.sources[nameKey(p.text)]; source.kind {
+	source, err := b.resolve(p.text)
+	if err != nil {
+		return err
+	}
+	switch source.kind {
 	case field:
-		b.emit(op{kind: writeField, column: source.path[0], place: p.place, label: source.label})
+		if source.depth == 0 && len(source.path) == 1 && !source.field.Nested() {
+			b.emit(op{kind: writeField, column: source.path[0], place: p.place, label: source.label})
+		} else {
+			b.emit(op{kind: writeMember, sources: []Source{source}, place: p.place, label: source.label})
+		}
 	case counter:
 		b.emit(op{kind: writeCounter, base: source.base})
 	case constant:
@@ -57,23 +70,51 @@ func (b *binder) addOptional(body []piece) error {
 	if !b.omitEmpty {
 		return b.add(body)
 	}
-	var columns []int
+	var fields []Source
 	for _, p := range body {
 		if p.kind != placeholder {
 			continue
 		}
-		switch source := b.sources[nameKey(p.text)]; {
+		switch source, err := b.resolve(p.text); {
+		case err != nil:
+			return err
 		case source.kind == field:
-			columns = append(columns, source.path[0])
+			fields = append(fields, source)
 		case source.kind == counter || source.value.Text != "":
 			return b.add(body)
 		}
 	}
-	if len(columns) == 0 {
+	if len(fields) == 0 {
 		return nil
 	}
+	return b.addBody(op{kind: skipIfEmpty, sources: fields}, body)
+}
+
+func (b *binder) addSection(p piece) error {
+	source, err := b.resolve(p.text)
+	if err != nil {
+		return err
+	}
+	item := source.field
+	switch {
+	case !item.Nested():
+		return fmt.Errorf("<<#%s>> in %s cannot repeat: %s is neither a list nor a group. Write <<%[1]s>> for its value", p.text, b.template.label, source.label)
+	case item.Kind == record.List:
+		item = &item.Fields[0]
+	}
+	// This is a list that is empty throughout its input, which therefore cannot name its items' fields.
+	if item.Kind == record.Group && len(item.Fields) == 0 {
+		return nil
+	}
+	b.scopes = append(b.scopes, scope{p.text, item})
+	defer func() { b.scopes = b.scopes[:len(b.scopes)-1] }()
+	return b.addBody(op{kind: repeat, sources: []Source{source}, column: len(b.scopes) - 1}, p.body)
+}
+
+// addBody adds an op, and after it the ops that it governs.
+func (b *binder) addBody(o op, body []piece) error {
 	at := len(b.ops)
-	b.emit(op{kind: skipIfEmpty, columns: columns})
+	b.emit(o)
 	if err := b.add(body); err != nil {
 		return err
 	}

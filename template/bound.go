@@ -3,7 +3,6 @@ package template
 import (
 	"fmt"
 	"strconv"
-	"strings"
 
 	"mdmbatch/record"
 )
@@ -19,52 +18,84 @@ type Bound struct {
 type op struct {
 	before  string
 	kind    opKind
-	place   place  // of writeField
-	column  int    // of writeField
-	label   string // of writeField
-	base    int64  // of writeCounter
-	comma   string // of writeComma
-	columns []int  // of skipIfEmpty
-	skip    int    // of skipIfEmpty: how many ops
+	place   place    // of writeField and writeMember
+	column  int      // of writeField; of repeat, where its item goes in a walk's items
+	label   string   // of writeField and writeMember
+	base    int64    // of writeCounter
+	comma   string   // of writeComma
+	sources []Source // of skipIfEmpty; writeMember and repeat have one
+	skip    int      // of skipIfEmpty and repeat: how many ops they govern
 }
 
 type opKind uint8
 
 const (
 	writeNothing opKind = iota
-	writeField
+	writeField          // a plain column
+	writeMember         // any other field
 	writeCounter
 	writeComma
 	skipIfEmpty
+	repeat
 )
 
-// Append adds the request for rec to dst, and allocates only to grow dst. Its error is a
-// *record.Reject, and dst then comes back at its old length.
+// A walk is the writing or the measuring of one request.
+type walk struct {
+	rec *record.Record
+	// items holds the item at hand of each open section.
+	items [MaxDepth]*record.Value
+	limit int
+	start int // where the request starts in the buffer
+	// size is what has been measured, and last is its last byte if that is constant text.
+	size int
+	last byte
+}
+
+// Append adds the request for rec to dst, and allocates only to grow dst or to quote a group or a list
+// as text. Its error is a *record.Reject, and dst then comes back at its old length.
 //
 // A Verbatim request is copied without being parsed again: Check it first.
 func (b *Bound) Append(dst []byte, rec *record.Record) ([]byte, error) {
-	start := len(dst)
-	for i := 0; i < len(b.ops); i++ {
-		o := &b.ops[i]
+	w := walk{rec: rec, limit: b.limit, start: len(dst)}
+	dst, err := w.append(dst, b.ops)
+	if err != nil {
+		return dst[:w.start], err
+	}
+	return dst, nil
+}
+
+func (w *walk) append(dst []byte, ops []op) (_ []byte, err error) {
+	for i := 0; i < len(ops); i++ {
+		o := &ops[i]
 		dst = append(dst, o.before...)
+		var f *flaw
 		switch o.kind {
 		case writeField:
-			var f *flaw
-			if dst, f = o.place.append(dst, rec.Values[o.column]); f != nil {
-				return dst[:start], o.reject(f)
-			}
+			dst, f = o.place.append(dst, w.rec.Values[o.column])
+		case writeMember:
+			dst, f = o.place.appendMember(dst, o.sources[0].field, w.value(&o.sources[0]))
 		case writeCounter:
-			dst = strconv.AppendInt(dst, o.base+rec.No, 10)
+			dst = strconv.AppendInt(dst, o.base+w.rec.No, 10)
 		case writeComma:
-			if dst[len(dst)-1] != '{' {
+			if needsComma(dst[len(dst)-1]) {
 				dst = append(dst, o.comma...)
 			}
 		case skipIfEmpty:
-			i += o.skipped(rec)
+			i += w.skipped(o)
+		case repeat:
+			for n := 0; w.enter(o, n); n++ {
+				if dst, err = w.append(dst, ops[i+1:][:o.skip]); err != nil {
+					return dst, err
+				}
+			}
+			i += o.skip
 		case writeNothing:
 		}
-		if len(dst)-start > b.limit {
-			return dst[:start], tooLarge(b.limit)
+		if f != nil {
+			return dst, o.reject(f)
+		}
+		if len(dst)-w.start > w.limit {
+			return dst, tooLarge(w.limit)
 		}
 	}
 	return dst, nil
@@ -73,41 +104,84 @@ func (b *Bound) Append(dst []byte, rec *record.Record) ([]byte, error) {
 // Check returns the *record.Reject that Append would, without writing the request. It also rejects
 // a Verbatim request that is not well formed.
 func (b *Bound) Check(rec *record.Record) error {
-	size := 0
-	last := "" // the latest constant text; a JSON member's value never ends in {
-	for i := 0; i < len(b.ops); i++ {
-		o := &b.ops[i]
+	w := walk{rec: rec, limit: b.limit}
+	return w.measure(b.ops)
+}
+
+func (w *walk) measure(ops []op) error {
+	for i := 0; i < len(ops); i++ {
+		o := &ops[i]
 		if o.before != "" {
-			size, last = size+len(o.before), o.before
+			w.size, w.last = w.size+len(o.before), o.before[len(o.before)-1]
 		}
+		var n int
+		var f *flaw
 		switch o.kind {
 		case writeField:
-			n, f := o.place.measure(rec.Values[o.column])
-			if f != nil {
-				return o.reject(f)
-			}
-			size += n
+			n, f = o.place.measure(w.rec.Values[o.column])
+		case writeMember:
+			n, f = o.place.measureMember(o.sources[0].field, w.value(&o.sources[0]))
 		case writeCounter:
 			var digits [20]byte
-			size += len(strconv.AppendInt(digits[:0], o.base+rec.No, 10))
+			n = len(strconv.AppendInt(digits[:0], o.base+w.rec.No, 10))
 		case writeComma:
-			if !strings.HasSuffix(last, "{") {
-				size += len(o.comma)
+			if needsComma(w.last) {
+				n = len(o.comma)
 			}
 		case skipIfEmpty:
-			i += o.skipped(rec)
+			i += w.skipped(o)
+		case repeat:
+			for item := 0; w.enter(o, item); item++ {
+				if err := w.measure(ops[i+1:][:o.skip]); err != nil {
+					return err
+				}
+			}
+			i += o.skip
 		case writeNothing:
 		}
-		if size > b.limit {
-			return tooLarge(b.limit)
+		if f != nil {
+			return o.reject(f)
+		}
+		if n > 0 {
+			w.size, w.last = w.size+n, 0
+		}
+		if w.size > w.limit {
+			return tooLarge(w.limit)
 		}
 	}
 	return nil
 }
 
-func (o *op) skipped(rec *record.Record) int {
-	for _, column := range o.columns {
-		if rec.Values[column].Text != "" {
+// needsComma relies on this: no JSON value ends in { or [.
+func needsComma(last byte) bool { return last != '{' && last != '[' }
+
+func (w *walk) value(s *Source) *record.Value {
+	switch {
+	case s.depth == 0:
+		return s.path.Get(w.rec.Values)
+	case len(s.path) == 0:
+		return w.items[s.depth-1]
+	}
+	return s.path.Get(w.items[s.depth-1].Items)
+}
+
+// enter makes item n of a section the one at hand, if there is one.
+func (w *walk) enter(o *op, n int) bool {
+	v := w.value(&o.sources[0])
+	if o.sources[0].field.Kind == record.Group {
+		w.items[o.column] = v
+		return n == 0 && len(v.Items) > 0
+	}
+	if n >= len(v.Items) {
+		return false
+	}
+	w.items[o.column] = &v.Items[n]
+	return true
+}
+
+func (w *walk) skipped(o *op) int {
+	for i := range o.sources {
+		if v := w.value(&o.sources[i]); v.Text != "" || len(v.Items) > 0 {
 			return 0
 		}
 	}

@@ -20,10 +20,18 @@ func faultf(offset int, format string, args ...any) *fault {
 	return &fault{offset, fmt.Sprintf(format, args...)}
 }
 
-// A hole is where a placeholder stands in the text, with its brackets.
+// A hole is where a placeholder or a section's mark stands in the text, with its brackets.
 type hole struct {
 	name       string
+	mark       byte // opens, closes, or 0 for a placeholder
 	start, end int
+}
+
+func (h hole) String() string {
+	if h.mark != 0 {
+		return "<<" + string(h.mark) + h.name + ">>"
+	}
+	return "<<" + h.name + ">>"
 }
 
 // A draft is a template on its way from text to pieces, which are cut from left to right.
@@ -35,23 +43,32 @@ type draft struct {
 	holes  []hole // those not yet cut
 	done   int    // bytes cut
 	pieces []piece
+
+	hasSections bool
+	sections    []openSection
 }
 
 func newDraft(text string) *draft {
 	d := &draft{text: text, probe: []byte(text)}
 	at := 0
 	for _, part := range Split(text) {
-		if !part.Placeholder {
-			at += len(part.Text)
-			continue
+		end := at + len(part.Text)
+		if part.Placeholder {
+			end += len("<<>>")
+			d.addHole(hole{name: part.Text, start: at, end: end}, 'x')
+		} else {
+			d.addMarks(at, end)
 		}
-		h := hole{part.Text, at, at + len(part.Text) + len("<<>>")}
-		d.holes = append(d.holes, h)
-		for ; at < h.end; at++ {
-			d.probe[at] = 'x'
-		}
+		at = end
 	}
 	return d
+}
+
+func (d *draft) addHole(h hole, filler byte) {
+	d.holes = append(d.holes, h)
+	for at := h.start; at < h.end; at++ {
+		d.probe[at] = filler
+	}
 }
 
 var bracketed = regexp.MustCompile(`<<[^<>"\n]+>>`)

@@ -81,6 +81,21 @@ func (p place) measure(v record.Value) (int, *flaw) {
 	return escapers[p].measure(v.Text)
 }
 
+// appendMember is append for a value of any field. A group or a list is JSON.
+func (p place) appendMember(dst []byte, f *record.Field, v *record.Value) ([]byte, *flaw) {
+	if p == jsonValue && f.Nested() {
+		return f.AppendJSON(dst, v), nil
+	}
+	return p.append(dst, record.Value{Text: f.Cell(v), Null: v.Null})
+}
+
+func (p place) measureMember(f *record.Field, v *record.Value) (int, *flaw) {
+	if p == jsonValue && f.Nested() {
+		return len(f.AppendJSON(nil, v)), nil
+	}
+	return p.measure(record.Value{Text: f.Cell(v), Null: v.Null})
+}
+
 func (p place) urlFlaw(text string) *flaw {
 	if !utf8.ValidString(text) {
 		return notUTF8

@@ -13,9 +13,12 @@ func compileJSON(d *draft) ([]piece, *fault) {
 	}
 	if f := checkJSON(d.probe); f != nil {
 		for _, h := range d.holes {
-			if h.start <= f.offset && f.offset <= h.end {
+			if h.mark == 0 && h.start <= f.offset && f.offset <= h.end {
 				return nil, faultf(h.start, "the JSON is not well formed at <<%s>>. %s", h.name, jsonAdvice)
 			}
+		}
+		if d.hasSections {
+			f.reason += ". Write the commas as if each section stood for one item"
 		}
 		return nil, f
 	}
@@ -23,7 +26,23 @@ func compileJSON(d *draft) ([]piece, *fault) {
 	if _, f := c.value(); f != nil {
 		return nil, f
 	}
+	if f := c.strayMark(len(d.text)); f != nil {
+		return nil, f
+	}
 	return d.finish(), nil
+}
+
+// strayMark refuses a mark before end that no array has taken.
+func (c *jsonCompiler) strayMark(end int) *fault {
+	for _, h := range c.holes {
+		if h.start >= end {
+			break
+		}
+		if h.mark != 0 {
+			return faultf(h.start, "%s does not stand between the items of an array. Put a section around whole items, inside [ ]", h)
+		}
+	}
+	return nil
 }
 
 // probeJSON writes a string over each placeholder that stands outside one.
@@ -44,7 +63,7 @@ func probeJSON(d *draft) *fault {
 		if h.start < escapeEnd {
 			return faultf(h.start, `<<%s>> stands in a \ escape, where no value is safe. Write a backslash as \\`, h.name)
 		}
-		if !inString {
+		if !inString && h.mark == 0 {
 			d.probe[h.start], d.probe[h.end-1] = '"', '"'
 		}
 		at = h.end
@@ -76,16 +95,22 @@ func (c *jsonCompiler) skipString() {
 // value moves past one value, and reports whether it consists of placeholders alone.
 func (c *jsonCompiler) value() (onlyHoles bool, f *fault) {
 	c.skipSpace()
+	if f := c.strayMark(c.at); f != nil {
+		return false, f
+	}
 	switch c.probe[c.at] {
 	case '{':
 		return false, c.items('}', c.member)
 	case '[':
+		if c.hasSections {
+			return false, c.varyingItems()
+		}
 		return false, c.items(']', func(int) *fault {
 			_, f := c.value()
 			return f
 		})
 	case '"':
-		return c.stringValue(), nil
+		return c.stringValue()
 	}
 	c.at += bytes.IndexAny(c.probe[c.at:], space+",]}")
 	return false, nil
@@ -111,6 +136,35 @@ func (c *jsonCompiler) items(closer byte, item func(start int) *fault) *fault {
 	}
 }
 
+// varyingItems walks an array whose items may come any number of times. What the template has between
+// them gives way to a comma before each.
+func (c *jsonCompiler) varyingItems() *fault {
+	owner := c.at
+	for c.at++; ; {
+		if f := c.strayMark(c.at); f != nil {
+			return f
+		}
+		c.cut(literal, c.at)
+		for strings.IndexByte(space+",", c.probe[c.at]) >= 0 {
+			c.at++
+		}
+		for h, ok := c.holeBefore(c.at); ok; h, ok = c.holeBefore(c.at) {
+			c.done = h.start
+			if f := c.cutMark(owner); f != nil {
+				return f
+			}
+		}
+		if c.done = c.at; c.probe[c.at] == ']' {
+			c.at++
+			return nil
+		}
+		c.pieces = append(c.pieces, piece{kind: itemComma, text: ","})
+		if _, f := c.value(); f != nil {
+			return f
+		}
+	}
+}
+
 // member takes the comma before it as its own, so that both are left out together.
 func (c *jsonCompiler) member(start int) *fault {
 	c.cut(literal, start)
@@ -118,6 +172,9 @@ func (c *jsonCompiler) member(start int) *fault {
 	c.cut(comma, c.at)
 	c.skipSpace()
 	c.skipString()
+	if f := c.strayMark(c.at); f != nil {
+		return f
+	}
 	if h, ok := c.holeBefore(c.at); ok {
 		return faultf(h.start, "<<%s>> stands in the name of a member, where no value is safe. Put it after the colon", h.name)
 	}
@@ -131,17 +188,20 @@ func (c *jsonCompiler) member(start int) *fault {
 	return f
 }
 
-func (c *jsonCompiler) stringValue() (onlyHoles bool) {
+func (c *jsonCompiler) stringValue() (onlyHoles bool, f *fault) {
 	start := c.at
 	c.skipString()
+	if f := c.strayMark(c.at); f != nil {
+		return false, f
+	}
 	if c.text[start] != '"' {
 		c.cutHole(jsonValue)
-		return true
+		return true, nil
 	}
 	covered := 0
 	for h, ok := c.holeBefore(c.at); ok; h, ok = c.holeBefore(c.at) {
 		c.cutHole(jsonString)
 		covered += h.end - h.start
 	}
-	return covered > 0 && covered == c.at-start-len(`""`)
+	return covered > 0 && covered == c.at-start-len(`""`), nil
 }

@@ -32,6 +32,7 @@ type Source struct {
 	field *record.Field // describes the values
 	value *record.Value // of a constant
 	path  record.Path   // of a field
+	depth int           // of a field: 0 in the record, or which section's item holds it
 	base  int64         // of a counter
 }
 

@@ -36,9 +36,9 @@ type Template struct {
 // A piece is one node of a compiled template.
 type piece struct {
 	kind  pieceKind
-	text  string  // the text to write, or a placeholder's name
+	text  string  // the text to write, or the name of a placeholder or a section
 	place place   // of a placeholder
-	body  []piece // of an optional
+	body  []piece // of an optional or a section
 }
 
 type pieceKind uint8
@@ -50,6 +50,10 @@ const (
 	optional
 	// A comma stands before a JSON member. It is dropped when no member precedes it.
 	comma
+	// An itemComma stands before each array item of a template with sections, and is dropped likewise.
+	itemComma
+	// A section is written for each item of a list.
+	section
 )
 
 // Parse compiles an XML or JSON template. The name appears in messages.
@@ -105,8 +109,10 @@ func (t *Template) compile(text string, compiler func(*draft) ([]piece, *fault))
 			text[at[0]:at[1]], nameRule)
 	}
 	t.names = d.names()
-	t.pieces, f = compiler(d)
-	return f
+	if t.pieces, f = compiler(d); f != nil {
+		return f
+	}
+	return d.unclosed()
 }
 
 // Verbatim returns the template whose request is the value of one field, unescaped.
@@ -120,7 +126,7 @@ func Verbatim(field string) *Template {
 	}
 }
 
-// Names returns the name of each placeholder once, in the order of first use.
+// Names returns the name of each placeholder and section once, in the order of first use.
 func (t *Template) Names() []string { return slices.Clone(t.names) }
 
 // ContentType returns the media type of the requests. It is empty for a URL.
@@ -132,14 +138,7 @@ func (t *Template) Bind(src Sources, omitEmpty bool) (*Bound, error) {
 	if err := src.checkVariables(); err != nil {
 		return nil, err
 	}
-	b := binder{template: t, omitEmpty: omitEmpty, sources: make(map[string]Source, len(t.names))}
-	for _, name := range t.names {
-		source, err := src.resolve(name)
-		if err != nil {
-			return nil, fmt.Errorf("<<%s>> in %s %w", name, t.label, err)
-		}
-		b.sources[nameKey(name)] = source
-	}
+	b := binder{template: t, omitEmpty: omitEmpty, sources: src}
 	if err := b.add(t.pieces); err != nil {
 		return nil, err
 	}

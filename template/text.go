@@ -1,6 +1,7 @@
 package template
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -20,15 +21,35 @@ func ParseText(name, text string) (*Template, error) {
 
 func compileText(d *draft) ([]piece, *fault) {
 	for len(d.holes) > 0 {
-		d.cutHole(plainText)
+		if d.holes[0].mark == 0 {
+			d.cutHole(plainText)
+			continue
+		}
+		d.holes[0] = withItsLine(d.text, d.holes[0])
+		if f := d.cutMark(0); f != nil {
+			return nil, f
+		}
 	}
 	return d.finish(), nil
+}
+
+// withItsLine widens a mark that stands alone on its line, so that it leaves no empty line behind.
+func withItsLine(text string, h hole) hole {
+	before, after := strings.TrimRight(text[:h.start], " \t"), strings.TrimLeft(text[h.end:], " \t\r")
+	if (before == "" || strings.HasSuffix(before, "\n")) && (after == "" || after[0] == '\n') {
+		h.start, h.end = len(before), len(text)-len(strings.TrimPrefix(after, "\n"))
+	}
+	return h
 }
 
 // Expand fills in the placeholders of a text that belongs to no record, such as a file's name, a title
 // or a command's argument. Nothing is escaped: the caller must check what the result may do.
 func (s Sources) Expand(text string) (string, error) {
-	if at := newDraft(text).misspelled(); at != nil {
+	d := newDraft(text)
+	if d.hasSections {
+		return "", errors.New("<<#…>> repeats the items of a record, and this text is written once. Remove it")
+	}
+	if at := d.misspelled(); at != nil {
 		return "", fmt.Errorf("%s is not a placeholder: %s", text[at[0]:at[1]], nameRule)
 	}
 	params := s

@@ -18,6 +18,9 @@ func ParseURL(text string) (*Template, error) {
 	if d.misspelled() != nil {
 		return nil, errors.New("the URL has a <<…>> that is not a placeholder: " + nameRule)
 	}
+	if d.hasSections {
+		return nil, errors.New("the URL has a <<#…>> or <</…>>, and nothing in a URL can be repeated. Remove it")
+	}
 	probe := string(d.probe)
 	sent, _, _ := strings.Cut(probe, "#")
 	beforeQuery, query, _ := strings.Cut(sent, "?")

@@ -18,6 +18,7 @@ type xmlCompiler struct {
 
 // An element is one whose end tag is still to come.
 type element struct {
+	start    int  // its offset
 	first    int  // its first piece
 	hasValue bool // its content has a placeholder
 	hasOther bool // its content has more than placeholders and white space
@@ -41,7 +42,7 @@ func (c *xmlCompiler) visit(token xml.Token, start, end int) *fault {
 	case xml.StartElement:
 		c.markOther()
 		c.cut(literal, start)
-		c.open = append(c.open, element{first: len(c.pieces)})
+		c.open = append(c.open, element{start: start, first: len(c.pieces)})
 		return c.startTag(token, start, end)
 	case xml.CharData:
 		return c.charData(start, end)
@@ -62,6 +63,9 @@ func (c *xmlCompiler) visit(token xml.Token, start, end int) *fault {
 }
 
 func misplaced(h hole, where string) *fault {
+	if h.mark != 0 {
+		return faultf(h.start, "%s stands in %s. Put a section around whole elements, inside the root element", h, where)
+	}
 	return faultf(h.start, "<<%s>> stands in %s, where no value is safe. %s", h.name, where, xmlAdvice)
 }
 
@@ -74,10 +78,12 @@ func (c *xmlCompiler) markOther() {
 func (c *xmlCompiler) startTag(tag xml.StartElement, start, end int) *fault {
 	const inName = "the name of an element or attribute"
 	for _, attr := range tag.Attr {
-		from, to := quoted(c.text[start:end])
+		from, to := quoted(string(c.probe[start:end]))
 		from, to = start+from, start+to
 		for h, ok := c.holeBefore(to); ok; h, ok = c.holeBefore(to) {
 			switch {
+			case h.mark != 0:
+				return misplaced(h, "a tag")
 			case h.start < from:
 				return misplaced(h, inName)
 			case attr.Name.Space == "xmlns" || attr.Name == xml.Name{Local: "xmlns"}:
@@ -97,6 +103,9 @@ func (c *xmlCompiler) startTag(tag xml.StartElement, start, end int) *fault {
 
 func (c *xmlCompiler) charData(start, end int) *fault {
 	if len(c.open) == 0 {
+		if h, ok := c.holeBefore(end); ok {
+			return misplaced(h, "the space around the root element")
+		}
 		return nil
 	}
 	e := &c.open[len(c.open)-1]
@@ -116,11 +125,21 @@ func (c *xmlCompiler) charData(start, end int) *fault {
 		if !ok {
 			return nil
 		}
-		if where == xmlText && endsInReference(plain) {
+		switch {
+		case where == xmlText && endsInReference(plain):
 			return misplaced(h, "an &…; reference")
+		case h.mark == 0:
+			c.cutHole(where)
+			e.hasValue = true
+		case where == xmlCDATA:
+			return misplaced(h, "CDATA")
+		default:
+			if f := c.cutMark(e.start); f != nil {
+				return f
+			}
+			e.hasOther = true
 		}
-		c.cutHole(where)
-		e.hasValue, start = true, h.end
+		start = h.end
 		c.guardClose(where, start, end)
 	}
 }
