@@ -2,12 +2,14 @@ package input_test
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -28,6 +30,8 @@ type format struct {
 	file func(values ...string) string
 	// text is set for a format made of lines, which has a further contract.
 	text bool
+	// trims is set for a format that drops the blanks around a value.
+	trims bool
 }
 
 var formats = []format{
@@ -42,6 +46,44 @@ var formats = []format{
 	{name: "flat", open: input.Flat, text: true, file: func(values ...string) string {
 		return strings.Join(values, "\n") + "\n"
 	}},
+	{name: "csv", open: withColumns(input.CSV, record.Column{Name: "id"}, record.Column{Name: "value"}), text: true, file: eachLine(func(v string) string { return "1," + v })},
+	{name: "fixed", open: withColumns(input.Fixed, record.Column{Name: "id", From: 1, To: 2}, record.Column{Name: "value", From: 3, To: record.MaxSize}),
+		text: true, trims: true, file: eachLine(func(v string) string { return "1 " + strings.TrimSpace(v) })},
+	{name: "jsonl", open: withFile(input.JSONL), text: true, file: eachLine(func(v string) string {
+		return `{"id":1,"value":"` + strings.ReplaceAll(v, `"`, `\"`) + `"}`
+	})},
+}
+
+func eachLine(line func(value string) string) func(...string) string {
+	return func(values ...string) string {
+		var b strings.Builder
+		for _, v := range values {
+			b.WriteString(line(v) + "\n")
+		}
+		return b.String()
+	}
+}
+
+func withColumns(open input.Type, columns ...record.Column) input.Type {
+	return func(ctx context.Context, src input.Source) (input.Reader, error) {
+		src.Columns = columns
+		return open(ctx, src)
+	}
+}
+
+// withFile gives a source the File that matches its Data, which still ends as it would have.
+func withFile(open input.Type) input.Type {
+	return func(ctx context.Context, src input.Source) (input.Reader, error) {
+		if src.Data != nil {
+			data, err := io.ReadAll(src.Data)
+			if err != nil {
+				data = data[:bytes.LastIndexByte(data, '\n')+1]
+			}
+			src.File = io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+			src.Data = io.MultiReader(bytes.NewReader(data), iotest.ErrReader(cmp.Or(err, io.EOF)))
+		}
+		return open(ctx, src)
+	}
 }
 
 // contents is all that a reader gave.
@@ -164,7 +206,11 @@ func TestContract(t *testing.T) {
 	for _, f := range formats {
 		t.Run(f.name, func(t *testing.T) {
 			t.Run("exact values", func(t *testing.T) {
-				wantValues(t, drain(t, f.open, fileOf(f.file(exactValues...))), exactValues)
+				want := slices.Clone(exactValues)
+				if f.trims {
+					want[3] = "café"
+				}
+				wantValues(t, drain(t, f.open, fileOf(f.file(exactValues...))), want)
 			})
 			t.Run("strings outlive the buffer", func(t *testing.T) {
 				wantValues(t, drain(t, f.open, fileOf(f.file(manyValues()...))), manyValues())
@@ -257,6 +303,12 @@ func textContract(t *testing.T, f format) {
 	t.Run("CRLF across reads", func(t *testing.T) {
 		file := f.file(manyValues()...)
 		wantSame(t, drain(t, f.open, fileOf(strings.ReplaceAll(file, "\n", "\r\n"))), drain(t, f.open, fileOf(file)))
+	})
+	t.Run("skip", func(t *testing.T) {
+		c := drain(t, f.open, input.Source{Data: strings.NewReader("9,\"9\n\n" + clean), Skip: 2})
+		wantValues(t, c, want.lastFields())
+		wantSame(t, c.lines[0], want.lines[0]+2)
+		wantValues(t, drain(t, f.open, input.Source{Data: strings.NewReader(clean), Skip: 99}), nil)
 	})
 	t.Run("empty file", func(t *testing.T) { wantValues(t, drain(t, f.open, fileOf("")), nil) })
 }

@@ -15,20 +15,21 @@ import (
 // MaxColumns is the most columns that a file may have. It is as many as a sheet of Excel holds.
 const MaxColumns = 16384
 
-// CSV is the Type that reads delimited text with a title line.
+// CSV is the Type that reads delimited text with a title line or, given Source.Columns, without one.
 func CSV(ctx context.Context, src Source) (Reader, error) {
 	l, err := openText(ctx, src, "csv")
 	if err != nil {
 		return nil, err
 	}
+	if len(src.Columns) > 0 {
+		return openUntitled(l, src)
+	}
 	title, err := findTitle(l, src)
 	if err != nil {
 		return nil, err
 	}
-	for l.no < title.line-1 {
-		if _, err := l.next(); err != nil {
-			return nil, err
-		}
+	if err := l.skipTo(title.line - 1); err != nil {
+		return nil, err
 	}
 	r := &csvReader{rows: rows{lines: l, delim: []byte(string(title.delim)), spaced: title.spaced}}
 	if err := r.rows.next(); errors.Is(err, io.EOF) {
@@ -51,6 +52,9 @@ type csvReader struct {
 	maxFields int
 	// guarded is set for a result file.
 	guarded bool
+	// untitled is set when the columns are given. The records then start at firstLine.
+	untitled  bool
+	firstLine int64
 }
 
 func (r *csvReader) readTitles() error {
@@ -122,6 +126,10 @@ func (r *csvReader) Read(rec *record.Record) error {
 	switch {
 	case row.badQuote > 0:
 		return r.reject("BAD_QUOTE", `has text after the closing quote of field %d. Write a quote within a quoted value as ""`, row.badQuote)
+	case r.untitled && fields != columns:
+		return r.reject("FIELD_COUNT", "has %d fields, and the job names %d columns. Correct the line, and put quotes around a value that holds %q", fields, columns, row.delim)
+	case r.untitled && r.isTitleLine(values):
+		return r.reject("REPEATED_TITLE", "holds the names of the columns. Add skip: 1 to the reader, or take away its columns")
 	case fields > columns:
 		return r.reject("FIELD_COUNT", "has %d fields, and the title line has %d. Put quotes around a value that holds %q, or remove the extra fields", fields, columns, row.delim)
 	case fields < columns:

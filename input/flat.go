@@ -23,17 +23,12 @@ type flatReader struct{ lines *lines }
 func (r *flatReader) Schema() record.Schema { return record.TextSchema(LineColumn) }
 
 func (r *flatReader) Read(rec *record.Record) error {
-	for {
-		line, err := r.lines.next()
-		if err != nil {
-			return err
-		}
-		if !blank(line) {
-			rec.Line = r.lines.no
-			rec.Values = append(rec.Values[:0], record.Value{Text: string(line)})
-			return nil
-		}
+	line, err := r.lines.nextFilled()
+	if err != nil {
+		return err
 	}
+	rec.Line, rec.Values = r.lines.no, append(rec.Values[:0], record.Value{Text: string(line)})
+	return nil
 }
 
 func (r *flatReader) Close() error { return nil }

@@ -52,5 +52,5 @@ type Source struct {
 
 // Builtin returns the built-in types by name, in a new map to which a caller may add its own.
 func Builtin() map[string]Type {
-	return map[string]Type{"csv": CSV, "flat": Flat, "db": DB}
+	return map[string]Type{"csv": CSV, "flat": Flat, "fixed": Fixed, "jsonl": JSONL, "db": DB}
 }

@@ -67,6 +67,27 @@ func (l *lines) next() ([]byte, error) {
 	}
 }
 
+// nextFilled is next for a line that is not blank.
+func (l *lines) nextFilled() ([]byte, error) {
+	for {
+		if line, err := l.next(); err != nil || !blank(line) {
+			return line, err
+		}
+	}
+}
+
+// skipTo passes over the lines up to and including line no, or as many as there are.
+func (l *lines) skipTo(no int64) error {
+	for l.no < no {
+		if _, err := l.next(); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // seek returns the place of the next c, or the end of buf.
 func (l *lines) seek(c byte, from int) int {
 	from = max(from, l.pos)

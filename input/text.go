@@ -25,7 +25,7 @@ var notText = []struct{ magic, advice string }{
 	{"%PDF-", "is a PDF document, not text. Export the data as CSV UTF-8"},
 }
 
-// openText returns the lines of the source's file, unpacked and decoded. inputType is for messages.
+// openText returns the lines of the source's file, unpacked, decoded and past Skip. inputType is for messages.
 func openText(ctx context.Context, src Source, inputType string) (*lines, error) {
 	if src.Data == nil {
 		return nil, fmt.Errorf("the input type %s reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query", inputType)
@@ -66,7 +66,7 @@ func openText(ctx context.Context, src Source, inputType string) (*lines, error)
 		l.decoded = enc != unicode.UTF8
 	}
 	l.src = transform.NewReader(buffered, unicode.BOMOverride(decoder))
-	return l, nil
+	return l, l.skipTo(int64(src.Skip))
 }
 
 // readError explains a failure to get the file's bytes. It never wraps io.EOF, which callers would

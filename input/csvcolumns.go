@@ -1,0 +1,68 @@
+package input
+
+import (
+	"fmt"
+	"slices"
+
+	"mdmbatch/record"
+)
+
+// givenSchema returns the schema of a file whose columns are named from outside.
+func givenSchema(columns []record.Column) (record.Schema, error) {
+	schema, seen := make(record.Schema, len(columns)), map[string]bool{}
+	for i, c := range columns {
+		if seen[record.Fold(c.Name)] {
+			return nil, fmt.Errorf("two columns are named %s. Rename one of them", c.Name)
+		}
+		schema[i].Name, seen[record.Fold(c.Name)] = c.Name, true
+	}
+	return schema, nil
+}
+
+// openUntitled reads CSV that has no title line. Its delimiter is the one that gives most of the first
+// rows a field for each column.
+func openUntitled(l *lines, src Source) (Reader, error) {
+	schema, err := givenSchema(src.Columns)
+	if err != nil {
+		return nil, err
+	}
+	ahead, err := l.preview(sampleSize)
+	if err != nil {
+		return nil, err
+	}
+	delims, err := delimiters(&ahead, src.Delimiter)
+	if err != nil {
+		return nil, err
+	}
+	r := &csvReader{rows: rows{lines: l, delim: []byte(string(delims[0]))}, schema: schema, untitled: true}
+	most, rival := 0, rune(0)
+	for _, delim := range delims {
+		all := sample(ahead, delim)
+		fitting := slices.DeleteFunc(slices.Clone(all), func(row sampleRow) bool { return len(row.cells) > len(schema) || row.fields < len(schema) })
+		switch {
+		case len(fitting) > most:
+			most, rival, r.rows.delim, r.maxFields = len(fitting), 0, []byte(string(delim)), 0
+			if !slices.ContainsFunc(all, func(row sampleRow) bool { return row.fields != fitting[0].fields }) {
+				r.maxFields = fitting[0].fields
+			}
+		case len(fitting) == most && most > 0:
+			rival = delim
+		}
+		// Any delimiter that the file lacks fits one column, and would hide the rows that have more.
+		if len(schema) == 1 {
+			break
+		}
+	}
+	if rival != 0 {
+		return nil, fmt.Errorf("the fields of %s could be divided by %q or by %q. Set the reader's delimiter", l.name, r.rows.delim, string(rival))
+	}
+	r.firstLine = ahead.no + 1
+	return r, l.skipTo(ahead.no)
+}
+
+// isTitleLine reports whether a file that is said to have no title line starts with one after all.
+func (r *csvReader) isTitleLine(values []record.Value) bool {
+	return r.rows.line == r.firstLine && slices.EqualFunc(values, r.schema, func(v record.Value, f record.Field) bool {
+		return record.Fold(v.Text) == record.Fold(f.Name)
+	})
+}

@@ -1,0 +1,161 @@
+package input
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"mdmbatch/record"
+)
+
+// maxValues is the most values that a JSON line may give, with a NULL for each key that an object lacks.
+const maxValues = 250_000
+
+// JSONL is the Type that reads a JSON object from each line. It learns the schema from a first pass over
+// Source.File, so that a key or a kind of value that appears late has its place.
+func JSONL(ctx context.Context, src Source) (Reader, error) {
+	l, err := openText(ctx, src, "jsonl")
+	if err != nil {
+		return nil, err
+	}
+	if src.File == nil {
+		return nil, fmt.Errorf("the input type jsonl reads its file twice, and %s can be read only once. Save it as a file", l.name)
+	}
+	src.Data = io.NewSectionReader(src.File, 0, src.File.Size())
+	first, err := openText(ctx, src, "jsonl")
+	if err != nil {
+		return nil, err
+	}
+	r := &jsonlReader{lines: l}
+	if err := r.survey(first); err != nil {
+		return nil, err
+	}
+	r.schema = r.root.field().Fields
+	return r, nil
+}
+
+type jsonlReader struct {
+	lines  *lines
+	schema record.Schema
+	root   shape
+	line   jsonLine
+	// room is how many more values the record at hand may have.
+	room int
+}
+
+func (r *jsonlReader) survey(l *lines) error {
+	var firstFault error
+	for keys, isFirst := 0, true; ; isFirst = false {
+		line, err := l.nextFilled()
+		if errors.Is(err, io.EOF) {
+			if keys == 0 {
+				return firstFault
+			}
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if reject := r.line.parse(line); reject == nil {
+			keys += r.root.learn(r.line.nodes, 0)
+		} else if text := strings.TrimSpace(r.line.text); isFirst && (text == "{" || strings.HasPrefix(text, "[") && !strings.HasSuffix(text, "]")) {
+			return fmt.Errorf("%s is JSON that spreads over its lines. Put one whole object on each line, with no [ ] around them", l.name)
+		} else if firstFault == nil {
+			firstFault = fmt.Errorf("%s holds no JSON record: line %d %s", l.name, l.no, reject.Reason)
+		}
+		if keys > MaxColumns {
+			return fmt.Errorf("%s has more than %d different keys by line %d, which is the limit. Where keys are data, such as ids, use an array of objects", l.name, MaxColumns, l.no)
+		}
+	}
+}
+
+func (r *jsonlReader) Schema() record.Schema { return r.schema }
+
+func (r *jsonlReader) Close() error { return nil }
+
+func (r *jsonlReader) Read(rec *record.Record) error {
+	line, err := r.lines.nextFilled()
+	if err != nil {
+		return err
+	}
+	rec.Line, rec.Values = r.lines.no, slices.Grow(rec.Values[:0], len(r.schema))[:len(r.schema)]
+	reject := r.line.parse(line)
+	if reject == nil {
+		r.room = maxValues
+		reject = r.fillGroup(rec.Values, &r.root, 0)
+	}
+	switch reject {
+	case nil:
+		return nil
+	case unsurveyed:
+		return fmt.Errorf("%s changed while it was read, at line %d. Run the task when the file is complete", r.lines.name, r.lines.no)
+	}
+	for i := range rec.Values {
+		rec.Values[i] = record.Value{Null: true}
+	}
+	reject.Reason, reject.Text = fmt.Sprintf("line %d %s", r.lines.no, reject.Reason), r.line.text
+	return reject
+}
+
+// unsurveyed stands for a value that the first pass did not see.
+var unsurveyed = new(record.Reject)
+
+func tooManyValues() *record.Reject {
+	return &record.Reject{Code: "RECORD_SIZE", Reason: fmt.Sprintf("has more than %d values, which is the limit. Divide the record", maxValues)}
+}
+
+func (r *jsonlReader) fillGroup(values []record.Value, s *shape, i int) *record.Reject {
+	// A member that is still to come is a NULL with text, which no filled value is.
+	for at := range values {
+		values[at] = record.Value{Null: true, Text: "-"}
+	}
+	nodes := r.line.nodes
+	for child := i + 1; child < nodes[i].end; child = nodes[child].end {
+		at := s.place(nodes[child].key)
+		if at < 0 {
+			return unsurveyed
+		}
+		if !values[at].Null || values[at].Text == "" {
+			return badJSON("has the key %s twice in one object, where letter case does not count and - is _. Remove or rename one", s.members[at].name)
+		}
+		if reject := r.fill(&values[at], s.members[at], child); reject != nil {
+			return reject
+		}
+	}
+	for at := range values {
+		if values[at].Null {
+			values[at].Text = ""
+		}
+	}
+	return nil
+}
+
+func (r *jsonlReader) fill(v *record.Value, s *shape, i int) *record.Reject {
+	n := &r.line.nodes[i]
+	*v = record.Value{Null: n.null}
+	switch {
+	case n.null:
+	case !s.holds(n.kind):
+		return unsurveyed
+	case s.kind == record.Group:
+		if r.room -= len(s.members); r.room < 0 {
+			return tooManyValues()
+		}
+		v.Items = make([]record.Value, len(s.members))
+		return r.fillGroup(v.Items, s, i)
+	case s.kind == record.List:
+		for child := i + 1; child < n.end; child = r.line.nodes[child].end {
+			v.Items = append(v.Items, record.Value{})
+			if reject := r.fill(&v.Items[len(v.Items)-1], s.members[0], child); reject != nil {
+				return reject
+			}
+		}
+	case s.kind == record.Decimal:
+		v.Text = withoutExponent(n.text)
+	default:
+		v.Text = n.text
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package input
+
+import (
+	"strings"
+
+	"mdmbatch/record"
+)
+
+// A shape is what a file has shown of the values at one place of its objects.
+type shape struct {
+	name string
+	// known is false while every value has been null.
+	known bool
+	kind  record.Kind
+	// members holds those of a group, or the one of a list's items.
+	members []*shape
+	// places gives a member's position by its key, both as it is written and folded.
+	places map[string]int
+}
+
+// place returns the position of the member with the key, or -1.
+func (s *shape) place(key string) int {
+	at, ok := s.places[key]
+	if !ok {
+		at, ok = s.places[record.Fold(key)]
+	}
+	if !ok {
+		return -1
+	}
+	return at
+}
+
+// learn widens the shape to hold the node at i, and returns how many members that adds, at any depth.
+func (s *shape) learn(nodes []jsonNode, i int) (added int) {
+	n := &nodes[i]
+	switch {
+	case n.null:
+		return 0
+	case !s.known:
+		s.known, s.kind = true, n.kind
+		if n.kind == record.List {
+			s.members = []*shape{{}}
+		}
+	case n.kind == s.kind:
+	case isNumber(n.kind) && isNumber(s.kind):
+		s.kind = record.Decimal
+	default:
+		s.kind, s.members, s.places = record.Text, nil, nil
+	}
+	for child := i + 1; child < n.end && s.kind != record.Text && added <= MaxColumns; child = nodes[child].end {
+		at := 0
+		if s.kind == record.Group {
+			if at = s.place(nodes[child].key); at < 0 {
+				at, added = s.add(nodes[child].key), added+1
+			}
+		}
+		added += s.members[at].learn(nodes, child)
+	}
+	return added
+}
+
+func (s *shape) add(key string) int {
+	if s.places == nil {
+		s.places = map[string]int{}
+	}
+	at, key := len(s.members), strings.Clone(key) // the key would keep its whole line in memory
+	s.places[key], s.places[record.Fold(key)] = at, at
+	s.members = append(s.members, &shape{name: key})
+	return at
+}
+
+func isNumber(k record.Kind) bool { return k == record.Integer || k == record.Decimal }
+
+func (s *shape) field() record.Field {
+	if s.kind == record.List && !s.members[0].known {
+		return record.ListOf(s.name, nil)
+	}
+	f := record.Field{Name: s.name, Kind: s.kind}
+	for _, m := range s.members {
+		f.Fields = append(f.Fields, m.field())
+	}
+	return f
+}
+
+// holds reports whether a value of the kind fits the shape.
+func (s *shape) holds(k record.Kind) bool {
+	return s.known && (s.kind == k || s.kind == record.Text || s.kind == record.Decimal && k == record.Integer)
+}
