@@ -103,7 +103,7 @@ func openPostgres(ds config.Datasource) (*sql.DB, error) {
 }
 
 // A readOnlyConnector opens each connection inside a read-only transaction that is never committed.
-// Unlike a session's default, a query cannot switch that off.
+// Unlike a session's default, a query cannot switch that off. All its queries see one snapshot.
 type readOnlyConnector struct{ driver.Connector }
 
 func (c readOnlyConnector) Connect(ctx context.Context) (driver.Conn, error) {
@@ -112,7 +112,7 @@ func (c readOnlyConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		return nil, connectError{err}
 	}
 	// The settings make floats exact, and make the server read quotes as taskdef does.
-	const begin = "BEGIN READ ONLY; SET LOCAL extra_float_digits = 3; SET LOCAL standard_conforming_strings = on"
+	const begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL extra_float_digits = 3; SET LOCAL standard_conforming_strings = on"
 	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, begin, nil); err != nil {
 		return nil, connectError{errors.Join(err, conn.Close())}
 	}
@@ -126,7 +126,7 @@ type preparingConn struct {
 	driver.ConnPrepareContext
 }
 
-func queryPostgres(ctx context.Context, db *sql.DB, statement string, args []taskdef.Arg) (*sql.Rows, error) {
+func runPostgres(ctx context.Context, db querier, statement string, args []taskdef.Arg) (*sql.Rows, error) {
 	values := make([]any, len(args))
 	for i, arg := range args {
 		values[i] = arg.Text

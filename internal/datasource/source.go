@@ -15,10 +15,9 @@ import (
 
 // A Source is a database that can only be read. It is safe for concurrent use.
 type Source struct {
-	name string
-	db   *sql.DB
-	// query runs a checked statement in the way that the kind of database needs.
-	query func(ctx context.Context, db *sql.DB, statement string, args []taskdef.Arg) (*sql.Rows, error)
+	name     string
+	db       *sql.DB
+	isSQLite bool
 }
 
 // Open checks the datasource's settings. It connects only when first used.
@@ -27,10 +26,9 @@ func Open(ds config.Datasource) (*Source, error) {
 	var err error
 	if path, ok := strings.CutPrefix(ds.URL, "sqlite:"); ok {
 		s.db, err = openSQLite(path)
-		s.query = querySQLite
+		s.isSQLite = true
 	} else {
 		s.db, err = openPostgres(ds)
-		s.query = queryPostgres
 	}
 	if err != nil {
 		return nil, fmt.Errorf("datasource.%s.url: %w", ds.Name, err)
@@ -48,16 +46,33 @@ func (s *Source) Query(ctx context.Context, q taskdef.Query) (*sql.Rows, error) 
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.query(ctx, s.db, statement, q.Args)
+	rows, err := s.query(ctx, statement, q.Args)
 	if err != nil {
-		return nil, s.explain(err, "refused the query", "Correct the task's SQL or its parameters")
+		return nil, s.refused(err)
 	}
 	return rows, nil
 }
 
+// query runs a checked statement in the way that the kind of database needs.
+func (s *Source) query(ctx context.Context, statement string, args []taskdef.Arg) (*sql.Rows, error) {
+	if s.isSQLite {
+		return querySQLite(ctx, s.db, statement, args)
+	}
+	return runPostgres(ctx, s.db, statement, args)
+}
+
+// A querier is a *sql.DB, or the *sql.Conn of a snapshot.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func (s *Source) refused(err error) error {
+	return s.explain(err, "refused the query", "Correct the task's SQL or its parameters")
+}
+
 // Ping checks that the database can be reached and read.
 func (s *Source) Ping(ctx context.Context) error {
-	rows, err := s.query(ctx, s.db, "SELECT 1", nil)
+	rows, err := s.query(ctx, "SELECT 1", nil)
 	if err == nil {
 		defer rows.Close()
 		rows.Next()

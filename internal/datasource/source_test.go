@@ -112,7 +112,7 @@ func TestNothingIsWritten(t *testing.T) {
 			// The database holds the line also where the check by keywords does not. COPY TO only
 			// reads the database, so there its first word is the one guard.
 			if !strings.HasPrefix(statement, "copy") {
-				if _, err := column(s.query(t.Context(), s.db, statement, nil)); err == nil {
+				if _, err := column(s.query(t.Context(), statement, nil)); err == nil {
 					t.Errorf("the database ran %q", statement)
 				}
 			}

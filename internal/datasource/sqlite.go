@@ -42,24 +42,27 @@ func openSQLite(path string) (*sql.DB, error) {
 }
 
 func querySQLite(ctx context.Context, db *sql.DB, statement string, args []taskdef.Arg) (*sql.Rows, error) {
-	columns, err := sqliteColumns(ctx, db, statement)
-	if err != nil {
-		return nil, err
-	}
-	values := make([]any, len(args))
-	for i, arg := range args {
-		values[i] = sqliteValue(arg)
-	}
-	return db.QueryContext(ctx, enclose(statement, columns), values...)
-}
-
-// sqliteColumns compiles the statement without running it.
-func sqliteColumns(ctx context.Context, db *sql.DB, statement string) (columns []sqlite.ColumnInfo, err error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, connectError{err}
 	}
-	defer conn.Close()
+	columns, err := sqliteColumns(ctx, conn, statement)
+	if err := errors.Join(err, conn.Close()); err != nil {
+		return nil, err
+	}
+	return runSQLite(ctx, db, enclose(statement, columns), args)
+}
+
+func runSQLite(ctx context.Context, db querier, statement string, args []taskdef.Arg) (*sql.Rows, error) {
+	values := make([]any, len(args))
+	for i, arg := range args {
+		values[i] = sqliteValue(arg)
+	}
+	return db.QueryContext(ctx, statement, values...)
+}
+
+// sqliteColumns compiles the statement without running it.
+func sqliteColumns(ctx context.Context, conn *sql.Conn, statement string) (columns []sqlite.ColumnInfo, err error) {
 	// Reading the schema first tells a file that is no database from a query that is wrong.
 	if _, err := conn.ExecContext(ctx, "SELECT 1 FROM sqlite_schema LIMIT 1"); err != nil {
 		return nil, connectError{err}
