@@ -49,16 +49,13 @@ func FieldOperand(m record.Member) Operand {
 
 // NamedOperand returns the operand that <<name>> stands for.
 func NamedOperand(name string, src template.Sources) (Operand, error) {
-	if m, _ := src.Schema.Lookup(name); m.Field != nil && m.Field.Nested() {
-		return FieldOperand(m), nil
-	}
 	source, err := src.Resolve(name)
 	if err != nil {
 		return Operand{}, err
 	}
 	return Operand{Names: []string{name}, Kind: source.Kind(), Value: func(rec *record.Record) (string, bool) {
 		v := source.Value(rec)
-		return v.Text, v.Null
+		return source.Field().Cell(v), v.Null
 	}}, nil
 }
 

@@ -23,10 +23,9 @@ func (s *sieve) review(ctx context.Context, entries []block.Entry) error {
 			return err
 		}
 		if !ordered {
-			// The block holds only out of order. So the first verdicts stand, and it is sifted anew.
-			entries, s.linked, r.left = s.without(entries, nil), false, nil
-			s.suspects = nil
-			return s.run(ctx, entries)
+			// The block holds only out of order. So it is sifted anew, with no second chances.
+			s.linked, s.suspects = false, nil
+			return s.run(ctx, s.without(entries, nil))
 		}
 	}
 	for _, sus := range r.left {

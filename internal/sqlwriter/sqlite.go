@@ -194,6 +194,8 @@ func (b *sqliteBatcher) try(ctx context.Context, entries []block.Entry) (*fault,
 func (b *sqliteBatcher) insert(ctx context.Context, entries []block.Entry) (*fault, error) {
 	var rec record.Record
 	var values []any
+	// Watching a context costs more than a plain insert, which is over at once anyway.
+	brief := context.WithoutCancel(ctx)
 	for at := range entries {
 		entries[at].Decode(&rec)
 		for i, s := range b.sinks {
@@ -209,7 +211,11 @@ func (b *sqliteBatcher) insert(ctx context.Context, entries []block.Entry) (*fau
 				}
 				values = append(values, value)
 			}
-			result, err := b.statements[i].ExecContext(ctx, values...)
+			rowCtx := ctx
+			if s.table != nil {
+				rowCtx = brief
+			}
+			result, err := b.statements[i].ExecContext(rowCtx, values...)
 			if f := sqliteFault(err, at); f != nil {
 				return f, nil
 			} else if err != nil {
