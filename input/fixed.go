@@ -145,7 +145,10 @@ func (r *fixedReader) cut(from, to int) (text string, whole bool) {
 // Dropping those leaves no blank at the end, and cannot shorten a value that is aligned to the right.
 func (r *fixedReader) isCutShort() bool {
 	ended := len(r.lines.end) > 0 // an interrupted copy leaves no line end
-	if strings.HasSuffix(r.line, " ") || r.length < r.last.From && (!ended || r.length <= r.first.To && len(r.columns) > 2) {
+	if last, _ := r.cut(r.last.From-1, r.last.To); strings.HasSuffix(r.line, " ") && blank([]byte(last)) {
+		return true
+	}
+	if r.length < r.last.From && (!ended || r.length <= r.first.To && len(r.columns) > 2) {
 		return true
 	}
 	return slices.ContainsFunc(r.columns, func(c record.Column) bool {

@@ -29,6 +29,7 @@ func TestFixedLineLengths(t *testing.T) {
 	for line, want := range map[string]string{
 		"007 1.50Zoë   ab    \n": "007|1.50|Zoë|ab",
 		"007 1.50Zoë   12\n":     "007|1.50|Zoë|12",
+		"007 1.50Zoë   a \n":     "007|1.50|Zoë|a",
 		"007 1.50Zoë\n":          "007|1.50|Zoë|",
 		"007 1.50\n":             "007|1.50||",
 		"007 1.50Zoë   ab":       "007|1.50|Zoë|ab",

@@ -21,14 +21,15 @@ func asJSON(t *testing.T, lines ...string) (got []string) {
 	var rec record.Record
 	for {
 		err := r.Read(&rec)
-		if reject, ok := errors.AsType[*record.Reject](err); ok {
+		switch reject, ok := errors.AsType[*record.Reject](err); {
+		case ok:
 			wantSame(t, reject.Text, lines[rec.Line-1])
 			got = append(got, reject.Reason)
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return got
-		} else if err != nil {
+		case err != nil:
 			t.Fatal(err)
-		} else {
+		default:
 			got = append(got, r.Schema().JSON(rec.Values))
 		}
 	}

@@ -59,13 +59,14 @@ func readAll(t *testing.T, r input.Reader) (all []string) {
 	t.Helper()
 	for rec := new(record.Record); ; {
 		err := r.Read(rec)
-		if reject, ok := errors.AsType[*record.Reject](err); ok {
+		switch reject, ok := errors.AsType[*record.Reject](err); {
+		case ok:
 			all = append(all, reject.Code)
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return all
-		} else if err != nil {
+		case err != nil:
 			t.Fatal(err)
-		} else {
+		default:
 			all = append(all, spell(r.Schema(), rec.Values))
 		}
 	}
