@@ -1,5 +1,5 @@
 // Package mdmbatch is the whole program as a function, so that a main of a few lines can add its own
-// input types and submitters:
+// input types, writers and submitters:
 //
 //	func main() { mdmbatch.Main(mdmbatch.WithInput("ldif", readLDIF)) }
 package mdmbatch
@@ -13,6 +13,7 @@ import (
 	"mdmbatch/internal/cli"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/sandbox"
+	"mdmbatch/output"
 	"mdmbatch/submitter"
 )
 
@@ -24,6 +25,11 @@ func WithInput(name string, t input.Type) Option {
 	return func(p *plan.Parts) { p.Inputs[strings.ToLower(name)] = t }
 }
 
+// WithOutput adds a file writer, which job files name under `write`.
+func WithOutput(name string, t output.Type) Option {
+	return func(p *plan.Parts) { p.Outputs[strings.ToLower(name)] = t }
+}
+
 // WithSubmitter adds a submitter for each Submitter.url of the given scheme.
 func WithSubmitter(scheme string, t submitter.Type) Option {
 	return func(p *plan.Parts) { p.Submitters[strings.ToLower(scheme)] = t }
@@ -33,6 +39,7 @@ func WithSubmitter(scheme string, t submitter.Type) Option {
 func Main(options ...Option) {
 	parts := plan.Parts{
 		Inputs:     input.Builtin(),
+		Outputs:    output.Builtin(),
 		Submitters: map[string]submitter.Type{"http": submitter.HTTP, "https": submitter.HTTP, "sandbox": sandbox.Submitter},
 	}
 	for _, option := range options {

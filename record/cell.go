@@ -6,8 +6,14 @@ import "strings"
 // for a result file, whose cells are guarded.
 const (
 	NumberColumn = "_record"
+	CodeColumn   = "_reason_code"
 	ReasonColumn = "_reason"
 )
+
+// IsResultColumn reports whether name is one of those.
+func IsResultColumn(name string) bool {
+	return strings.EqualFold(name, NumberColumn) || strings.EqualFold(name, CodeColumn) || strings.EqualFold(name, ReasonColumn)
+}
 
 // GuardCell puts an apostrophe before text that a spreadsheet would run as a formula.
 func GuardCell(text string) string {

@@ -1,5 +1,10 @@
 package record
 
+import (
+	"maps"
+	"strings"
+)
+
 // A Scalar is a value that carries its kind, because it belongs to no record.
 type Scalar struct {
 	Kind Kind   `json:"kind,omitempty"`
@@ -17,3 +22,21 @@ const (
 	StepPrefix   = "STEP."
 	TotalsPrefix = "TOTALS."
 )
+
+// Job returns the part of a context that goes on from one step to the next.
+func (c Context) Job() Context {
+	job := maps.Clone(c)
+	maps.DeleteFunc(job, func(name string, _ Scalar) bool { return !strings.HasPrefix(name, JobPrefix) })
+	return job
+}
+
+// Totals returns the sums of a step's `totals`, by field.
+func (c Context) Totals() map[string]string {
+	totals := map[string]string{}
+	for name, sum := range c {
+		if field, ok := strings.CutPrefix(name, TotalsPrefix); ok {
+			totals[field] = sum.Text
+		}
+	}
+	return totals
+}

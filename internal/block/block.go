@@ -27,6 +27,8 @@ const (
 	Ready State = iota
 	Rejected
 	Filtered
+	// Broken is Rejected by the reader, whose values are then only a guess.
+	Broken
 )
 
 // An Entry is one staged record, its values still encoded.

@@ -1,7 +1,10 @@
 package block
 
 import (
+	"bytes"
+	"encoding/json"
 	"iter"
+	"strconv"
 
 	"mdmbatch/record"
 )
@@ -28,6 +31,13 @@ func (l *Layout) Columns() record.Schema {
 		return l.Fields
 	}
 	return l.Input
+}
+
+// Equal reports whether records of the two layouts are alike.
+func (l *Layout) Equal(other *Layout) bool {
+	a, _ := json.Marshal(l)
+	b, _ := json.Marshal(other)
+	return bytes.Equal(a, b)
 }
 
 // Rows yields what a record was read from: one row or, after groupBy, several. Each is valid until the next.
@@ -62,5 +72,39 @@ func (l *Layout) Describe(values []record.Value) string {
 
 // Takes reports whether the writer at a position of the step's list takes a record.
 func (l *Layout) Takes(writer int, values []record.Value) bool {
-	return writer >= len(l.When) || l.When[writer] < 0 || !values[l.When[writer]].Null
+	return !l.Conditional(writer) || !values[l.When[writer]].Null
+}
+
+// Conditional reports whether the writer at a position has a `when`.
+func (l *Layout) Conditional(writer int) bool { return writer < len(l.When) && l.When[writer] >= 0 }
+
+// SkipFields returns the fields that the writers of onSkip see. All are text, for the values of a
+// failed record may be anything.
+func (l *Layout) SkipFields() record.Schema {
+	names := l.Columns().Names()
+	for i, name := range names {
+		if record.IsResultColumn(name) {
+			names[i] = "_input" + name
+		}
+	}
+	return record.TextSchema(append(names, record.NumberColumn, record.CodeColumn, record.ReasonColumn)...)
+}
+
+// SkipRecords yields a failed record as those writers see it, once for each row that it was read from.
+func (l *Layout) SkipRecords(e *Entry, code, reason string) iter.Seq[*record.Record] {
+	return func(yield func(*record.Record) bool) {
+		var rec record.Record
+		e.Decode(&rec)
+		columns := l.Columns()
+		for row := range l.Rows(rec.Values) {
+			skipped := record.Record{No: e.No, Line: e.Line}
+			for i := range columns {
+				skipped.Values = append(skipped.Values, record.Value{Text: columns[i].Cell(&row[i]), Null: row[i].Null})
+			}
+			skipped.Values = append(skipped.Values, record.Value{Text: strconv.FormatInt(e.No, 10)}, record.Value{Text: code}, record.Value{Text: reason})
+			if !yield(&skipped) {
+				return
+			}
+		}
+	}
 }

@@ -111,7 +111,7 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors.`
 	}
 	group("Set up", a.demoCommand(), a.initCommand(), a.checkCommand(), a.defineCommand(), a.sandboxCommand())
 	group("Run", a.serveCommand(), a.submitCommand(), a.runCommand())
-	group("Look", a.explainCommand(), a.statusCommand(), a.failuresCommand(), a.logsCommand())
+	group("Look", a.explainCommand(), a.graphCommand(), a.statusCommand(), a.failuresCommand(), a.logsCommand())
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.setCommand(), a.restartCommand(), a.resolveCommand())
 	root.AddCommand(a.versionCommand())
 	return root
@@ -181,6 +181,8 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
 	}
+	// Ctrl-C also ends a `| tee` after us, and dying of that would leave records in doubt.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signalled, release := signal.NotifyContext(ctx, signals...)
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(signalled, func() {

@@ -4,9 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -25,8 +23,6 @@ The demo reads none of your settings, and sends only to the stand-in server.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
-			// Dying of `demo | head` would leave the daemon behind.
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 			narrator := *a
 			if a.json {
 				narrator.stdout = io.Discard

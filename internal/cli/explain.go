@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,23 +46,43 @@ in its summary.json. Exit with 1 if the task would fail.`,
 		if err != nil {
 			return err
 		}
-		if err := a.show(e, func() { a.printExplanation(e) }); err != nil || e.Fault == "" {
+		if err := a.show(e, func() { a.printExplanation(e) }); err != nil || e.Fault() == "" {
 			return err
 		}
-		a.notef("mdmbatch: %s\n", e.Fault)
+		a.notef("mdmbatch: %s\n", e.Fault())
 		return exitFailed
 	})
 	return cmd
 }
 
 func (a *app) printExplanation(e *ops.Explanation) {
-	a.heading("Settings for " + e.Definition)
+	if e.StepExplanation != nil {
+		a.heading("Settings for " + e.Definition)
+	} else {
+		a.heading("Job " + e.Definition)
+	}
 	for _, warning := range e.Warnings {
 		a.notef("Warning: %s\n", warning)
 	}
-	a.printSettings(e.Settings)
-	a.heading("\nInput")
-	a.printf("  %s\n", strings.TrimSpace(e.InputType+" "+e.File))
+	if e.StepExplanation != nil {
+		a.printSettings(e.Settings, true)
+		a.heading("\nInput")
+		a.printStep(e.StepExplanation)
+	}
+	for _, step := range e.Steps {
+		a.heading("\nStep " + step.Step)
+		a.printSettings(step.Settings, false)
+		a.printStep(step)
+	}
+}
+
+func (a *app) printStep(e *ops.StepExplanation) {
+	for _, effect := range e.Does {
+		a.printf("%s\n", indented("  ", effect))
+	}
+	if e.InputType != "" {
+		a.printf("  reads %s\n", strings.TrimSpace(e.InputType+" "+e.File))
+	}
 	if e.Query != nil {
 		a.printf("%s\n", indented("    ", e.Query.SQL))
 		for i, arg := range e.Query.Args {
@@ -70,10 +92,20 @@ func (a *app) printExplanation(e *ops.Explanation) {
 	if len(e.Columns) > 0 {
 		a.printf("  Columns: %s\n", strings.Join(e.Columns, ", "))
 	}
-	if e.Fault != "" {
+	if e.Unknown != "" {
+		a.printf("  Not known until the steps before it have run: %s\n", e.Unknown)
+	}
+	if e.Fault != "" || e.Unknown != "" || e.InputType == "" {
 		return
 	}
-	a.printf("  %s: %s to send, %s rejected\n", plural(e.Total, "record"), count(e.Total-e.Rejected), count(e.Rejected))
+	a.printf("  %s: %s to send, %s rejected", plural(e.Total, "record"), count(e.Total-e.Rejected-e.Filtered), count(e.Rejected))
+	if e.Filtered > 0 {
+		a.printf(", %s filtered", count(e.Filtered))
+	}
+	a.printf("\n")
+	for _, field := range slices.Sorted(maps.Keys(e.Totals)) {
+		a.printf("  Total of %s: %s\n", field, e.Totals[field])
+	}
 	var rejects table
 	for _, g := range e.Rejects {
 		rejects.add(count(g.Count), g.Code, "record "+plain(g.FirstRecord)+": "+g.Reason)
@@ -86,7 +118,7 @@ func (a *app) printExplanation(e *ops.Explanation) {
 }
 
 // printSettings lists what someone has set before what stands at its default.
-func (a *app) printSettings(values []runtimeoverride.Value) {
+func (a *app) printSettings(values []runtimeoverride.Value, withDefaults bool) {
 	var set, defaults table
 	for _, v := range values {
 		if v.Layer == runtimeoverride.Default {
@@ -101,8 +133,10 @@ func (a *app) printSettings(values []runtimeoverride.Value) {
 		}
 	}
 	a.printTable("  ", set)
-	a.heading("\nSettings at their defaults")
-	a.printTable("  ", defaults)
+	if withDefaults {
+		a.heading("\nSettings at their defaults")
+		a.printTable("  ", defaults)
+	}
 }
 
 func origin(layer runtimeoverride.Layer, where string) string {

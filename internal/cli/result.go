@@ -84,7 +84,11 @@ func nextSteps(t task.Task) (next table) {
 	add := func(format, why string) { next.add("mdmbatch "+fmt.Sprintf(format, t.ID), why) }
 	switch t.Status {
 	case task.Failed:
-		add("restart %d --wait", "go on, once the cause is mended")
+		why := "go on, once the cause is mended"
+		if t.Output == "" && t.Total == 0 {
+			why += "; nothing was sent, so you may also submit it anew"
+		}
+		add("restart %d --wait", why)
 	case task.Stopped:
 		add("restart %d --wait", "go on where it stopped")
 	}

@@ -77,7 +77,7 @@ func (n *node) join(ctx context.Context) error {
 
 // keepLifeline beats, and retires the nodes that do not, until ctx ends or the node's name is taken.
 func (n *node) keepLifeline(ctx context.Context) error {
-	complain := logging.Throttled(n.Logs.Logger, "the heartbeat failed; no request is sent until it is back", "node.heartbeat")
+	complain := logging.Throttled(n.Logs.Logger, "the lifeline cannot reach the database; without a heartbeat no request is sent", "node.heartbeat")
 	l := lifeline{node: n, unbrokenSince: time.Now(), lastBeat: time.Now()}
 	draining := n.drain.Done()
 	for {

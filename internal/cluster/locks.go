@@ -25,9 +25,12 @@ const (
 	dead
 )
 
+// LockDir returns the folder of lock files, which exists while a node runs.
+func LockDir(home string) string { return filepath.Join(home, ".nodes") }
+
 func newLockDir(home string) lockDir {
 	host, _ := os.Hostname()
-	return lockDir{filepath.Join(home, ".nodes"), url.PathEscape(host)}
+	return lockDir{LockDir(home), url.PathEscape(host)}
 }
 
 func (l lockDir) path(id string) string { return filepath.Join(l.dir, l.host+"."+id+".lock") }

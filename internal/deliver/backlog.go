@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"mdmbatch/internal/task"
 )
 
 // mostWaiting bounds the records that wait for a retry or for their turn. At that many, no new ones are taken.
@@ -88,6 +87,8 @@ func (b *backlog) pull() *item {
 			if it.failedBefore && b.order != nil {
 				b.order.noteFailed(it)
 			}
+		case it.passedOver:
+			b.s.journal.succeed(it, nil)
 		case b.order == nil:
 			return it
 		default:
@@ -119,7 +120,7 @@ func (b *backlog) settled(it *item, succeeded bool) {
 
 func (b *backlog) failUnsent(it *item, blocker int64) {
 	it.lane = nil
-	b.s.fail(it, task.RecordFailed, "EARLIER_FAILED", fmt.Sprintf(
+	b.s.fail(it, it.unsentOutcome(), "EARLIER_FAILED", fmt.Sprintf(
 		"not sent, because record %d, which is equal in Submitter.orderBy, did not succeed. Put that one right, and restart the failed records", blocker))
 }
 

@@ -72,7 +72,12 @@ func Send(ctx, stop context.Context, d Delivery) error {
 	defer s.journal.abandon(cancel)
 	defer s.logSize(true)
 	s.checkFailureLimit()
-	return s.loop(ctx, stop, feed(ctx, d))
+	f := newFeeder(d.Run, d.Step)
+	f.ordered = len(d.Requests.OrderBy) > 0
+	if layout, at := d.Step.Facts.Layout, d.Requests.Writer; layout.Conditional(at) {
+		f.takes = func(values []record.Value) bool { return layout.Takes(at, values) }
+	}
+	return s.loop(ctx, stop, f.feed(ctx))
 }
 
 func (s *sender) loop(ctx, stop context.Context, batches <-chan batch) error {

@@ -9,6 +9,7 @@ import (
 	"mdmbatch/internal/ledger"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
+	"mdmbatch/record"
 )
 
 // An item is a staged record on its way through one run.
@@ -20,11 +21,23 @@ type item struct {
 	send, failedBefore bool
 	// requeued marks a record whose failure row goes if it succeeds.
 	requeued bool
-	probe    bool
+	// doubted marks a record that an earlier request may have applied.
+	doubted bool
+	// passedOver marks a record that the submit writer's `when` does not take.
+	passedOver bool
+	probe      bool
 
 	refusals, retries int
 	due               time.Time
 	lane              *lane
+}
+
+// unsentOutcome is the outcome of a record that this run gives up without sending it.
+func (it *item) unsentOutcome() task.Outcome {
+	if it.doubted {
+		return task.RecordInDoubt
+	}
+	return task.RecordFailed
 }
 
 // A batch is the items of one block. One with none is the last.
@@ -33,11 +46,13 @@ type batch struct {
 	err   error
 }
 
-// feed reads ahead the blocks that hold anything to send.
-func feed(ctx context.Context, d Delivery) <-chan batch {
-	f := feeder{run: d.Run, step: d.Step.Name, unsent: slices.Clone(d.Step.Ledger.Unsent), ordered: len(d.Requests.OrderBy) > 0,
-		// A first run has no failure rows but those of Stage, which the blocks show too.
-		fresh: d.Step.CommitNo == 0 && d.Step.Pass == 1}
+func newFeeder(run *store.Run, step *store.Step) feeder {
+	// A first run has no failure rows but those of Stage, which the blocks show too.
+	return feeder{run: run, step: step.Name, unsent: slices.Clone(step.Ledger.Unsent), fresh: step.CommitNo == 0 && step.Pass == 1}
+}
+
+// feed reads ahead the blocks that hold anything to deliver.
+func (f feeder) feed(ctx context.Context) <-chan batch {
 	out := make(chan batch)
 	put := func(b batch) bool {
 		select {
@@ -65,6 +80,8 @@ type feeder struct {
 	step           string
 	unsent         ledger.Set
 	fresh, ordered bool
+	// takes is nil when every record is to be sent.
+	takes func([]record.Value) bool
 }
 
 func (f *feeder) load(ctx context.Context, b store.Block) (items []item, err error) {
@@ -85,15 +102,20 @@ func (f *feeder) load(ctx context.Context, b store.Block) (items []item, err err
 	if err != nil {
 		return nil, err
 	}
+	var rec record.Record
 	items = make([]item, 0, len(entries))
 	for _, e := range entries {
 		it := item{Entry: e, block: b.No, pass: 1}
 		unsent := f.unsent.Has(e.No)
 		if failure, ok := failures[e.No]; ok {
-			it.pass, it.requeued = failure.Pass, true
+			it.pass, it.requeued, it.doubted = failure.Pass, true, failure.Outcome == task.RecordInDoubt
 			it.send, it.failedBefore = failure.Queued, !failure.Queued
 		} else {
-			it.send, it.failedBefore = unsent && e.State == block.Ready, e.State == block.Rejected
+			it.send, it.failedBefore = unsent && e.State == block.Ready, e.State == block.Rejected || e.State == block.Broken
+		}
+		if it.send && f.takes != nil {
+			e.Decode(&rec)
+			it.passedOver = !f.takes(rec.Values)
 		}
 		if it.send || unsent || it.failedBefore && f.ordered {
 			items = append(items, it)

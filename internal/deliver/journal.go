@@ -84,7 +84,7 @@ func (j *journal) note(it *item, o task.Outcome, code, reason string) {
 	it.Decode(&j.scratch)
 	j.next.Failures = append(j.next.Failures, task.Failure{
 		Step: j.step.Name, RecordNo: it.No, Line: it.Line, Outcome: o, Code: code, Reason: reason,
-		Record: j.step.Facts.Schema.JSON(j.scratch.Values), Pass: it.pass,
+		Record: j.step.Facts.Layout.Describe(j.scratch.Values), Pass: it.pass,
 	})
 	j.dirty = true
 }

@@ -24,6 +24,7 @@ import (
 	"mdmbatch/internal/stage"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
+	"mdmbatch/record"
 	"mdmbatch/submitter"
 )
 
@@ -87,7 +88,7 @@ func newRig(t *testing.T, records, rejectEvery int, settings ...string) *rig {
 	})
 	r.must(err)
 	r.takeOver()
-	_, err = stage.Run(ctx, ctx, r.run, r.plan)
+	_, err = stage.Run(ctx, ctx, r.run, r.plan.Steps[0], record.Context{}, func(*store.Facts) error { return nil })
 	r.must(err)
 	return r
 }
@@ -131,12 +132,12 @@ func (r *rig) step() *store.Step {
 
 // send is one run: it recovers and sends.
 func (r *rig) send(ctx, stop context.Context) error {
-	step, settings := r.step(), &r.plan.Settings.Settings
+	step, settings := r.step(), &r.plan.Steps[0].Settings.Settings
 	_, err := Recover(r.t.Context(), r.run, step, settings.Submitter.Idempotent)
 	r.must(err)
-	requests, err := r.plan.Submit.Bind(step.Facts.Schema, step.Facts.Input)
+	writers, err := r.plan.Steps[0].Bind(nil, &step.Facts.Layout, step.Facts.Input)
 	r.must(err)
-	return Send(ctx, stop, Delivery{Run: r.run, Step: step, Requests: requests, Target: r, Settings: settings, Key: "k", Live: r.live, Owned: r.owned, Log: zap.NewNop()})
+	return Send(ctx, stop, Delivery{Run: r.run, Step: step, Requests: writers.Requests, Target: r, Settings: settings, Key: "k", Live: r.live, Owned: r.owned, Log: zap.NewNop()})
 }
 
 // requeue does what restart --failed does.
@@ -155,7 +156,7 @@ func (r *rig) outcomes() map[int64]task.Outcome {
 	ctx, out := r.t.Context(), r.plan.Output
 	row, err := r.store.Task(ctx, r.id)
 	r.must(err)
-	r.must(publish.Write(ctx, r.run, out.Roots, store.Output{Dir: out.Dir}, []*store.Step{r.step()}, publish.NewSummary(row, row.Status, "")))
+	r.must((&publish.Publisher{Run: r.run, TaskID: r.id, Roots: out.Roots, Output: store.Output{Dir: out.Dir}}).Step(ctx, r.step(), nil))
 	outcomes, counts := map[int64]task.Outcome{}, task.Counts{Total: row.Pending, Pending: row.Pending}
 	for name, o := range map[string]task.Outcome{publish.SucceededFile: task.RecordSucceeded, publish.FailedFile: task.RecordFailed, publish.InDoubtFile: task.RecordInDoubt} {
 		data, err := os.ReadFile(filepath.Join(out.Dir, name))

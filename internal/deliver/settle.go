@@ -3,12 +3,15 @@ package deliver
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	"go.uber.org/zap"
 
+	"mdmbatch/config"
 	"mdmbatch/internal/logging"
+	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
 	"mdmbatch/record"
 	"mdmbatch/submitter"
@@ -36,7 +39,7 @@ func (s *sender) settle(now time.Time, r *submitter.Result[*item]) {
 		if reject, ok := errors.AsType[*record.Reject](r.Err); ok {
 			code = reject.Code
 		}
-		s.fail(it, task.RecordFailed, code, r.Err.Error())
+		s.fail(it, it.unsentOutcome(), code, r.Err.Error())
 		return
 	}
 	s.pacer.Observe(now, submitter.Attempt{
@@ -97,11 +100,22 @@ func (s *sender) fail(it *item, o task.Outcome, code, reason string) {
 }
 
 func (s *sender) checkFailureLimit() {
-	limit := s.Settings.MaxExceptionsAllowed
-	if failed := s.Step.Ledger.Failed - s.Step.Forgiven; s.halt == nil && limit >= 0 && failed >= int64(max(limit, 1)) {
-		s.stopFor(fmt.Errorf("the number of failed records has reached MaxExceptionsAllowed=%d. See `mdmbatch failures`; "+
-			"`mdmbatch restart` goes on with the rest, and allows as many again", limit))
+	if s.halt == nil && failuresLeft(s.Step, s.Settings) <= 0 {
+		s.stopFor(failureLimitReached(s.Settings))
 	}
+}
+
+// failuresLeft returns how many more failed records reach MaxExceptionsAllowed.
+func failuresLeft(step *store.Step, settings *config.Settings) int64 {
+	if settings.MaxExceptionsAllowed < 0 {
+		return math.MaxInt64
+	}
+	return int64(max(settings.MaxExceptionsAllowed, 1)) - max(0, step.Ledger.Failed-step.Forgiven)
+}
+
+func failureLimitReached(settings *config.Settings) error {
+	return fmt.Errorf("the number of failed records has reached MaxExceptionsAllowed=%d. See `mdmbatch failures`; "+
+		"`mdmbatch restart` goes on with the rest, and allows as many again", settings.MaxExceptionsAllowed)
 }
 
 func (s *sender) checkStreak(code string) {

@@ -1,5 +1,5 @@
-// Package engine takes one run of one task through its phases: plan, stage, deliver, publish. It
-// chooses the next phase from what the database says, and never touches a record.
+// Package engine takes one run of one task through its steps, and each step through its phases:
+// stage, deliver, publish. It chooses what is next from what the database says, and never touches a record.
 package engine
 
 import (
@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -17,9 +16,9 @@ import (
 	"mdmbatch/internal/deliver"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/plan"
-	"mdmbatch/internal/stage"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
+	"mdmbatch/record"
 )
 
 // An Engine runs the jobs of one node.
@@ -42,8 +41,9 @@ type run struct {
 	log   *zap.Logger
 	order task.Order
 	state store.State
-	// plan is nil if the task could not be planned.
-	plan *plan.Plan
+	// plan is nil if the task could not be planned, for the reason planErr.
+	plan    *plan.Plan
+	planErr error
 }
 
 // Work runs a job until its task is at rest, or the node drains. When ctx ends, or the job turns out
@@ -56,7 +56,7 @@ func (e *Engine) Work(ctx context.Context, job cluster.Job) {
 		var closeLog func()
 		r.log, closeLog = e.Logs.Task(e.Config().Settings.Home, job.TaskID, r.order.Task.ProcessID)
 		defer closeLog()
-		err = r.finish(ctx, r.attempt(ctx))
+		err = r.finish(ctx, r.guarded(func() error { return r.attempt(ctx) }))
 	}
 	if errors.Is(err, store.ErrFenced) || err != nil && ctx.Err() != nil {
 		r.log.Warn("this node no longer owns the task", logging.Event("task.lost"))
@@ -73,93 +73,82 @@ func (r *run) load(ctx context.Context) (err error) {
 	return err
 }
 
-// attempt does as much of the task as it can. It returns nil when no record is pending.
-func (r *run) attempt(ctx context.Context) (err error) {
+// guarded turns a panic, as of a custom reader or writer, into the failure of this one task.
+func (r *run) guarded(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			r.log.Error("panic", logging.Event("task.panic"), zap.ByteString("stack", debug.Stack()))
 			err = fmt.Errorf("mdmbatch has a fault (%v). The log has the details", p)
 		}
 	}()
-	r.plan, err = plan.New(r.Config(), r.order, r.Parts)
+	return work()
+}
+
+// attempt does as much of the task as it can. It returns nil when the job has reached its end.
+func (r *run) attempt(ctx context.Context) error {
+	if r.plan, r.planErr = plan.New(r.Config(), r.order, r.Parts); r.plan != nil && r.state.Dir != "" {
+		r.plan.Folder = r.state.Dir
+	}
 	if r.state.Status != task.Pending && r.state.Status != task.InProgress {
 		return errInterrupted
 	}
 	r.log.Info("task started", logging.Event("task.started"), zap.String("task_name", r.order.Task.Name))
-	if err != nil {
-		return err
+	if r.planErr != nil {
+		return r.planErr
 	}
-	for _, warning := range r.plan.Settings.Warnings {
+	for _, warning := range r.plan.Steps[0].Settings.Warnings {
 		r.log.Warn(warning, logging.Event("settings.warning"))
 	}
-	w := r.watch(ctx)
-	defer w.close()
-	return r.runStep(ctx, w)
-}
-
-func (r *run) runStep(ctx context.Context, w *watcher) error {
-	settings := &r.plan.Settings.Settings
-	target, err := r.plan.Submit.Open()
+	begun, err := r.recoveredSteps(ctx)
 	if err != nil {
 		return err
 	}
-	defer target.Close()
-	step, err := r.stagedStep(ctx, w.stop)
-	if err != nil {
-		return err
-	}
-	if len(step.Facts.Schema) == 0 {
-		return nil
-	}
-	requests, err := r.plan.Submit.Bind(step.Facts.Schema, step.Facts.Input)
-	if err != nil {
-		return err
-	}
-	err = deliver.Send(ctx, w.stop, deliver.Delivery{
-		Run: r.db, Step: step, Requests: requests, Target: target, Settings: settings,
-		Key: r.state.Key, Live: w.live, Owned: r.job.Owned, Log: r.log.With(zap.String("step", step.Name)),
-	})
-	if errors.Is(err, errInterrupted) && step.Ledger.Pending == 0 {
-		return nil
-	}
-	return err
-}
-
-// stagedStep stages the step, or takes it up where the last run left it.
-func (r *run) stagedStep(ctx, stop context.Context) (*store.Step, error) {
-	steps, err := r.recoveredSteps(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(steps) == 0 {
-		start := time.Now()
-		step, err := stage.Run(ctx, stop, r.db, r.plan)
-		if err == nil {
-			r.log.Info("input staged", logging.Event("step.staged"), zap.String("step", step.Name), zap.String("input", step.Facts.Input),
-				zap.Int64("total", step.Ledger.Total), zap.Int64("rejected", step.Ledger.Failed), zap.Duration("took", time.Since(start)))
-		}
-		return step, err
-	}
-	step := steps[0]
-	step.Facts.Settings = r.plan.Settings.Values
-	for _, name := range r.plan.Settings.Submitter.Capture {
-		if !slices.Contains(step.Facts.Captured, name) {
-			step.Facts.Captured = append(step.Facts.Captured, name)
+	if !r.plan.Classic {
+		if err := r.claimOutput(ctx); err != nil {
+			return r.unwritable(err)
 		}
 	}
-	return step, r.db.Resume(ctx, step)
+	return r.followFlow(ctx, begun)
 }
 
-// recoveredSteps returns the staged steps, with no record left open.
+// followFlow goes from step to step. One that is done is passed by the way it took then.
+func (r *run) followFlow(ctx context.Context, begun []*store.Step) error {
+	var jobContext record.Context
+	for step := r.plan.Steps[0]; step != nil; {
+		s := &stepRun{run: r, plan: step, log: r.log.With(zap.String("step", step.Spec.Name))}
+		if at := slices.IndexFunc(begun, func(b *store.Step) bool { return b.Name == step.Spec.Name }); at >= 0 {
+			s.step, begun = begun[at], slices.Delete(begun, at, at+1)
+		} else if len(begun) > 0 {
+			return fmt.Errorf("the task has begun the step %s, and the job file no longer leads there. Put the steps back as they were, or cancel the task", begun[0].Name)
+		}
+		done, err := s.work(ctx, jobContext)
+		if err != nil && !r.plan.Classic {
+			return fmt.Errorf("step %s: %w", step.Spec.Name, err)
+		} else if err != nil || done.Next == "" {
+			return err
+		}
+		if jobContext, step = done.Context, r.plan.Step(done.Next); step == nil {
+			return fmt.Errorf("the task is to go on at the step %s, which the job file no longer has. Put it back, or cancel the task", done.Next)
+		}
+		if state, err := r.db.State(ctx); err != nil {
+			return err
+		} else if !state.Status.WantsWork() || r.job.Drain.Err() != nil {
+			return errInterrupted
+		}
+	}
+	return nil
+}
+
+// recoveredSteps returns the steps that have begun, with no record left open.
 func (r *run) recoveredSteps(ctx context.Context) ([]*store.Step, error) {
 	steps, err := r.db.Steps(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// A cancelled task sends nothing again, so what was open stays in doubt.
-	again := r.plan != nil && r.plan.Settings.Submitter.Idempotent && r.state.Status != task.Terminated
 	for _, step := range steps {
-		inDoubt, err := deliver.Recover(ctx, r.db, step, again)
+		// A cancelled task sends nothing again, so what was open stays in doubt.
+		planned := r.planned(step)
+		inDoubt, err := deliver.Recover(ctx, r.db, step, planned != nil && planned.Settings.Submitter.Idempotent && r.state.Status != task.Terminated)
 		if err != nil {
 			return nil, err
 		}
@@ -169,4 +158,12 @@ func (r *run) recoveredSteps(ctx context.Context) ([]*store.Step, error) {
 		}
 	}
 	return steps, nil
+}
+
+// planned returns today's plan of a step, or nil.
+func (r *run) planned(step *store.Step) *plan.Step {
+	if r.plan == nil {
+		return nil
+	}
+	return r.plan.Step(step.Name)
 }

@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 
 	"go.uber.org/zap"
 
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/plan"
 	"mdmbatch/internal/publish"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
@@ -27,6 +26,11 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 	steps, err := r.recoveredSteps(ctx)
 	if err != nil {
 		outcome = err
+	}
+	if outcome != nil && (!errors.Is(outcome, errInterrupted) || !r.state.Status.WantsWork()) {
+		if steps, err = r.windDown(ctx, steps); err != nil {
+			return err
+		}
 	}
 	var counts task.Counts
 	for _, step := range steps {
@@ -45,8 +49,9 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 		r.logEnd(status, "", counts)
 		return r.db.Release(ctx)
 	}
-	if err := r.publish(ctx, steps, publish.NewSummary(r.order.Task, status, cmp.Or(reason, r.order.Task.Reason))); err != nil {
-		result, reason = task.Failed, strings.TrimPrefix(reason+". Also, ", ". Also, ")+err.Error()
+	summary := publish.NewSummary(r.order.Task, status, cmp.Or(reason, r.order.Task.Reason))
+	if err := r.guarded(func() error { return r.publish(ctx, steps, summary) }); err != nil && !errors.As(outcome, new(outputError)) {
+		result, reason = task.Failed, strings.TrimPrefix(reason+". Also, ", ". Also, ")+r.unwritable(err).Error()
 	}
 	if status, err = r.db.Rest(ctx, result, reason); err != nil {
 		return err
@@ -55,26 +60,20 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 	return nil
 }
 
-func (r *run) publish(ctx context.Context, steps []*store.Step, summary *publish.Summary) (err error) {
-	if len(steps) == 0 {
-		// A staging that a crash cut short may have left records and counts.
-		return r.db.Discard(ctx, plan.SubmitStep)
+// windDown makes the counts of a task that stops short say what is known, and returns its steps.
+func (r *run) windDown(ctx context.Context, steps []*store.Step) ([]*store.Step, error) {
+	if !slices.ContainsFunc(steps, func(s *store.Step) bool { return s.Ledger.Pending > 0 }) {
+		return steps, nil
 	}
-	want := plan.DefaultOutput(r.order.Task, &r.Config().Settings)
-	if r.plan != nil {
-		want = r.plan.Output
+	for _, step := range steps {
+		if planned := r.planned(step); planned != nil {
+			(&stepRun{run: r, plan: planned, step: step, log: r.log}).reconcile(ctx)
+		}
 	}
-	if r.state.Dir == "" {
-		r.state.Output, err = publish.Claim(ctx, r.db, r.job.TaskID, want)
+	if err := r.db.RestoreDoubts(ctx); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = publish.Write(ctx, r.db, want.Roots, r.state.Output, steps, summary)
-	}
-	if err != nil {
-		return fmt.Errorf("the result files could not be written to %s: %w. Every outcome is stored; mend the folder and restart the task, which sends nothing twice",
-			cmp.Or(r.state.Dir, want.Dir), err)
-	}
-	return nil
+	return r.db.Steps(ctx)
 }
 
 func (r *run) logEnd(status task.Status, reason string, c task.Counts) {

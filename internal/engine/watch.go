@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -29,24 +30,35 @@ type watcher struct {
 	close func()
 }
 
-func (r *run) watch(ctx context.Context) *watcher {
+func (s *stepRun) startWatcher(ctx context.Context) *watcher {
 	stop, interrupt := context.WithCancelCause(ctx)
-	if r.job.Drain.Err() != nil {
+	if s.job.Drain.Err() != nil {
 		interrupt(errInterrupted)
 	}
-	unhook := context.AfterFunc(r.job.Drain, func() { interrupt(errInterrupted) })
+	unhook := context.AfterFunc(s.job.Drain, func() { interrupt(errInterrupted) })
+	var timeout *time.Timer
+	if limit := s.plan.Spec.Timeout; limit > 0 {
+		timeout = time.AfterFunc(limit, func() { interrupt(timedOut(limit)) })
+	}
 	w := &watcher{stop: stop, live: make(chan plan.Live)}
 	watching, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
-	wg.Go(func() { r.follow(watching, interrupt, w.live) })
-	wg.Go(func() { r.logProgress(watching) })
+	wg.Go(func() { s.follow(watching, interrupt, w.live) })
+	wg.Go(func() { s.logProgress(watching) })
 	w.close = func() {
+		if timeout != nil {
+			timeout.Stop()
+		}
 		unhook()
 		cancel()
 		interrupt(nil)
 		wg.Wait()
 	}
 	return w
+}
+
+func timedOut(limit time.Duration) error {
+	return fmt.Errorf("it took longer than its timeout of %s. Raise that in the job file, or just restart the task", limit)
 }
 
 // every calls fn at each interval until ctx ends.
@@ -63,13 +75,13 @@ func every(ctx context.Context, interval time.Duration, fn func(now time.Time)) 
 	}
 }
 
-func (r *run) follow(ctx context.Context, interrupt context.CancelCauseFunc, changes chan<- plan.Live) {
-	current := plan.LiveOf(&r.plan.Settings.Settings)
+func (s *stepRun) follow(ctx context.Context, interrupt context.CancelCauseFunc, changes chan<- plan.Live) {
+	current := plan.LiveOf(&s.plan.Settings.Settings)
 	told := current
 	var resolved time.Time
 	var complaint string
 	every(ctx, statusInterval, func(now time.Time) {
-		state, err := r.db.State(ctx)
+		state, err := s.db.State(ctx)
 		switch {
 		case errors.Is(err, store.ErrFenced):
 			interrupt(err)
@@ -78,9 +90,9 @@ func (r *run) follow(ctx context.Context, interrupt context.CancelCauseFunc, cha
 			interrupt(errInterrupted)
 		case now.Sub(resolved) >= settingsInterval:
 			resolved = now
-			if current, err = r.plan.Live(r.Config(), state.Overrides, current); err != nil && err.Error() != complaint {
+			if current, err = s.plan.Live(s.Config(), state.Overrides, current); err != nil && err.Error() != complaint {
 				complaint = err.Error()
-				r.log.Warn("the task's live settings cannot be followed", logging.Event("settings.refused"), zap.Error(err))
+				s.log.Warn("the task's live settings cannot be followed", logging.Event("settings.refused"), zap.Error(err))
 			}
 		}
 		if current == told {
@@ -89,16 +101,16 @@ func (r *run) follow(ctx context.Context, interrupt context.CancelCauseFunc, cha
 		select {
 		case changes <- current:
 			told = current
-			r.log.Info("live settings changed", logging.Event("task.resized"), zap.Int("submitters", told.Number), zap.Bool("auto", told.Number == config.Auto), zap.Float64("rate", told.Rate))
+			s.log.Info("live settings changed", logging.Event("task.resized"), zap.Int("submitters", told.Number), zap.Bool("auto", told.Number == config.Auto), zap.Float64("rate", told.Rate))
 		case <-time.After(statusInterval / 2): // nothing is being delivered now
 		}
 	})
 }
 
-func (r *run) logProgress(ctx context.Context) {
-	last, since := r.order.Task.Counts, time.Now()
-	every(ctx, r.Config().Settings.Log.ProgressInterval, func(now time.Time) {
-		t, err := r.Store.Task(ctx, r.job.TaskID)
+func (s *stepRun) logProgress(ctx context.Context) {
+	last, since := s.order.Task.Counts, time.Now()
+	every(ctx, s.Config().Settings.Log.ProgressInterval, func(now time.Time) {
+		t, err := s.Store.Task(ctx, s.job.TaskID)
 		if err != nil {
 			return
 		}
@@ -107,7 +119,7 @@ func (r *run) logProgress(ctx context.Context) {
 		if rate > 0 {
 			fields = append(fields, zap.Int64("seconds_left", int64(float64(t.Pending)/rate)))
 		}
-		r.log.Info("progress", fields...)
+		s.log.Info("progress", fields...)
 		last, since = t.Counts, now
 	})
 }

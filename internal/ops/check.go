@@ -83,6 +83,12 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	}
 	addTarget(file.Settings.Submitter)
 	for _, def := range definitions {
+		if path, _ := plan.JobPath(&file.Settings, def.Name); path != "" || def.Key == plan.JobKey {
+			for _, target := range r.checkJob(ctx, file, def, parts) {
+				addTarget(target)
+			}
+			continue
+		}
 		detail, err := checkTemplate(def)
 		settings, settingsErr := runtimeoverride.Resolve(file, runtimeoverride.Task{DefinitionID: def.ID, DefinitionName: def.Name})
 		r.add(fmt.Sprintf("definition %d %s", def.ID, def.Name), detail, cmp.Or(err, settingsErr))
@@ -90,7 +96,7 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 			addTarget(settings.Submitter)
 		}
 	}
-	if len(targets) == 0 {
+	if len(targets) == 0 && len(jobNames(&file.Settings)) == 0 {
 		targets = append(targets, file.Settings.Submitter)
 	}
 	for _, target := range targets {
@@ -106,6 +112,11 @@ func checkDatabase(ctx context.Context, s *config.Settings) ([]task.Definition, 
 		return nil, err
 	}
 	defer db.Close()
+	for _, name := range jobNames(s) {
+		if err := db.Register(ctx, name, plan.JobKey); err != nil {
+			return nil, err
+		}
+	}
 	return db.Definitions(ctx)
 }
 

@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/block"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/stage"
 	"mdmbatch/internal/task"
+	"mdmbatch/internal/transform"
 	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/submitter"
@@ -20,20 +24,44 @@ import (
 
 // An Explanation says what a task would do under today's settings, template and input.
 type Explanation struct {
-	Definition string                  `json:"task_name"`
-	Settings   []runtimeoverride.Value `json:"settings"`
-	Warnings   []string                `json:"warnings,omitempty"`
-	InputType  string                  `json:"input_type"`
-	File       string                  `json:"file,omitempty"`
-	Query      *taskdef.Query          `json:"query,omitempty"`
-	Columns    []string                `json:"columns,omitempty"`
-	// Total counts the records, the rejected ones included.
-	Total    int64         `json:"total"`
-	Rejected int64         `json:"rejected"`
-	Rejects  []RejectGroup `json:"rejects,omitempty"`
-	Requests []Request     `json:"requests"`
+	Definition string   `json:"task_name"`
+	Warnings   []string `json:"warnings,omitempty"`
+	// A classic task is one step, which stands here. A job has Steps.
+	*StepExplanation
+	Steps []*StepExplanation `json:"steps,omitempty"`
+}
+
+// A StepExplanation says what one step would do.
+type StepExplanation struct {
+	Step      string                  `json:"step"`
+	Settings  []runtimeoverride.Value `json:"settings"`
+	InputType string                  `json:"input_type,omitempty"`
+	File      string                  `json:"file,omitempty"`
+	Query     *taskdef.Query          `json:"query,omitempty"`
+	Columns   []string                `json:"columns,omitempty"`
+	// Total counts the records, the rejected and filtered ones included.
+	Total    int64             `json:"total"`
+	Rejected int64             `json:"rejected"`
+	Filtered int64             `json:"filtered"`
+	Rejects  []RejectGroup     `json:"rejects,omitempty"`
+	Totals   map[string]string `json:"totals,omitempty"`
+	Requests []Request         `json:"requests"`
+	// Does lists the step's other effects and its files.
+	Does []string `json:"does,omitempty"`
 	// Fault says why the input could not be read to its end. The task would fail with it.
 	Fault string `json:"fault,omitempty"`
+	// Unknown is such a fault after a step with effects, which may yet make that input.
+	Unknown string `json:"unknown,omitempty"`
+}
+
+// Fault returns the first fault of any step.
+func (e *Explanation) Fault() string {
+	for _, step := range append([]*StepExplanation{e.StepExplanation}, e.Steps...) {
+		if step != nil && step.Fault != "" {
+			return step.Fault
+		}
+	}
+	return ""
 }
 
 // A RejectGroup counts the rejects with one code, and gives the reason of the first.
@@ -63,7 +91,11 @@ func (o *Ops) ExplainTask(ctx context.Context, id int64, requests int) (*Explana
 
 // Explain explains the task that Submit would insert, as task 0. It stores and copies nothing.
 func (o *Ops) Explain(ctx context.Context, s Submission, requests int) (*Explanation, error) {
-	def, file, err := o.locate(ctx, s)
+	file, err := o.locate(s)
+	if err != nil {
+		return nil, err
+	}
+	order, err := o.peekDefinition(ctx, s.Definition)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +107,7 @@ func (o *Ops) Explain(ctx context.Context, s Submission, requests int) (*Explana
 		}
 		settings.Settings.InputRoots = append(slices.Clone(settings.Settings.InputRoots), filepath.Dir(file.name))
 	}
-	order := task.Order{Definition: def, Task: task.Task{DefinitionID: def.ID, ProcessID: cmp.Or(s.ProcessID, "0")}}
+	order.Task = task.Task{DefinitionID: order.Definition.ID, ProcessID: cmp.Or(s.ProcessID, "0"), DueAt: cmp.Or(s.DueAt, time.Now())}
 	if order.Comment, err = s.comment(file.name); err != nil {
 		return nil, err
 	}
@@ -87,42 +119,87 @@ func (o *Ops) explain(ctx context.Context, file *config.File, order task.Order, 
 	if err != nil {
 		return nil, err
 	}
-	e := &Explanation{
-		Definition: order.Definition.Name, Settings: p.Settings.Values, Warnings: slices.Concat(file.Warnings, p.Settings.Warnings),
-		InputType: p.Input.Type, File: p.Input.Path, Query: p.Input.Query, Requests: []Request{},
+	e := &Explanation{Definition: order.Definition.Name, Warnings: slices.Concat(file.Warnings, p.Steps[0].Settings.Warnings)}
+	values, afterEffects := p.Context(nil), false
+	for _, step := range p.Steps {
+		one := &StepExplanation{Step: step.Spec.Name, Settings: step.Settings.Values, Requests: []Request{}}
+		if err := one.explain(ctx, step, values, requests); err != nil && afterEffects {
+			one.Unknown = err.Error()
+		} else if err != nil {
+			one.Fault, one.Requests = err.Error(), []Request{}
+		}
+		afterEffects = afterEffects || step.Spec.CheckEmpty == nil || len(step.Spec.Next) > 0
+		// Nothing is delivered, so `after` sees every record that passed as a success.
+		_, _ = transform.After(step.Spec.After, values, task.Counts{
+			Total: one.Total, Failed: one.Rejected, Filtered: one.Filtered, Succeeded: one.Total - one.Rejected - one.Filtered,
+		}, 0)
+		values = p.Context(values.Job())
+		e.Steps = append(e.Steps, one)
 	}
-	if err := e.read(ctx, p, requests); err != nil {
-		e.Fault, e.Requests = err.Error(), []Request{}
+	if p.Classic {
+		e.StepExplanation, e.Steps = e.Steps[0], nil
 	}
 	return e, nil
 }
 
-func (e *Explanation) read(ctx context.Context, p *plan.Plan, requests int) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	in, err := stage.Open(ctx, p)
+func (e *StepExplanation) explain(ctx context.Context, step *plan.Step, values record.Context, requests int) error {
+	spec := step.Spec
+	if _, _, err := transform.RunHook(spec.Before, values); err != nil {
+		return err
+	}
+	switch {
+	case spec.Script != nil:
+		e.Does = []string{"runs a script on " + step.Datasource.Name}
+		return nil
+	case spec.Command != nil:
+		command, err := step.Command(values)
+		e.Does = []string{fmt.Sprintf("runs %q", command.Args)}
+		return err
+	}
+	for _, w := range spec.Write {
+		if w.Table != nil {
+			e.Does = append(e.Does, "writes the table "+w.Table.Name+" of "+step.Datasource.Name)
+		} else if w.Statement != nil {
+			e.Does = append(e.Does, "runs on "+step.Datasource.Name+": "+w.Statement.SQL)
+		}
+	}
+	source, err := step.Input(values)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		cancel() // or closing would wait for the rest of a query's rows
-		_ = in.Close()
-	}()
-	e.Columns = in.Schema().Names()
-	target := &p.Settings.Submitter
+	e.InputType, e.File, e.Query = source.Type, source.Path, source.Query
+	return e.read(ctx, step, values, requests)
+}
+
+func (e *StepExplanation) read(ctx context.Context, step *plan.Step, values record.Context, requests int) error {
+	in, err := stage.Open(ctx, step, values)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	e.Columns = in.Layout.Columns().Names()
+	for _, f := range slices.Concat(in.Writers.Files, in.Writers.SkipFiles) {
+		e.Does = append(e.Does, "writes "+f.Path)
+	}
+	target, sends := &step.Settings.Submitter, in.Writers.Requests
 	var rec record.Record
 	for {
-		reject, err := in.Next(&rec)
+		state, reject, err := in.Next(&rec)
 		if errors.Is(err, io.EOF) {
-			return nil
+			_, err = in.Finish()
+			e.Totals = values.Totals()
+			return err
 		} else if err != nil {
 			return err
 		}
-		if e.Total++; reject != nil {
+		switch e.Total++; {
+		case reject != nil:
 			e.addReject(reject, rec.No)
-		} else if len(e.Requests) < requests {
+		case state == block.Filtered:
+			e.Filtered++
+		case sends != nil && len(e.Requests) < requests && in.Layout.Takes(sends.Writer, rec.Values):
 			var req submitter.Request
-			if err := in.Requests.Render(&req, &rec); err != nil {
+			if err := sends.Render(&req, &rec); err != nil {
 				return err
 			}
 			e.Requests = append(e.Requests, Request{rec.No, target.Method, config.MaskURL(cmp.Or(string(req.URL), target.URL)), string(req.Body)})
@@ -130,7 +207,7 @@ func (e *Explanation) read(ctx context.Context, p *plan.Plan, requests int) erro
 	}
 }
 
-func (e *Explanation) addReject(reject *record.Reject, recordNo int64) {
+func (e *StepExplanation) addReject(reject *record.Reject, recordNo int64) {
 	e.Rejected++
 	if at := slices.IndexFunc(e.Rejects, func(g RejectGroup) bool { return g.Code == reject.Code }); at >= 0 {
 		e.Rejects[at].Count++

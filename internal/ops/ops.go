@@ -56,6 +56,13 @@ func (o *Ops) NewLogs(stderr io.Writer) (*logging.Logs, error) {
 
 func (o *Ops) runNode(ctx context.Context, logs *logging.Logs, only int64) error {
 	current := o.loggedConfig(logs)
+	if only == 0 {
+		following, stop := context.WithCancel(ctx)
+		var wg sync.WaitGroup
+		wg.Go(func() { o.followJobs(following, current, logs) })
+		defer wg.Wait()
+		defer stop()
+	}
 	e := &engine.Engine{Store: o.Store, Config: current, Parts: o.parts, Logs: logs}
 	return cluster.Run(ctx, cluster.Options{Store: o.Store, Config: current, Logs: logs, Work: e.Work, Only: only})
 }

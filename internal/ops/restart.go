@@ -1,11 +1,13 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"mdmbatch/input"
 	"mdmbatch/internal/ledger"
@@ -25,14 +27,16 @@ type Restart struct {
 	File string
 	// Blocks, if not empty, narrows Failed and InDoubt. Alone, it means Failed.
 	Blocks ledger.Set
+	// Step narrows all of it to one step. File and Blocks need it when several steps have errors.
+	Step string
 }
 
 // Restarted is a task that is New again.
 type Restarted struct {
 	Task task.Task
 	// Queued counts the records that became pending again, and Rejected the failed ones that cannot be
-	// sent as they are.
-	Queued, Rejected int64
+	// sent as they are. Filtered counts the corrected ones that the step's filter leaves out.
+	Queued, Rejected, Filtered int64
 }
 
 // Restart has a task go on, with today's settings and template. It never repeats a success.
@@ -53,17 +57,39 @@ func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted,
 		if !task.Engine.May(t.Status, task.New) {
 			return fmt.Errorf("task %d is %s, so there is nothing to restart. Submit a new task to send its input again", id, t.Status)
 		}
-		for _, step := range s.Steps {
+		steps, err := chooseSteps(s, r.Step, r.File != "" || len(r.Blocks) > 0)
+		if err != nil {
+			return err
+		}
+		for _, step := range steps {
 			if err := o.requeue(ctx, s, step, r, &done); err != nil {
 				return err
 			}
 		}
-		if t.Status == task.CompletedWithErrors && done.Queued == 0 {
+		if t.Status == task.CompletedWithErrors && done.Queued+done.Filtered == 0 {
 			return nothingToRestart(t, r, done.Rejected)
 		}
 		return s.SetStatus(task.New)
 	})
 	return done, err
+}
+
+// chooseSteps returns the step that an operator names or else all, or the one with errors if one is needed.
+func chooseSteps(s *store.Steering, name string, needOne bool) (steps []*store.Step, err error) {
+	if name == "" && (!needOne || len(s.Steps) <= 1) {
+		return s.Steps, nil
+	}
+	var names []string
+	for _, step := range s.Steps {
+		if step.Name == name || name == "" && step.Ledger.Result() != task.Completed {
+			steps = append(steps, step)
+		}
+		names = append(names, step.Name)
+	}
+	if len(steps) != 1 {
+		return nil, WrongCall("task %d has run the steps %s. Name one with --step", s.Task.ID, strings.Join(names, ", "))
+	}
+	return steps, nil
 }
 
 func checkAtRest(s *store.Steering, verb string) error {
@@ -96,8 +122,11 @@ func (o *Ops) requeue(ctx context.Context, s *store.Steering, step *store.Step, 
 	var outcomes []task.Outcome
 	if r.InDoubt {
 		outcomes = append(outcomes, task.RecordInDoubt)
+		if step.Facts.Command == store.CommandStarted {
+			step.Facts.Command = ""
+		}
 	}
-	if r.Failed {
+	if r.Failed && step.Ledger.Failed > 0 {
 		step.Pass++
 		if r.File == "" {
 			outcomes = append(outcomes, task.RecordFailed)
@@ -142,12 +171,13 @@ func (o *Ops) fix(ctx context.Context, s *store.Steering, step *store.Step, path
 	if err != nil {
 		return err
 	}
-	fix := stage.Fix{Task: s, Step: step}
-	if fix.Requests, err = p.Submit.Bind(step.Facts.Schema, step.Facts.Input); err != nil {
-		return err
+	p.Folder = cmp.Or(s.Task.Output, p.Folder)
+	fix := stage.Fix{Task: s, Step: step, Plan: p.Step(step.Name), Context: p.Context(step.Facts.Context)}
+	if fix.Plan == nil {
+		return fmt.Errorf("the job file no longer has the step %s. Put it back", step.Name)
 	}
 	err = readResultFile(ctx, path, fix.Apply)
-	done.Queued, done.Rejected = done.Queued+fix.Queued, done.Rejected+fix.Rejected
+	done.Queued, done.Rejected, done.Filtered = done.Queued+fix.Queued, fix.Rejected, fix.Filtered
 	return err
 }
 

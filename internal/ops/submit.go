@@ -21,7 +21,7 @@ import (
 
 // A Submission is a task as an operator asks for it. Its paths start at the working folder.
 type Submission struct {
-	// Definition is a name or an id.
+	// Definition is a name, an id or the path of a job file.
 	Definition string
 	// Comment is a definition comment, over which the other fields lie.
 	Comment           string
@@ -42,7 +42,11 @@ var processID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$`)
 // Submit inserts a task. It refuses only a wrong call: a task with a bad comment or setting is
 // inserted, and fails as it would had it come by SQL.
 func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
-	def, file, err := o.locate(ctx, s)
+	file, err := o.locate(s)
+	if err != nil {
+		return task.Task{}, err
+	}
+	def, err := o.definition(ctx, s.Definition)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -70,16 +74,21 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	return o.Store.Task(context.WithoutCancel(ctx), id)
 }
 
-// locate checks a submission, and finds its definition and its file.
-func (o *Ops) locate(ctx context.Context, s Submission) (def task.Definition, file inputFile, err error) {
+// locate checks a submission, and finds its file.
+func (o *Ops) locate(s Submission) (file inputFile, err error) {
 	if s.ProcessID != "" && !processID.MatchString(s.ProcessID) {
-		return def, file, WrongCall("the process id %q cannot name a folder. Use up to 100 letters, digits and _ . - and start with neither . nor -", s.ProcessID)
+		return file, WrongCall("the process id %q cannot name a folder. Use up to 100 letters, digits and _ . - and start with neither . nor -", s.ProcessID)
 	}
-	if def, err = o.Store.Definition(ctx, s.Definition); err != nil || s.File == "" {
-		return def, file, err
+	// A task row is no place for a secret, not even one that is then refused.
+	for _, pair := range s.Settings {
+		if name := strings.ToLower(pair.Name); strings.HasSuffix(name, ".password") || strings.HasPrefix(name, "submitter.header.") {
+			return file, WrongCall("a task may not set %s. Set it in Batch.properties", pair.Name)
+		}
 	}
-	file, err = o.findInput(s.File)
-	return def, file, err
+	if s.File == "" {
+		return file, nil
+	}
+	return o.findInput(s.File)
 }
 
 // comment returns the definition comment, with file as its <File> if that is not empty.

@@ -2,24 +2,17 @@ package plan
 
 import (
 	"cmp"
-	"context"
-	"crypto/sha256"
-	"database/sql"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"hash"
-	"io"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"mdmbatch/config"
 	"mdmbatch/input"
 	"mdmbatch/internal/datasource"
+	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )
@@ -32,153 +25,163 @@ type Input struct {
 	Path  string
 	Query *taskdef.Query
 
-	open           input.Type
-	datasourceName string
-	datasource     config.Datasource
-	roots          Roots
-	source         input.Source
+	open       input.Type
+	datasource config.Datasource
+	fetch      []datasource.Fetch
+	roots      Roots
+	source     input.Source
 }
 
-// locateInput finds the file or datasource, and the input type.
-func locateInput(c taskdef.Comment, key []string, s *config.Settings, parts Parts) (in Input, err error) {
-	in.datasourceName = "default"
+const queryType = "db"
+
+// taskInput returns the file that the comment names or, without one, the datasource.
+func (p *Plan) taskInput() (path, datasourceName string, err error) {
+	c, dir := &p.comment, InputDir(&p.file.Settings)
 	scheme, name, _ := strings.Cut(c.InputURL, ":")
 	switch {
 	case c.File != "":
-		in.Path, err = filePath("File", c.File, InputDir(s))
+		path, err = filePath("File", c.File, dir)
 	case strings.EqualFold(scheme, "datasource"):
-		in.datasourceName = strings.TrimSpace(name)
+		return "", strings.TrimSpace(name), nil
 	case c.InputURL != "":
-		in.Path, err = filePath("InputURL", c.InputURL, InputDir(s))
+		path, err = filePath("InputURL", c.InputURL, dir)
 	}
-	if err != nil {
-		return in, err
-	}
-	switch in.Type = strings.ToLower(c.InputType); {
-	case in.Type != "":
-	case in.Path == "":
-		in.Type = "db"
-	case s.ReaderQueue != "":
-		in.Type = strings.ToLower(s.ReaderQueue)
-	case isFlat(key):
-		in.Type = "flat"
+	return path, "default", err
+}
+
+// inputType returns the name of the step's input type. The settings lack only that type's layer.
+func (s *Step) inputType(read *taskdef.Read) (string, error) {
+	p := s.plan
+	path, _, err := p.taskInput()
+	name := cmp.Or(read.Type, strings.ToLower(p.comment.InputType))
+	switch {
+	case read.Type == "sql", name == "" && path == "":
+		name = queryType
+	case name != "":
+	case s.Settings.ReaderQueue != "":
+		name = strings.ToLower(s.Settings.ReaderQueue)
+	case isFlat(taskdef.ParseKey(p.order.Definition.Key)):
+		name = "flat"
+	case strings.HasSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".jsonl"):
+		name = "jsonl"
 	default:
-		in.Type = "csv"
+		name = "csv"
 	}
-	if in.open = parts.Inputs[in.Type]; in.open == nil {
-		return in, fmt.Errorf("there is no input type %s. Give one of %s as <InputType>",
-			cmp.Or(c.InputType, s.ReaderQueue), strings.Join(slices.Sorted(maps.Keys(parts.Inputs)), ", "))
+	if err == nil && p.parts.Inputs[name] == nil {
+		err = fmt.Errorf("there is no input type %s. Use one of %s", name, strings.Join(slices.Sorted(maps.Keys(p.parts.Inputs)), ", "))
 	}
-	return in, nil
+	return name, err
 }
 
 func isFlat(key []string) bool {
 	return len(key) == 1 && strings.EqualFold(key[0], taskdef.NoTitleLine)
 }
 
-// complete adds what depends on all five layers.
-func (in *Input) complete(c taskdef.Comment, key []string, s *config.Settings, builtins template.Builtins, wanted []string) error {
-	in.roots = InputRoots(s)
+// Input returns what the step reads, now that the context is known.
+func (s *Step) Input(ctx record.Context) (in *Input, err error) {
+	read, src, settings := s.read(), s.sources(ctx), &s.Settings.Settings
+	in = &Input{Type: s.layers.InputType, open: s.plan.parts.Inputs[s.layers.InputType], roots: InputRoots(settings)}
 	switch {
+	case s.plan.Classic:
+		err = s.classicInput(in, src.Builtins)
+	case read.Type == "sql":
+		err = s.queryInput(in, read, src)
+	case read.File != "":
+		in.Path, in.roots, err = s.jobPath(read.File, InputDir(settings), in.roots.with(s.plan.Folder), src)
+	default:
+		in.Path, _, err = s.plan.taskInput()
+	}
+	switch {
+	case err != nil:
+		return nil, s.at(read.At, err)
 	case in.Path != "":
 		in.Name = filepath.Base(in.Path)
-	case in.Type == "db" || c.SQLOverride != "" || len(c.TaskParameters) > 0:
-		query, err := c.Query(key, s.Search, builtins)
-		if err != nil {
-			return err
-		}
-		in.Name, in.Query = "the query", &query
-		if in.datasource, err = searchable(in.datasourceName, s); err != nil {
-			return err
-		}
+	case in.Query != nil:
+		in.Name = "the query"
 	default:
 		in.Name = "the input " + in.Type
 	}
-	in.source = input.Source{Name: in.Name, Encoding: s.Input.Encoding, Delimiter: s.Input.Delimiter, Wanted: wanted}
-	return nil
+	in.source = input.Source{
+		Name: in.Name, Encoding: cmp.Or(read.Encoding, settings.Input.Encoding), Delimiter: cmp.Or(read.Delimiter, settings.Input.Delimiter),
+		Wanted: s.wanted(src), Columns: read.Columns, Bytes: read.Bytes, Skip: read.Skip,
+	}
+	return in, nil
 }
 
-// searchable returns a datasource that a task row may query.
-func searchable(name string, s *config.Settings) (config.Datasource, error) {
-	ds, ok := s.Datasources[strings.ToLower(name)]
-	switch {
-	case !ok:
-		return ds, fmt.Errorf("there is no datasource %s. Set datasource.%[1]s.url in Batch.properties, with a login that may read what tasks need", name)
-	case !ds.Search && !strings.EqualFold(name, "default"):
-		return ds, fmt.Errorf("task rows may not query the datasource %s. To allow it, set datasource.%[1]s.search=true in Batch.properties", ds.Name)
-	}
-	return ds, nil
-}
-
-// A Reading is an open input.
-type Reading struct {
-	input.Reader
-	closers []io.Closer
-	file    *os.File
-	before  fs.FileInfo
-	sum     hash.Hash
-}
-
-// Open starts to read.
-func (in *Input) Open(ctx context.Context) (*Reading, error) {
-	r := &Reading{}
-	if err := r.open(ctx, in); err != nil {
-		_ = r.Close()
-		return nil, err
-	}
-	return r, nil
-}
-
-func (r *Reading) open(ctx context.Context, in *Input) (err error) {
-	src := in.source
-	if in.Path != "" {
-		if r.file, err = in.roots.open(in.Path); err != nil {
-			return err
-		}
-		r.closers = append(r.closers, r.file)
-		if r.before, err = r.file.Stat(); err != nil {
-			return err
-		}
-		r.sum = sha256.New()
-		src.Data = io.TeeReader(r.file, r.sum)
-	}
-	if in.Query != nil {
-		db, err := datasource.Open(in.datasource)
-		if err != nil {
-			return err
-		}
-		r.closers = append(r.closers, db)
-		src.Query = func(ctx context.Context) (*sql.Rows, error) { return db.Query(ctx, *in.Query) }
-	}
-	if r.Reader, err = in.open(ctx, src); err != nil {
+func (s *Step) classicInput(in *Input, builtins template.Builtins) (err error) {
+	c := &s.plan.comment
+	var name string
+	if in.Path, name, err = s.plan.taskInput(); err != nil || in.Path != "" || in.Type != queryType && c.SQLOverride == "" && len(c.TaskParameters) == 0 {
 		return err
 	}
-	r.closers = append(r.closers, r.Reader)
-	return nil
-}
-
-// Finish is called after the last record. It returns the SHA-256 of a file.
-func (r *Reading) Finish() (string, error) {
-	if r.file == nil {
-		return "", nil
-	}
-	if _, err := io.Copy(r.sum, r.file); err != nil {
-		return "", err
-	}
-	after, err := r.file.Stat()
+	query, err := c.Query(taskdef.ParseKey(s.plan.order.Definition.Key), s.Settings.Search, builtins)
 	if err != nil {
-		return "", err
+		return err
 	}
-	if after.Size() != r.before.Size() || !after.ModTime().Equal(r.before.ModTime()) {
-		return "", fmt.Errorf("%s changed while it was being read. Wait until it is complete, and restart the task", after.Name())
-	}
-	return hex.EncodeToString(r.sum.Sum(nil)), nil
-}
-
-// Close frees the reader and what it reads.
-func (r *Reading) Close() (err error) {
-	for _, c := range slices.Backward(r.closers) {
-		err = errors.Join(err, c.Close())
+	in.Query = &query
+	if in.datasource, err = s.plan.datasource(taskdef.Datasource{Name: name}); err == nil && !in.datasource.Search && !strings.EqualFold(name, "default") {
+		return fmt.Errorf("task rows may not query the datasource %s. To allow it, set datasource.%[1]s.search=true in Batch.properties", in.datasource.Name)
 	}
 	return err
+}
+
+func (s *Step) queryInput(in *Input, read *taskdef.Read, src template.Sources) error {
+	query, err := taskdef.BindQuery(read.Query.Value, src)
+	if err != nil {
+		return err
+	}
+	in.Query = &query
+	if in.fetch, err = bindFetch(read.Fetch, src); err != nil {
+		return err
+	}
+	in.datasource, err = s.plan.datasource(read.Datasource)
+	return err
+}
+
+func bindFetch(specs []taskdef.Fetch, src template.Sources) ([]datasource.Fetch, error) {
+	fetch := make([]datasource.Fetch, len(specs))
+	for i, spec := range specs {
+		query, err := taskdef.BindQuery(spec.Query.Value, src)
+		if err != nil {
+			return nil, fmt.Errorf("fetch %s: %w", spec.Name, err)
+		}
+		fetch[i] = datasource.Fetch{Name: spec.Name, Query: query, On: spec.On}
+		if fetch[i].Fetch, err = bindFetch(spec.Fetch, src); err != nil {
+			return nil, err
+		}
+	}
+	return fetch, nil
+}
+
+// wanted returns names that only the input can supply.
+func (s *Step) wanted(src template.Sources) (names []string) {
+	if s.Submit != nil && len(s.Spec.Process)+len(s.Spec.GroupBy) == 0 {
+		names = s.Submit.names()
+	}
+	for _, f := range s.Spec.Fields {
+		names = append(names, f.Name)
+	}
+	for _, key := range s.Spec.GroupBy {
+		names = append(names, key.Value)
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, err := src.Resolve(name)
+		return err == nil
+	})
+}
+
+// dataLike matches what is rare in a title and common in a record.
+var dataLike = regexp.MustCompile(`^\d+$|\d{4}.|@`)
+
+// Untitled returns an error for a file whose first line seems to be a record. Other errors about
+// columns list them, which would put that record into the logs.
+func (in *Input) Untitled(schema record.Schema) error {
+	found := slices.ContainsFunc(in.source.Wanted, func(name string) bool {
+		at, _ := schema.Find(name)
+		return at >= 0
+	})
+	if found || in.Path == "" || len(in.source.Wanted) == 0 || !slices.ContainsFunc(schema.Names(), dataLike.MatchString) {
+		return nil
+	}
+	return fmt.Errorf("the first line of %s looks like a record, not like titles. Add a title line that names %s", in.Name, strings.Join(in.source.Wanted, ", "))
 }

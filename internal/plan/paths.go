@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mdmbatch/config"
+	"mdmbatch/template"
 )
 
 // Roots are the folders in which a task row may name files.
@@ -29,6 +30,35 @@ func InputRoots(s *config.Settings) Roots {
 
 func outputRoots(s *config.Settings) Roots {
 	return Roots{append([]string{filepath.Join(s.Home, "logs")}, s.OutputRoots...), "output.roots"}
+}
+
+// with adds a folder.
+func (r Roots) with(dir string) Roots { return Roots{append([]string{dir}, r.dirs...), r.key} }
+
+// jobPath returns the file that a job names, from the folder base, and the roots that hold it. What
+// the job spells out is trusted. A placeholder cannot lead out of the folder before it, except into roots.
+func (s *Step) jobPath(pattern, base string, roots Roots, src template.Sources) (string, Roots, error) {
+	from := func(name string) string {
+		if filepath.IsAbs(name) {
+			return filepath.Clean(name)
+		}
+		return filepath.Join(base, name)
+	}
+	name, err := src.Expand(pattern)
+	if err != nil {
+		return "", roots, err
+	}
+	path := from(name)
+	if spelled, _, open := strings.Cut(pattern, "<<"); open {
+		roots = roots.with(from(filepath.Dir(spelled + "x")))
+	} else {
+		roots = roots.with(filepath.Dir(followLinks(path)))
+	}
+	_, rel, err := roots.Locate(path)
+	if err == nil && rel == "." {
+		err = fmt.Errorf("%s gives the folder %s. Name a file", pattern, path)
+	}
+	return path, roots, err
 }
 
 // Locate follows the links in path and returns the root that holds it, and its path below that root.
@@ -70,7 +100,7 @@ func (r Roots) open(path string) (*os.File, error) {
 	}
 	f, err := openRegular(dir, rel)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the file %s does not exist. Put it there, or correct <File>, and restart the task", path)
+		return nil, fmt.Errorf("the file %s does not exist. Put it there, or correct its name, and restart the task", path)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}

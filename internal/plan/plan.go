@@ -5,77 +5,126 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"mdmbatch/config"
 	"mdmbatch/input"
 	"mdmbatch/internal/task"
+	"mdmbatch/output"
+	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/submitter"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )
 
-// Parts are what a program has to read and send with.
+// Parts are what a program has to read, write and send with.
 type Parts struct {
-	// Inputs is keyed by InputType in lower case, and Submitters by URL scheme.
+	// Inputs and Outputs are keyed by name in lower case, and Submitters by URL scheme.
 	Inputs     map[string]input.Type
+	Outputs    map[string]output.Type
 	Submitters map[string]submitter.Type
 }
 
 // SubmitStep is the name of the one step of a classic task.
 const SubmitStep = "submit"
 
-// requestsPerTask spaces the <<requestId>>s of tasks, so that one reads as task id and record number.
-const requestsPerTask = 10_000_000_000
+// A <<requestId>> reads as the task's id, the step's place and the record's number.
+const (
+	requestsPerTask = 100_000_000_000
+	requestsPerStep = 1_000_000_000
+)
 
 // A Plan is a task that has been checked as far as is possible without reading its input.
 type Plan struct {
-	Settings *runtimeoverride.Resolved
-	Input    Input
-	Submit   Submit
-	Output   Output
+	// Job is the job file or, for a classic task, a job of one step that reads and submits.
+	Job     *taskdef.Job
+	Classic bool
+	// Steps is parallel to Job.Steps.
+	Steps  []*Step
+	Output Output
+	// Folder is where the job's files go. It is Output.Dir, unless the engine finds that taken.
+	Folder string
 
-	layers runtimeoverride.Task
+	file    *config.File
+	parts   Parts
+	order   task.Order
+	comment taskdef.Comment
+	params  record.Context
 }
 
 // New plans a task. It reads no input and has no effect.
 func New(file *config.File, o task.Order, parts Parts) (*Plan, error) {
-	def := o.Definition
-	if def.Name == "" {
-		return nil, fmt.Errorf("the definition %d is gone. Add it again with `mdmbatch define --id %[1]d`", o.Task.DefinitionID)
+	p, err := Draft(file, o, parts)
+	if err == nil {
+		err = p.checkTask()
 	}
-	comment, err := taskdef.ParseComment(o.Comment)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{layers: runtimeoverride.Task{
-		ExtProperties: comment.ExtProperties, DefinitionID: def.ID, DefinitionName: def.Name,
-		RuntimeOverride: comment.RuntimeOverride, Set: o.Overrides,
+	return p, nil
+}
+
+// Draft plans a job as New does, but does not ask for the params and the file that a task must give.
+func Draft(file *config.File, o task.Order, parts Parts) (p *Plan, err error) {
+	if o.Definition.Name == "" {
+		return nil, fmt.Errorf("the definition %d is gone. Add it again with `mdmbatch define --id %[1]d`", o.Task.DefinitionID)
+	}
+	p = &Plan{file: file, parts: parts, order: o}
+	if p.comment, err = taskdef.ParseComment(o.Comment); err != nil {
+		return nil, err
+	}
+	if err := p.loadJob(); err != nil {
+		return nil, err
+	}
+	for i, spec := range p.Job.Steps {
+		step, err := p.planStep(spec, i)
+		if err != nil {
+			return nil, err
+		}
+		p.Steps = append(p.Steps, step)
+	}
+	if p.Output, err = planOutput(p.comment.OutputURL, o.Task, &file.Settings); err != nil {
+		return nil, err
+	}
+	p.Folder = p.Output.Dir
+	return p, nil
+}
+
+// Step returns the step of that name, or nil.
+func (p *Plan) Step(name string) *Step {
+	for _, s := range p.Steps {
+		if s.Spec.Name == name {
+			return s
+		}
+	}
+	return nil
+}
+
+// sources returns what placeholders can stand for in a step, besides a record's fields.
+func (s *Step) sources(ctx record.Context) template.Sources {
+	p := s.plan
+	src := template.Sources{Context: ctx, Builtins: template.Builtins{
+		TaskID: p.order.Task.ID, ProcessID: p.order.Task.ProcessID, RequesterName: s.Settings.RequesterName,
+		RequestBase: p.order.Task.ID*requestsPerTask + int64(s.position)*requestsPerStep, Due: p.order.Task.DueAt.In(time.Local),
 	}}
-	key := taskdef.ParseKey(def.Key)
-	// ReaderQueue may choose the input type, which in turn chooses a layer.
-	if p.Settings, err = runtimeoverride.Resolve(file, p.layers); err != nil {
-		return nil, err
+	if p.Classic {
+		src.Variables = append(src.Variables, p.comment.Variables...)
 	}
-	if p.Input, err = locateInput(comment, key, &p.Settings.Settings, parts); err != nil {
-		return nil, err
+	for name, value := range p.taskHeaders() {
+		src.Variables = append(src.Variables, template.Variable{Name: name, Value: value})
 	}
-	p.layers.InputType = p.Input.Type
-	if p.Settings, err = runtimeoverride.Resolve(file, p.layers); err != nil {
-		return nil, err
+	return src
+}
+
+func (p *Plan) taskHeaders() map[string]string {
+	headers := map[string]string{}
+	for name, value := range map[string]string{"BatchProperties": p.comment.BatchProperties, "MDMInstance": p.comment.MDMInstance} {
+		if value != "" {
+			headers[name] = value
+		}
 	}
-	settings := &p.Settings.Settings
-	builtins := template.Builtins{
-		TaskID: o.Task.ID, ProcessID: o.Task.ProcessID, RequesterName: settings.RequesterName, RequestBase: o.Task.ID * requestsPerTask,
-	}
-	if p.Submit, err = planSubmit(def, comment, key, settings, builtins, parts); err != nil {
-		return nil, err
-	}
-	if err := p.Input.complete(comment, key, settings, builtins, p.Submit.wanted()); err != nil {
-		return nil, err
-	}
-	p.Output, err = planOutput(comment.OutputURL, o.Task, settings)
-	return p, err
+	return headers
 }
 
 // Live holds the settings that a running task follows.
@@ -92,8 +141,8 @@ func LiveOf(s *config.Settings) Live {
 
 // Live returns the live settings under today's file and overrides. If the task's own values no longer
 // fit the administrator's, it returns the cause, and the old values held to the new limits.
-func (p *Plan) Live(file *config.File, overrides string, old Live) (Live, error) {
-	layers := p.layers
+func (s *Step) Live(file *config.File, overrides string, old Live) (Live, error) {
+	layers := s.layers
 	layers.Set = overrides
 	now, err := runtimeoverride.Resolve(file, layers)
 	if err == nil {

@@ -84,8 +84,8 @@ func TestChoiceOfInput(t *testing.T) {
 		{"ID", "<InputURL>ftp://host/a</InputURL>", "!scheme ftp:"},
 	} {
 		p, err := h.plan(c.key, c.comment)
-		check(t, c.comment, c.want, err, func() string { return p.Input.Type + " " + p.Input.Name })
-		if err == nil && (p.Settings.Submitter.Number == 9) != (p.Input.Type == "flat") {
+		check(t, c.comment, c.want, err, func() string { return inputOf(t, p).Type + " " + inputOf(t, p).Name })
+		if err == nil && (p.Steps[0].Settings.Submitter.Number == 9) != (inputOf(t, p).Type == "flat") {
 			t.Errorf("%s: the layer of another input type", c.comment)
 		}
 	}
@@ -104,7 +104,7 @@ func TestInputFilesStayInTheRoots(t *testing.T) {
 		var r *Reading
 		p, err := h.plan("ID", "<File>"+file+"</File>")
 		if err == nil {
-			r, err = p.Input.Open(context.Background())
+			r, err = inputOf(t, p).Open(context.Background())
 		}
 		check(t, file, want, err, func() string {
 			defer r.Close()
@@ -118,8 +118,8 @@ func TestAFileThatGrowsIsRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := p.Input.Open(t.Context())
-	if err := errors.Join(err, os.WriteFile(p.Input.Path, []byte("ID\n1\n2\n"), 0o600)); err != nil {
+	r, err := inputOf(t, p).Open(t.Context())
+	if err := errors.Join(err, os.WriteFile(inputOf(t, p).Path, []byte("ID\n1\n2\n"), 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	defer r.Close()
@@ -142,4 +142,13 @@ func TestOutputURL(t *testing.T) {
 		p, err := h.plan("ID", comment)
 		check(t, url, want, err, func() string { return strings.TrimPrefix(p.Output.Dir, h.dir) + " " + p.Output.Prefix })
 	}
+}
+
+func inputOf(t *testing.T, p *Plan) *Input {
+	t.Helper()
+	in, err := p.Steps[0].Input(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return in
 }

@@ -9,7 +9,6 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/input"
-	"mdmbatch/internal/task"
 	"mdmbatch/record"
 	"mdmbatch/submitter"
 	"mdmbatch/taskdef"
@@ -24,36 +23,37 @@ type Submit struct {
 	body, url *template.Template
 	name      string
 	key       []string
-	sources   template.Sources
 	omitEmpty bool
 }
 
-func planSubmit(def task.Definition, c taskdef.Comment, key []string, s *config.Settings, builtins template.Builtins, parts Parts) (sub Submit, err error) {
-	sub = Submit{name: def.Name, omitEmpty: s.OmitEmpty, sources: template.Sources{Variables: slices.Clone(c.Variables), Builtins: builtins}}
-	if !isFlat(key) {
-		sub.key = key
+func (s *Step) planSubmit(spec *taskdef.Submit) (sub *Submit, err error) {
+	p, settings := s.plan, &s.Settings.Settings
+	sub = &Submit{name: p.order.Definition.Name, omitEmpty: settings.OmitEmpty}
+	if !isFlat(spec.Key) {
+		sub.key = spec.Key
 	}
-	sub.target = submitter.Target{Submitter: s.Submitter, ContentType: "application/xml", TaskHeaders: map[string]string{}}
-	for name, value := range map[string]string{"BatchProperties": c.BatchProperties, "MDMInstance": c.MDMInstance} {
-		if value != "" {
-			sub.target.TaskHeaders[name] = value
-			sub.sources.Variables = append(sub.sources.Variables, template.Variable{Name: name, Value: value})
+	sub.target = submitter.Target{Submitter: settings.Submitter, ContentType: "application/xml", TaskHeaders: p.taskHeaders()}
+	name, text := sub.name, spec.Template
+	if !spec.Inline {
+		name = spec.Template
+		if text, err = p.readBeside(name, template.MaxSize); err != nil {
+			return nil, err
 		}
 	}
-	if strings.TrimSpace(def.Template) != "" {
-		if sub.body, err = template.Parse(def.Name, def.Template); err != nil {
-			return sub, err
+	if strings.TrimSpace(text) != "" || !p.Classic {
+		if sub.body, err = template.Parse(name, text); err != nil {
+			return nil, err
 		}
 		sub.target.ContentType = sub.body.ContentType()
-	} else if s.MessageGenerator == config.FromTemplate {
-		return sub, fmt.Errorf("message_generator asks for a template, and the definition %s has none. Add one with `mdmbatch define`", def.Name)
+	} else if settings.MessageGenerator == config.FromTemplate {
+		return nil, fmt.Errorf("message_generator asks for a template, and the definition %s has none. Add one with `mdmbatch define`", name)
 	}
-	if sub.open, err = parts.SubmitterFor(s.Submitter.URL); err != nil {
-		return sub, err
+	if sub.open, err = p.parts.SubmitterFor(settings.Submitter.URL); err != nil {
+		return nil, err
 	}
-	if strings.Contains(s.Submitter.URL, "<<") {
-		if sub.url, err = template.ParseURL(s.Submitter.URL); err != nil {
-			return sub, err
+	if strings.Contains(settings.Submitter.URL, "<<") {
+		if sub.url, err = template.ParseURL(settings.Submitter.URL); err != nil {
+			return nil, err
 		}
 	}
 	return sub, nil
@@ -74,18 +74,15 @@ func (p Parts) SubmitterFor(url string) (submitter.Type, error) {
 // Open returns the submitter. It sends nothing.
 func (s *Submit) Open() (submitter.Submitter, error) { return s.open(s.target) }
 
-// wanted returns the names that only the input can supply.
-func (s *Submit) wanted() []string {
+// names returns every name that the requests use.
+func (s *Submit) names() []string {
 	names := slices.Concat(s.key, s.target.OrderBy)
 	for _, t := range []*template.Template{s.body, s.url} {
 		if t != nil {
 			names = append(names, t.Names()...)
 		}
 	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		_, err := s.sources.Resolve(name)
-		return err == nil
-	})
+	return names
 }
 
 // Requests makes the requests for records of one schema. It may be used by many goroutines.
@@ -95,12 +92,13 @@ type Requests struct {
 	key       []template.Source
 	// OrderBy gives the fields of Submitter.orderBy.
 	OrderBy []template.Source
+	// Writer is the place of the submit writer in the step's list.
+	Writer int
 }
 
-// Bind finds a source for every name that the requests use.
-func (s *Submit) Bind(schema record.Schema, inputName string) (*Requests, error) {
-	src := s.sources
-	src.Schema, src.Input = schema, inputName
+// bind finds a source for every name that the requests use.
+func (s *Submit) bind(src template.Sources) (*Requests, error) {
+	schema, inputName := src.Schema, src.Input
 	body := s.body
 	if body == nil {
 		line := input.LineColumn

@@ -1,10 +1,11 @@
-// Package publish writes a task's files from its staged records and its ledger. It needs nothing
-// else, so it can be repeated at any time with the same result.
+// Package publish writes a task's files from its staged records and its ledger, so it can be repeated
+// at any time with the same result.
 package publish
 
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
 
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
@@ -15,48 +16,73 @@ const (
 	SucceededFile = "succeeded.csv"
 	FailedFile    = "failed.csv"
 	InDoubtFile   = "in-doubt.csv"
+	PendingFile   = "pending.csv"
 	SummaryFile   = "summary.json"
 )
 
-// Write writes the result files of the steps, and then the summary.
-func Write(ctx context.Context, run *store.Run, roots plan.Roots, out store.Output, steps []*store.Step, summary *Summary) (err error) {
-	root, err := openDir(roots, out.Dir)
+// A Publisher writes the files of one task.
+type Publisher struct {
+	Run    *store.Run
+	TaskID int64
+	Roots  plan.Roots
+	Output store.Output
+	// LockDir holds the locks of files that tasks append to.
+	LockDir string
+}
+
+// Step writes the result files of a step and, unless writers is nil, the files of its writers.
+func (p *Publisher) Step(ctx context.Context, step *store.Step, writers *plan.Writers) error {
+	if step.Facts.Input == "" {
+		return nil // it has no records
+	}
+	dir, prefix := p.Output.Dir, p.Output.Prefix
+	if step.Facts.Folder != "" {
+		dir, prefix = filepath.Join(dir, prefix+step.Facts.Folder), ""
+	}
+	err := p.inFolder(ctx, p.Roots, dir, prefix, func(f *folder) error { return p.writeResults(ctx, f, step) })
+	if err != nil || writers == nil {
+		return err
+	}
+	return p.writeFiles(ctx, step, writers)
+}
+
+// Summary writes summary.json.
+func (p *Publisher) Summary(ctx context.Context, s *Summary, steps []*store.Step) error {
+	if err := s.complete(ctx, p.Run, steps); err != nil {
+		return err
+	}
+	return p.inFolder(ctx, p.Roots, p.Output.Dir, p.Output.Prefix, func(f *folder) error {
+		d, err := f.create(SummaryFile)
+		if err != nil {
+			return err
+		}
+		enc := json.NewEncoder(d)
+		enc.SetEscapeHTML(false)
+		enc.SetIndent("", "  ")
+		return enc.Encode(s)
+	})
+}
+
+// inFolder has write make drafts in a folder, and then gives them their names.
+func (p *Publisher) inFolder(ctx context.Context, roots plan.Roots, dir, prefix string, write func(*folder) error) error {
+	root, err := openDir(roots, dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	f := &folder{root: root, prefix: out.Prefix}
-	defer func() {
-		if err != nil {
-			f.discard()
-		}
-	}()
-	for _, step := range steps {
-		if err := writeResults(ctx, run, f, step); err != nil {
-			return err
-		}
+	f := &folder{root: root, prefix: prefix}
+	if err = write(f); err == nil {
+		err = f.sync()
 	}
-	if err := summary.complete(ctx, run, steps); err != nil {
-		return err
+	if err == nil {
+		// A node that has lost the task must not put older files over its successor's.
+		_, err = p.Run.State(ctx)
 	}
-	d, err := f.create(SummaryFile)
+	if err == nil {
+		err = f.rename()
+	}
 	if err != nil {
-		return err
-	}
-	enc := json.NewEncoder(d)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	if err := enc.Encode(summary); err != nil {
-		return err
-	}
-	if err := f.sync(); err != nil {
-		return err
-	}
-	// A node that has lost the task must not put older files over its successor's.
-	if _, err := run.State(ctx); err != nil {
-		return err
-	}
-	if err := f.rename(); err != nil {
+		f.discard()
 		return err
 	}
 	f.sweep()

@@ -3,6 +3,8 @@ package publish
 import (
 	"context"
 	"encoding/csv"
+	"errors"
+	"io/fs"
 	"slices"
 	"strconv"
 
@@ -12,31 +14,35 @@ import (
 	"mdmbatch/record"
 )
 
-// results writes the three CSV files of a step, each in input order.
+// results writes the CSV files of a step, each in input order.
 type results struct {
-	succeeded, failed, inDoubt *csv.Writer
-	// columns lists the staged fields to write. An input that was itself a result file has
+	files map[task.Outcome]*csv.Writer
+	input record.Schema
+	// columns lists the input's columns to write. An input that was itself a result file has
 	// columns that ours replace.
 	columns []int
 	row     []string
 	rec     record.Record
+
+	capturesOf int64
+	captures   map[int64]block.Entry
+	captured   record.Record
 }
 
-func writeResults(ctx context.Context, run *store.Run, f *folder, step *store.Step) error {
-	r, err := newResults(f, &step.Facts)
+func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Step) error {
+	r, err := newResults(f, step)
 	if err != nil {
 		return err
 	}
-	blocks, err := run.Blocks(ctx, step.Name)
-	if err != nil {
-		return err
-	}
-	for _, b := range blocks {
-		if err := r.writeBlock(ctx, run, step, b); err != nil {
+	for fate, err := range fates(ctx, p.Run, step, step.Facts.Submits) {
+		if err == nil && r.files[fate.outcome] != nil {
+			err = p.writeResult(ctx, r, step, fate)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	for _, w := range []*csv.Writer{r.succeeded, r.failed, r.inDoubt} {
+	for _, w := range r.files {
 		if w.Flush(); w.Error() != nil {
 			return w.Error()
 		}
@@ -44,102 +50,105 @@ func writeResults(ctx context.Context, run *store.Run, f *folder, step *store.St
 	return nil
 }
 
-func newResults(f *folder, facts *store.Facts) (r *results, err error) {
-	r = &results{}
+func newResults(f *folder, step *store.Step) (*results, error) {
+	facts := &step.Facts
+	r := &results{files: map[task.Outcome]*csv.Writer{}, input: facts.Layout.Columns()}
 	var titles []string
-	for i, field := range facts.Schema {
-		if name := record.Fold(field.Name); name != record.Fold(record.NumberColumn) && name != record.Fold(record.ReasonColumn) {
+	for i, field := range r.input {
+		if !record.IsResultColumn(field.Name) {
 			r.columns, titles = append(r.columns, i), append(titles, record.GuardCell(field.Name))
 		}
 	}
 	titles = append(titles, record.NumberColumn)
-	withCaptures := slices.Clone(titles)
+	withReason, withCaptures := append(slices.Clone(titles), record.ReasonColumn), slices.Clone(titles)
 	for _, name := range facts.Captured {
 		for slices.ContainsFunc(withCaptures, func(title string) bool { return record.Fold(title) == record.Fold(name) }) {
 			name = "_" + name
 		}
 		withCaptures = append(withCaptures, name)
 	}
-	start := func(name string, titles []string) *csv.Writer {
-		var d *draft
-		if err == nil {
-			d, err = f.create(name)
+	for _, file := range []struct {
+		name    string
+		outcome task.Outcome
+		titles  []string
+		wanted  bool
+	}{
+		{SucceededFile, task.RecordSucceeded, withCaptures, facts.Submits},
+		{FailedFile, task.RecordFailed, withReason, true},
+		{InDoubtFile, task.RecordInDoubt, withReason, facts.Submits},
+		{PendingFile, task.RecordPending, titles, step.Ledger.Pending > 0},
+	} {
+		if !file.wanted {
+			continue
 		}
+		d, err := f.create(file.name)
 		if err != nil {
-			return nil
+			return nil, err
 		}
-		w := csv.NewWriter(d.Writer)
-		err = w.Write(titles)
-		return w
+		r.files[file.outcome] = csv.NewWriter(d.Writer)
+		if err := r.files[file.outcome].Write(file.titles); err != nil {
+			return nil, err
+		}
 	}
-	titles = append(titles, record.ReasonColumn)
-	r.succeeded, r.failed, r.inDoubt = start(SucceededFile, withCaptures), start(FailedFile, titles), start(InDoubtFile, titles)
-	return r, err
+	if step.Ledger.Pending == 0 {
+		if err := f.root.Remove(f.prefix + PendingFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return r, nil
 }
 
-func (r *results) writeBlock(ctx context.Context, run *store.Run, step *store.Step, b store.Block) error {
-	entries, err := run.Entries(ctx, step.Name, b)
-	if err != nil {
-		return err
-	}
-	l := &step.Ledger
-	var failures map[int64]task.Failure
-	if l.Succeeded+l.Filtered < l.Total {
-		if failures, err = run.Failures(ctx, step.Name, b); err != nil {
-			return err
+func (p *Publisher) writeResult(ctx context.Context, r *results, step *store.Step, f *fate) error {
+	f.Decode(&r.rec)
+	for values := range step.Facts.Layout.Rows(r.rec.Values) {
+		r.row = r.row[:0]
+		for _, i := range r.columns {
+			r.row = append(r.row, r.input[i].Cell(&values[i]))
 		}
-	}
-	var captures map[int64]block.Entry
-	if len(step.Facts.Captured) > 0 {
-		stored, err := run.Captures(ctx, step.Name, b.No)
-		if err != nil {
-			return err
-		}
-		if captures, err = block.UnpackCaptures(stored); err != nil {
-			return err
-		}
-	}
-	for i := range entries {
-		e := &entries[i]
-		switch failure, hasRow := failures[e.No]; {
-		case hasRow && failure.Queued:
-		case hasRow && failure.Outcome == task.RecordInDoubt:
-			err = r.inDoubt.Write(append(r.cells(e), record.GuardCell(failure.Code+": "+failure.Reason)))
-		case hasRow:
-			err = r.failed.Write(append(r.cells(e), record.GuardCell(failure.Code+": "+failure.Reason)))
-		case e.State == block.Ready && l.Settled(e.No):
-			r.row = r.cells(e)
-			if n := len(step.Facts.Captured); n > 0 {
-				r.addCaptured(captures[e.No], n)
+		cells := len(r.row)
+		r.row = append(r.row, strconv.FormatInt(f.No, 10))
+		switch f.outcome {
+		case task.RecordFailed, task.RecordInDoubt:
+			stamp := record.Stamp{Task: p.TaskID, Step: step.Facts.Folder}
+			if f.State == block.Broken {
+				stamp.Guessed = record.Digest(r.row[:cells])
 			}
-			err = r.succeeded.Write(r.row)
+			r.row = append(r.row, f.failure.Code+": "+f.failure.Reason+stamp.String())
+		case task.RecordSucceeded:
+			if err := p.addCaptured(ctx, r, step, f); err != nil {
+				return err
+			}
 		}
-		if err != nil {
+		for i, cell := range r.row {
+			r.row[i] = record.GuardCell(cell)
+		}
+		if err := r.files[f.outcome].Write(r.row); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// cells returns a record's columns and its number.
-func (r *results) cells(e *block.Entry) []string {
-	e.Decode(&r.rec)
-	r.row = r.row[:0]
-	for _, i := range r.columns {
-		r.row = append(r.row, record.GuardCell(r.rec.Values[i].Text))
+// addCaptured adds a cell for each captured name. A record that an earlier run sent, or that an
+// operator resolved, may have fewer values.
+func (p *Publisher) addCaptured(ctx context.Context, r *results, step *store.Step, f *fate) error {
+	if len(step.Facts.Captured) == 0 {
+		return nil
 	}
-	r.row = append(r.row, strconv.FormatInt(e.No, 10))
-	return r.row
-}
-
-// addCaptured adds n cells. A record that an earlier run sent, or that an operator resolved, may have fewer values.
-func (r *results) addCaptured(captured block.Entry, n int) {
-	captured.Decode(&r.rec)
-	for i := range n {
-		text := ""
-		if i < len(r.rec.Values) {
-			text = record.GuardCell(r.rec.Values[i].Text)
+	if r.capturesOf != f.block {
+		stored, err := p.Run.Captures(ctx, step.Name, f.block)
+		if err != nil {
+			return err
 		}
-		r.row = append(r.row, text)
+		if r.captures, err = block.UnpackCaptures(stored); err != nil {
+			return err
+		}
+		r.capturesOf = f.block
 	}
+	entry := r.captures[f.No]
+	entry.Decode(&r.captured)
+	for i := range step.Facts.Captured {
+		r.row = append(r.row, record.Path{i}.Get(r.captured.Values).Text)
+	}
+	return nil
 }

@@ -28,7 +28,11 @@ type stepSummary struct {
 	Step string `json:"step"`
 	Pass int    `json:"pass"`
 	task.Counts
-	Input    string                  `json:"input"`
+	// Result is absent for a classic task, and until the step is done.
+	Result *int `json:"result,omitempty"`
+	// Totals holds the sums of `totals`, over the records that passed Stage.
+	Totals   map[string]string       `json:"totals,omitempty"`
+	Input    string                  `json:"input,omitempty"`
 	SHA256   string                  `json:"input_sha256,omitempty"`
 	SQL      string                  `json:"sql,omitempty"`
 	SQLArgs  []taskdef.Arg           `json:"sql_args,omitempty"`
@@ -45,6 +49,9 @@ func (s *Summary) complete(ctx context.Context, run *store.Run, steps []*store.S
 	for _, step := range steps {
 		f := &step.Facts
 		one := stepSummary{Step: step.Name, Pass: step.Pass, Counts: step.Ledger.Counts, Input: f.Input, SHA256: f.SHA256, Settings: f.Settings}
+		if one.Totals = f.Context.Totals(); f.Done != nil {
+			one.Result = &f.Done.Result
+		}
 		if f.Query != nil {
 			one.SQL, one.SQLArgs = f.Query.SQL, f.Query.Args
 		}

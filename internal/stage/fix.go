@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,18 +25,33 @@ const fixBatch = 20_000
 // A Fix replaces failed records of a step by those of a corrected failed.csv, and queues those that
 // now pass the checks. The others stay failed.
 type Fix struct {
-	Task     *store.Steering
-	Step     *store.Step
-	Requests *plan.Requests
-	// Queued counts the records that will be sent, and Rejected those that are still at fault.
-	Queued, Rejected int64
+	Task *store.Steering
+	Step *store.Step
+	Plan *plan.Step
+	// Context is the step's. What the corrected records change in it is not kept.
+	Context record.Context
+	// Queued counts the records that will be sent, Rejected those that are still at fault, and Filtered
+	// those that the step's filter now leaves out.
+	Queued, Rejected, Filtered int64
 
-	seen ledger.Set
+	checker *checker
+	seen    ledger.Set
 }
 
 // Apply reads the corrected file. After an error the caller must roll the transaction back.
 func (f *Fix) Apply(name string, file input.Reader) error {
-	columns, err := matchColumns(name, f.Step.Facts.Schema, file.Schema())
+	layout := &f.Step.Facts.Layout
+	if layout.Grouped {
+		return fmt.Errorf("the records of the step %s are groups, which cannot be corrected row by row. Submit %s as the file of a new task", f.Step.Name, name)
+	}
+	var err error
+	if f.checker, err = newChecker(f.Plan, f.Context, layout.Columns(), f.Step.Facts.Input); err != nil {
+		return err
+	}
+	if !f.checker.Layout.Equal(layout) {
+		return fmt.Errorf("the step %s now makes other fields than when it was staged. Put them back, or submit %s as the file of a new task", f.Step.Name, name)
+	}
+	columns, err := matchColumns(name, layout.Columns(), file.Schema())
 	if err != nil {
 		return err
 	}
@@ -44,7 +60,7 @@ func (f *Fix) Apply(name string, file input.Reader) error {
 		return err
 	}
 	var batch []record.Record
-	for row, err := range Numbered(name, file) {
+	for row, err := range Numbered(name, file, record.Stamp{Task: f.Task.Task.ID, Step: f.Step.Facts.Folder}) {
 		if err != nil {
 			return err
 		}
@@ -66,14 +82,16 @@ func (f *Fix) Apply(name string, file input.Reader) error {
 	return f.applyBatch(name, blocks, batch)
 }
 
-// Numbered yields the rows of a result file, each with the No that its _record column gives.
-func Numbered(name string, file input.Reader) func(yield func(*record.Record, error) bool) {
+// Numbered yields the rows of a result file, each with the No that its _record column gives. The rows
+// must be those of owner, as far as their stamps tell.
+func Numbered(name string, file input.Reader, owner record.Stamp) iter.Seq2[*record.Record, error] {
 	return func(yield func(*record.Record, error) bool) {
 		at, _ := file.Schema().Find(record.NumberColumn)
 		if at < 0 {
 			yield(nil, fmt.Errorf("%s has no column %s. Start from the task's own result file, and keep that column", name, record.NumberColumn))
 			return
 		}
+		reason, _ := file.Schema().Find(record.ReasonColumn)
 		var row record.Record
 		for {
 			err := file.Read(&row)
@@ -83,6 +101,12 @@ func Numbered(name string, file input.Reader) func(yield func(*record.Record, er
 			if err == nil {
 				if row.No, err = strconv.ParseInt(strings.TrimSpace(row.Values[at].Text), 10, 62); err != nil || row.No < 1 {
 					err = fmt.Errorf("line %d of %s has no record number in %s. Put it back, or remove the row", row.Line, name, record.NumberColumn)
+				}
+			}
+			if err == nil && reason >= 0 {
+				if stamp := record.ParseStamp(row.Values[reason].Text); stamp.Task != 0 && (stamp.Task != owner.Task || stamp.Step != owner.Step) {
+					stamp.Guessed = ""
+					err = fmt.Errorf("%s is a result file of%s, not of%s. Give the right file, or the right task", name, stamp, owner)
 				}
 			}
 			if !yield(&row, err) || err != nil {
@@ -135,39 +159,45 @@ func (f *Fix) applyBlock(name string, b store.Block, fixes []record.Record) erro
 	}
 	var changed []task.Failure
 	var queue ledger.Set
-	var old record.Record
 	for i := range fixes {
-		fixed := &fixes[i]
-		failure, ok := failures[fixed.No]
+		no := fixes[i].No
+		failure, ok := failures[no]
 		if !ok || failure.Outcome != task.RecordFailed || failure.Queued {
-			return notFailed(name, fixed.No)
+			return notFailed(name, no)
 		}
-		entry := &entries[fixed.No-b.First]
-		entry.Decode(&old)
-		fixed.Line = old.Line
-		edited := false
-		for i, v := range old.Values {
-			if v.Text == fixed.Values[i].Text {
-				fixed.Values[i] = v // a file cannot say NULL
-			} else {
-				edited = true
-			}
+		entry := &entries[no-b.First]
+		edited, err := f.merge(name, entry, &fixes[i])
+		if err != nil {
+			return err
 		}
 		// The fields of a broken line were only a guess. Unedited, they would pass for right.
-		if entry.State == block.Rejected && !edited && f.Requests.Check(fixed) == nil {
+		if entry.State == block.Broken && !edited {
 			f.Rejected++
 			continue
 		}
-		if reject, ok := errors.AsType[*record.Reject](f.Requests.Check(fixed)); ok {
-			*entry = block.NewEntry(block.Rejected, fixed)
-			changed = append(changed, rejected(f.Step.Name, f.Step.Facts.Schema, fixed, reject))
-			f.Rejected++
-			continue
+		rec := record.Record{No: no}
+		state, reject, err := f.checker.next(func(row *record.Record) error {
+			row.Line, row.Values = entry.Line, append(row.Values[:0], fixes[i].Values...)
+			return nil
+		}, &rec)
+		if err != nil {
+			return err
 		}
-		*entry = block.NewEntry(block.Ready, fixed)
-		failure.Step, failure.Line, failure.Pass, failure.Record = f.Step.Name, fixed.Line, f.Step.Pass, f.Step.Facts.Schema.JSON(fixed.Values)
-		changed = append(changed, failure)
-		queue.Add(fixed.No)
+		rec.No = no
+		switch *entry = block.NewEntry(state, &rec); state {
+		case block.Rejected, block.Broken:
+			changed = append(changed, rejected(f.Step.Name, &f.checker.Layout, &rec, reject))
+			f.Rejected++
+		case block.Filtered:
+			if err := f.Task.Filter(f.Step, no); err != nil {
+				return err
+			}
+			f.Filtered++
+		case block.Ready:
+			failure.Step, failure.Line, failure.Pass, failure.Record = f.Step.Name, rec.Line, f.Step.Pass, f.checker.Layout.Describe(rec.Values)
+			changed = append(changed, failure)
+			queue.Add(no)
+		}
 	}
 	if err := f.Task.Correct(f.Step, b, entries, changed); err != nil {
 		return err
@@ -180,4 +210,26 @@ func (f *Fix) applyBlock(name string, b store.Block, fixes []record.Record) erro
 		f.Queued += n
 	}
 	return nil
+}
+
+// merge gives fixed the staged value of each cell that is unchanged, since a file cannot say NULL or
+// hold a list. It reports whether any cell was edited.
+func (f *Fix) merge(name string, entry *block.Entry, fixed *record.Record) (edited bool, err error) {
+	var staged record.Record
+	entry.Decode(&staged)
+	layout := &f.Step.Facts.Layout
+	columns := layout.Columns()
+	for row := range layout.Rows(staged.Values) {
+		for i := range columns {
+			switch {
+			case record.IsResultColumn(columns[i].Name) || columns[i].Cell(&row[i]) == fixed.Values[i].Text:
+				fixed.Values[i] = row[i]
+			case columns[i].Nested():
+				return false, fmt.Errorf("%s changes %s of record %d, which is a list or a group. Correct it in the input, and submit those records as a new task", name, columns[i].Name, fixed.No)
+			default:
+				edited = true
+			}
+		}
+	}
+	return edited, nil
 }

@@ -16,25 +16,35 @@ import (
 	"mdmbatch/record"
 )
 
-// Run stages the step of a plan. It stops reading when stop ends; ctx governs the database.
-func Run(ctx, stop context.Context, run *store.Run, p *plan.Plan) (*store.Step, error) {
-	w := &writer{run: run, next: store.Staging{Step: plan.SubmitStep, First: true}, blockSize: p.Settings.CommitInterval}
-	facts, err := read(ctx, stop, p, w)
+// Run stages a step, and changes values, the job's context, as its rules say. It stops reading when
+// stop ends; ctx governs the database. vet may refuse the layout before any record is read.
+func Run(ctx, stop context.Context, run *store.Run, step *plan.Step, values record.Context, vet func(*store.Facts) error) (*store.Step, error) {
+	w := &writer{run: run, next: store.Staging{Step: step.Spec.Name, First: true}, blockSize: step.Settings.CommitInterval}
+	facts, err := read(ctx, stop, step, values, w, vet)
 	if err = cmp.Or(w.wait(), err); err != nil {
-		return nil, cmp.Or(run.Discard(ctx, w.next.Step), context.Cause(stop), err)
+		return nil, cmp.Or(run.Discard(ctx), context.Cause(stop), err)
 	}
 	return &store.Step{Name: w.next.Step, Pass: 1, Ledger: ledger.Start(w.next.Counts), Facts: *facts}, nil
 }
 
-func read(ctx, stop context.Context, p *plan.Plan, w *writer) (*store.Facts, error) {
-	in, err := Open(stop, p)
+func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *writer, vet func(*store.Facts) error) (*store.Facts, error) {
+	in, err := Open(stop, step, values)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
+	facts := &store.Facts{
+		Layout: in.Layout, Input: in.Source.Name, Query: in.Source.Query, Folder: step.Folder(), Settings: step.Settings.Values, Context: values,
+	}
+	if facts.Submits = step.Submit != nil; facts.Submits {
+		facts.Captured = step.Settings.Submitter.Capture
+	}
+	if err := vet(facts); err != nil {
+		return nil, err
+	}
 	var rec record.Record
 	for {
-		reject, err := in.Next(&rec)
+		state, reject, err := in.Next(&rec)
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -43,13 +53,9 @@ func read(ctx, stop context.Context, p *plan.Plan, w *writer) (*store.Facts, err
 		if rec.No%256 == 0 && stop.Err() != nil {
 			return nil, stop.Err()
 		}
-		if err := w.add(ctx, in.Schema(), &rec, reject); err != nil {
+		if err := w.add(ctx, &in.Layout, &rec, state, reject); err != nil {
 			return nil, err
 		}
-	}
-	facts := &store.Facts{
-		Schema: in.Schema(), Input: p.Input.Name, Query: p.Input.Query,
-		Captured: p.Settings.Submitter.Capture, Settings: p.Settings.Values,
 	}
 	if facts.SHA256, err = in.Finish(); err != nil {
 		return nil, err
@@ -67,27 +73,29 @@ type writer struct {
 	storing   chan error
 }
 
-func (w *writer) add(ctx context.Context, schema record.Schema, rec *record.Record, reject *record.Reject) error {
+func (w *writer) add(ctx context.Context, layout *block.Layout, rec *record.Record, state block.State, reject *record.Reject) error {
 	if w.builder.Len() >= w.blockSize || w.builder.Full() {
 		if err := w.flush(ctx); err != nil {
 			return err
 		}
 	}
-	if reject == nil {
-		w.builder.Add(block.Ready, rec)
+	w.builder.Add(state, rec)
+	switch state {
+	case block.Ready:
 		w.next.Counts.Add(task.RecordPending, 1)
-		return nil
+	case block.Filtered:
+		w.next.Counts.Add(task.RecordFiltered, 1)
+	case block.Rejected, block.Broken:
+		w.next.Counts.Add(task.RecordFailed, 1)
+		w.next.Rejects = append(w.next.Rejects, rejected(w.next.Step, layout, rec, reject))
 	}
-	w.builder.Add(block.Rejected, rec)
-	w.next.Counts.Add(task.RecordFailed, 1)
-	w.next.Rejects = append(w.next.Rejects, rejected(w.next.Step, schema, rec, reject))
 	return nil
 }
 
-func rejected(step string, schema record.Schema, rec *record.Record, reject *record.Reject) task.Failure {
+func rejected(step string, layout *block.Layout, rec *record.Record, reject *record.Reject) task.Failure {
 	f := task.Failure{Step: step, RecordNo: rec.No, Line: rec.Line, Outcome: task.RecordFailed, Code: reject.Code, Reason: reject.Reason, Record: reject.Text}
 	if f.Record == "" {
-		f.Record = schema.JSON(rec.Values)
+		f.Record = layout.Describe(rec.Values)
 	}
 	return f
 }

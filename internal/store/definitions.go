@@ -60,3 +60,15 @@ func (s *Store) Define(ctx context.Context, d task.Definition) (id int64, err er
 	})
 	return id, err
 }
+
+// Register adds a definition with no template and the given key, unless there is one of that name.
+func (s *Store) Register(ctx context.Context, name, key string) error {
+	return s.write(ctx, func(t *tx) error {
+		if err := s.dialect.serialize(t, admissionLock); err != nil {
+			return err
+		}
+		return t.exec(`INSERT INTO taskdefinition (task_definition_id, task_name, metadata_key)
+			SELECT coalesce(max(task_definition_id) + 1, 1000), $1, $2 FROM taskdefinition WHERE task_definition_id >= 1000
+			ON CONFLICT DO NOTHING`, name, key)
+	})
+}

@@ -78,3 +78,20 @@ func (r *Run) Captures(ctx context.Context, step string, blockNo int64) ([][]byt
 		return list[[]byte](r.store.read(ctx), `SELECT data FROM task_capture WHERE task_id = $1 AND step = $2 AND block_no = $3`, r.taskID, step, blockNo)
 	})
 }
+
+// RestoreDoubts puts back in doubt the records that a restart has queued and the run has not sent.
+// Left pending, they would read as never sent.
+func (r *Run) RestoreDoubts(ctx context.Context) error {
+	const queued = `task_id = $1 AND queued AND outcome = 'in doubt'`
+	return r.write(ctx, func(t *tx, _ task.Status) error {
+		err := t.exec(`UPDATE task_step SET (in_doubt, pending) = (
+			SELECT in_doubt + count(*), pending - count(*) FROM task_failure f WHERE f.step = task_step.step AND f.`+queued+`) WHERE task_id = $1`, r.taskID)
+		if err != nil {
+			return err
+		}
+		if err := t.exec(`UPDATE task_failure SET queued = FALSE WHERE `+queued, r.taskID); err != nil {
+			return err
+		}
+		return t.sumSteps(r.taskID)
+	})
+}

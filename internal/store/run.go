@@ -124,6 +124,10 @@ func (r *Run) Rest(ctx context.Context, result task.Status, reason string) (stat
 		if status = task.Rest(now, result); !status.Resting() {
 			return t.release(r.taskID)
 		}
+		// A staging that a crash cut short may have left records and counts.
+		if err := t.discard(r.taskID); err != nil {
+			return err
+		}
 		err := t.exec(`UPDATE task_run SET active = FALSE, job_id = NULL, node_id = NULL, status = $2 WHERE task_id = $1`, r.taskID, status)
 		if err != nil {
 			return err

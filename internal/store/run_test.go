@@ -26,7 +26,7 @@ func TestTheFence(t *testing.T) {
 			_, stateErr := old.State(f.ctx)
 			_, restErr := old.Rest(f.ctx, task.Completed, "")
 			_, claimErr := old.ClaimOutput(f.ctx, Output{Dir: "/x"})
-			for i, err := range []error{stateErr, restErr, claimErr, old.Commit(f.ctx, p), old.Stage(f.ctx, staging()), old.Discard(f.ctx, step), old.Resume(f.ctx, &Step{Name: step})} {
+			for i, err := range []error{stateErr, restErr, claimErr, old.Commit(f.ctx, p), old.Stage(f.ctx, staging()), old.Discard(f.ctx), old.Save(f.ctx, &Step{Name: step})} {
 				if !errors.Is(err, ErrFenced) {
 					f.t.Errorf("after %s, call %d: %v", name, i, err)
 				}
@@ -97,7 +97,7 @@ func TestARepeatedWriteChangesNothing(t *testing.T) {
 
 		before := stored()
 		f.must(run.Stage(f.ctx, staging()))
-		f.must(run.Discard(f.ctx, step))
+		f.must(run.Discard(f.ctx))
 		f.equal("staging a staged step", stored(), before)
 	})
 }

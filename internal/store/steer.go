@@ -70,12 +70,15 @@ func (s *Steering) Republish() error {
 	return s.t.exec(`UPDATE task_run SET active = TRUE WHERE task_id = $1`, s.Task.ID)
 }
 
-// SaveStep stores a step's pass and counts.
+// SaveStep stores a step's pass, counts and facts.
 func (s *Steering) SaveStep(step *Step) error {
 	c := step.Ledger.Counts
 	err := s.t.exec(`UPDATE task_step SET pass = $3, succeeded = $4, failed = $5, filtered = $6, in_doubt = $7, pending = $8
 		WHERE task_id = $1 AND step = $2`, s.Task.ID, step.Name, step.Pass, c.Succeeded, c.Failed, c.Filtered, c.InDoubt, c.Pending)
 	if err != nil {
+		return err
+	}
+	if err := s.t.begin(s.Task.ID, step.Name, step.Facts, ""); err != nil {
 		return err
 	}
 	return s.t.sumSteps(s.Task.ID)
@@ -125,4 +128,10 @@ func (s *Steering) Correct(step *Step, b Block, entries []block.Entry, failures 
 		return err
 	}
 	return s.t.putFailures(s.Task.ID, failures)
+}
+
+// Filter turns a failed record into a filtered one.
+func (s *Steering) Filter(step *Step, no int64) error {
+	step.Ledger.Move(task.RecordFailed, task.RecordFiltered, 1)
+	return s.t.clearFailures(s.Task.ID, step.Name, ledger.Range{First: no, Last: no})
 }

@@ -3,15 +3,13 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"mdmbatch/internal/ledger"
 	"mdmbatch/internal/task"
-	"mdmbatch/record"
-	"mdmbatch/runtimeoverride"
-	"mdmbatch/taskdef"
 )
 
-// A Step is one step of a task that has been staged.
+// A Step is one step of a task that has begun: it is staged, or has no records to stage.
 type Step struct {
 	Name string
 	// Pass is the number of the latest pass.
@@ -22,17 +20,6 @@ type Step struct {
 	CommitNo int64
 	Ledger   ledger.Ledger
 	Facts    Facts
-}
-
-// Facts is what a step has read and with which settings. It is stored as JSON, and holds no secret.
-type Facts struct {
-	Schema record.Schema  `json:"schema"`
-	Input  string         `json:"input"`
-	SHA256 string         `json:"sha256,omitempty"`
-	Query  *taskdef.Query `json:"query,omitempty"`
-	// Captured names what any run has captured. It only grows, so that stored positions hold.
-	Captured []string                `json:"captured,omitempty"`
-	Settings []runtimeoverride.Value `json:"settings"`
 }
 
 // Steps returns the staged steps of a task, in the order in which they ran.
@@ -96,7 +83,7 @@ func (r *Run) Stage(ctx context.Context, s Staging) error {
 			return err
 		}
 		if s.First {
-			if err := t.discard(r.taskID, s.Step); err != nil {
+			if err := t.discard(r.taskID); err != nil {
 				return err
 			}
 		}
@@ -127,30 +114,38 @@ func (r *Run) Stage(ctx context.Context, s Staging) error {
 	})
 }
 
-// Discard removes a step whose staging was not finished.
-func (r *Run) Discard(ctx context.Context, step string) error {
-	return r.write(ctx, func(t *tx, _ task.Status) error {
-		if err := t.discard(r.taskID, step); err != nil {
+// Discard removes the step whose staging was not finished, if there is one.
+func (r *Run) Discard(ctx context.Context) error {
+	return r.write(ctx, func(t *tx, _ task.Status) error { return t.discard(r.taskID) })
+}
+
+func (t *tx) discard(taskID int64) error {
+	steps, err := list[string](t, `DELETE FROM task_step WHERE task_id = $1 AND NOT staged RETURNING step`, taskID)
+	if err != nil || len(steps) == 0 {
+		return err
+	}
+	for _, step := range steps {
+		if err := t.exec(`DELETE FROM task_block WHERE task_id = $1 AND step = $2`, taskID, step); err != nil {
 			return err
 		}
-		return t.sumSteps(r.taskID)
+		if err := t.exec(`DELETE FROM task_failure WHERE task_id = $1 AND step = $2`, taskID, step); err != nil {
+			return err
+		}
+	}
+	return t.sumSteps(taskID)
+}
+
+// Save stores a step's facts, and makes the task In Progress. It adds a step that has no records.
+func (r *Run) Save(ctx context.Context, step *Step) error {
+	return r.write(ctx, func(t *tx, status task.Status) error {
+		err := t.exec(`INSERT INTO task_step (task_id, step, position, staged, ledger)
+			VALUES ($1, $2, (SELECT count(*) + 1 FROM task_step WHERE task_id = $1), TRUE, $3)
+			ON CONFLICT (task_id, step) DO NOTHING`, r.taskID, step.Name, step.Ledger.Encode())
+		if err != nil {
+			return err
+		}
+		return t.begin(r.taskID, step.Name, step.Facts, status)
 	})
-}
-
-func (t *tx) discard(taskID int64, step string) error {
-	n, err := t.count(`DELETE FROM task_step WHERE task_id = $1 AND step = $2 AND NOT staged`, taskID, step)
-	if err != nil || n == 0 {
-		return err
-	}
-	if err := t.exec(`DELETE FROM task_block WHERE task_id = $1 AND step = $2`, taskID, step); err != nil {
-		return err
-	}
-	return t.exec(`DELETE FROM task_failure WHERE task_id = $1 AND step = $2`, taskID, step)
-}
-
-// Resume notes the facts with which a staged step goes on, and makes the task In Progress.
-func (r *Run) Resume(ctx context.Context, step *Step) error {
-	return r.write(ctx, func(t *tx, status task.Status) error { return t.begin(r.taskID, step.Name, step.Facts, status) })
 }
 
 func (t *tx) begin(taskID int64, step string, f Facts, status task.Status) error {
@@ -165,3 +160,6 @@ func (t *tx) begin(taskID int64, step string, f Facts, status task.Status) error
 	}
 	return t.setStatus(taskID, task.InProgress)
 }
+
+// Version changes whenever the outcome of any of the step's records does.
+func (s *Step) Version() string { return fmt.Sprint(s.Pass, s.CommitNo, s.Ledger.Counts) }

@@ -47,6 +47,9 @@ type Order struct {
 	Comment    string `db:"comment"`
 	// Overrides holds what `set` has changed, as name=value;name=value.
 	Overrides string `db:"overrides"`
+	// JobFile stands in for the definition's file in jobs/, for a job that is only being looked at.
+	// It never comes from the database.
+	JobFile string `db:"-"`
 }
 
 // Counts says what became of the records. Total is always the sum of the others.

@@ -190,6 +190,8 @@ BEGIN
         NEW.waiting_for = NULL;
         NEW.updated_at = now();
         NEW.ended_at = now();
+        -- A task that was restarted and not yet admitted has counts and files to put right.
+        UPDATE task_run SET active = true WHERE task_id = NEW.task_id AND OLD.status = 'New' AND NEW.total > 0;
     END IF;
     RETURN NEW;
 END $$;
@@ -214,6 +216,9 @@ CREATE FUNCTION taskinstance_delete() RETURNS trigger LANGUAGE plpgsql SECURITY 
 BEGIN
     IF EXISTS (SELECT 1 FROM task_run WHERE task_id = OLD.task_id AND active) THEN
         RAISE 'task % is running. Cancel it first', OLD.task_id;
+    END IF;
+    IF OLD.status IN ('Stopped', 'Failed') AND EXISTS (SELECT 1 FROM taskinstance WHERE process_id = OLD.process_id AND status = 'New') THEN
+        RAISE 'the rest of the chain waits for task %, and would start. Cancel it first', OLD.task_id;
     END IF;
     DELETE FROM alert WHERE instance_pk = OLD.task_id;
     DELETE FROM task_run WHERE task_id = OLD.task_id;

@@ -192,6 +192,8 @@ WHEN NEW.status = 'Terminated' AND OLD.status <> 'Terminated' BEGIN
         WHERE process_id = NEW.process_id AND status NOT IN ('Completed', 'Completed With Errors', 'Terminated')
           AND (OLD.status <> 'New' OR (priority, task_definition_id, task_id) > (NEW.priority, NEW.task_definition_id, NEW.task_id))
           AND +status = 'New');
+    -- A task that was restarted and not yet admitted has counts and files to put right.
+    UPDATE task_run SET active = TRUE WHERE task_id = NEW.task_id AND OLD.status = 'New' AND NEW.total > 0;
 END;
 -- +goose StatementEnd
 
@@ -199,6 +201,9 @@ END;
 CREATE TRIGGER taskinstance_delete BEFORE DELETE ON taskinstance BEGIN
     SELECT RAISE(ABORT, 'this task is running. Cancel it first')
     WHERE EXISTS (SELECT 1 FROM task_run WHERE task_id = OLD.task_id AND active);
+    SELECT RAISE(ABORT, 'the rest of this task''s chain waits for it, and would start. Cancel it first')
+    WHERE OLD.status IN ('Stopped', 'Failed') AND EXISTS (SELECT 1 FROM taskinstance WHERE process_id = OLD.process_id
+        AND status NOT IN ('Completed', 'Completed With Errors', 'Terminated') AND +status = 'New');
     DELETE FROM alert WHERE instance_pk = OLD.task_id;
     DELETE FROM task_run WHERE task_id = OLD.task_id;
     DELETE FROM task_step WHERE task_id = OLD.task_id;

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"mdmbatch/internal/cluster"
+	"mdmbatch/internal/plan"
+	"mdmbatch/internal/publish"
+	"mdmbatch/internal/store"
+)
+
+// An outputError is a failure to write the task's files.
+type outputError struct{ error }
+
+func (e outputError) Unwrap() error { return e.error }
+
+func (r *run) unwritable(err error) error {
+	return outputError{fmt.Errorf("the files could not be written to %s: %w. Every outcome is stored; mend the cause and restart the task, which sends nothing twice",
+		cmp.Or(r.state.Dir, r.wantedOutput().Dir), err)}
+}
+
+func (r *run) wantedOutput() plan.Output {
+	if r.plan != nil {
+		return r.plan.Output
+	}
+	return plan.DefaultOutput(r.order.Task, &r.Config().Settings)
+}
+
+func (r *run) claimOutput(ctx context.Context) (err error) {
+	if r.state.Dir != "" {
+		return nil
+	}
+	if r.state.Output, err = publish.Claim(ctx, r.db, r.job.TaskID, r.wantedOutput()); err == nil && r.plan != nil {
+		r.plan.Folder = r.state.Dir
+	}
+	return err
+}
+
+func (r *run) publisher() *publish.Publisher {
+	return &publish.Publisher{
+		Run: r.db, TaskID: r.job.TaskID, Roots: r.wantedOutput().Roots, Output: r.state.Output, LockDir: cluster.LockDir(r.Config().Settings.Home),
+	}
+}
+
+// publish writes the files of a task that comes to rest.
+func (r *run) publish(ctx context.Context, steps []*store.Step, summary *publish.Summary) error {
+	if len(steps) == 0 && r.state.Dir == "" {
+		return nil
+	}
+	if err := r.claimOutput(ctx); err != nil {
+		return err
+	}
+	for _, step := range steps {
+		// A step's files are left alone while its outcomes stand, for a later step may have moved them.
+		if step.Facts.Published == step.Version() {
+			continue
+		}
+		if err := r.publishStep(ctx, step, summary.Status.Completed()); err != nil {
+			return err
+		}
+	}
+	return r.publisher().Summary(ctx, summary, steps)
+}
+
+// publishStep writes a step's files. Its writers need today's job file; unless they are needed, a
+// fault in that leaves just the result files.
+func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters bool) (err error) {
+	var writers *plan.Writers
+	if step.Facts.Folder != "" {
+		if planned := r.planned(step); planned != nil {
+			writers, err = planned.Bind(r.plan.Context(step.Facts.Context), &step.Facts.Layout, step.Facts.Input)
+		} else {
+			err = cmp.Or(r.planErr, fmt.Errorf("the job file no longer has the step %s", step.Name))
+		}
+		if err != nil && needWriters {
+			return err
+		} else if err != nil {
+			writers = nil
+		}
+	}
+	if err := r.publisher().Step(ctx, step, writers); err != nil {
+		return err
+	}
+	step.Facts.Published = step.Version()
+	return nil
+}

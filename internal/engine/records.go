@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/block"
+	"mdmbatch/internal/deliver"
+	"mdmbatch/internal/logging"
+	"mdmbatch/internal/sqlwriter"
+	"mdmbatch/internal/stage"
+	"mdmbatch/internal/store"
+	"mdmbatch/submitter"
+	"mdmbatch/taskdef"
+)
+
+// destinations are where a step's records have effects. Each is nil where the step has none.
+type destinations struct {
+	target       submitter.Submitter
+	writer, skip *sqlwriter.Writer
+	closers      []func() error
+}
+
+func (d *destinations) close() {
+	for _, closeOne := range d.closers {
+		_ = closeOne()
+	}
+}
+
+// moveRecords stages the step, or takes it up where the last run left it, and delivers it.
+func (s *stepRun) moveRecords(ctx context.Context) (err error) {
+	var to destinations
+	defer to.close()
+	open := func(facts *store.Facts) error { return s.openDestinations(&to, facts) }
+	if s.step == nil {
+		err = s.stage(ctx, open)
+	} else if err = s.resume(ctx); err == nil {
+		err = open(&s.step.Facts)
+	}
+	if err != nil || s.step.Ledger.Total == 0 {
+		return err
+	}
+	if to.target != nil {
+		err = s.send(ctx, to.target)
+	} else {
+		err = deliver.Load(ctx, s.watch.stop, s.loading(to.writer))
+	}
+	if errors.Is(err, errInterrupted) && s.step.Ledger.Pending == 0 {
+		err = nil
+	}
+	if err == nil && to.skip != nil && s.step.Ledger.Failed > 0 {
+		return deliver.LoadSkipped(s.watch.stop, s.loading(to.skip))
+	}
+	return err
+}
+
+func (s *stepRun) stage(ctx context.Context, open func(*store.Facts) error) (err error) {
+	start := time.Now()
+	if s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.plan, s.values, open); err == nil {
+		s.log.Info("input staged", logging.Event("step.staged"), zap.String("input", s.step.Facts.Input),
+			zap.Int64("total", s.step.Ledger.Total), zap.Int64("rejected", s.step.Ledger.Failed), zap.Duration("took", time.Since(start)))
+	}
+	return err
+}
+
+func (s *stepRun) resume(ctx context.Context) error {
+	facts := &s.step.Facts
+	if facts.Submits != (s.plan.Submit != nil) {
+		return errors.New("it has gained or lost its submit writer since it was staged. Put the job file back as it was, or cancel the task")
+	}
+	facts.Settings = s.plan.Settings.Values
+	for _, name := range s.plan.Settings.Submitter.Capture {
+		if facts.Submits && !slices.Contains(facts.Captured, name) {
+			facts.Captured = append(facts.Captured, name)
+		}
+	}
+	return s.db.Save(ctx, s.step)
+}
+
+// openDestinations finds a wrong table or certificate before a million records are read for it.
+func (s *stepRun) openDestinations(to *destinations, facts *store.Facts) (err error) {
+	if s.plan.Submit != nil {
+		if to.target, err = s.plan.Submit.Open(); err != nil {
+			return err
+		}
+		to.closers = append(to.closers, to.target.Close)
+	}
+	prepare := func(ds *config.Datasource, writes []taskdef.Write, layout *block.Layout) (w *sqlwriter.Writer, err error) {
+		if ds == nil || len(facts.Layout.Fields) == 0 {
+			return nil, nil
+		}
+		target, err := s.openTarget(ds)
+		if err != nil {
+			return nil, err
+		}
+		to.closers = append(to.closers, target.Close)
+		err = deliver.Persist(s.watch.stop, &s.plan.Settings.Settings, s.log, func() (err error) {
+			w, err = target.Prepare(s.watch.stop, writes, layout, s.plan.Sources(s.values, layout.Fields, facts.Input))
+			return err
+		})
+		return w, err
+	}
+	if to.writer, err = prepare(s.plan.Datasource, s.plan.Spec.Write, &facts.Layout); err != nil {
+		return err
+	}
+	to.skip, err = prepare(s.plan.SkipDatasource, s.plan.Spec.OnSkip, &block.Layout{Fields: facts.Layout.SkipFields()})
+	return err
+}
+
+func (r *run) openTarget(ds *config.Datasource) (*sqlwriter.Target, error) {
+	return sqlwriter.Open(*ds, r.Config().Settings.NodeTimeout)
+}
+
+func (s *stepRun) send(ctx context.Context, target submitter.Submitter) error {
+	writers, err := s.plan.Bind(s.values, &s.step.Facts.Layout, s.step.Facts.Input)
+	if err != nil {
+		return err
+	}
+	key := s.state.Key
+	if !s.run.plan.Classic {
+		key += "-" + url.PathEscape(s.step.Name)
+	}
+	return deliver.Send(ctx, s.watch.stop, deliver.Delivery{
+		Run: s.db, Step: s.step, Requests: writers.Requests, Target: target, Settings: &s.plan.Settings.Settings,
+		Key: key, Live: s.watch.live, Owned: s.job.Owned, Log: s.log,
+	})
+}
+
+func (s *stepRun) loading(w *sqlwriter.Writer) deliver.Loading {
+	l := deliver.Loading{
+		Run: s.db, Step: s.step, Writer: w, Writers: s.plan.Settings.WriterNumber, Settings: &s.plan.Settings.Settings,
+		Key: s.state.Key, Owned: s.job.Owned, Log: s.log,
+	}
+	// Several writers commit blocks in any order, which auto risks only for plain inserts. SQLite has one writer.
+	orderMatters := slices.ContainsFunc(s.plan.Spec.Write, func(w taskdef.Write) bool { return w.Statement != nil || w.Table != nil && len(w.Table.Key) > 0 })
+	if ds := s.plan.Datasource; ds == nil || strings.HasPrefix(ds.URL, "sqlite:") || l.Writers == config.Auto && orderMatters {
+		l.Writers = 1
+	}
+	return l
+}
+
+// reconcile learns from the target what a run that was cut short has written after all. If the target
+// cannot be asked, those records stay pending, and a restart finds their markers.
+func (s *stepRun) reconcile(ctx context.Context) {
+	if s.plan.Datasource == nil || s.step.Ledger.Pending == 0 {
+		return
+	}
+	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	target, err := s.openTarget(s.plan.Datasource)
+	if err == nil {
+		defer target.Close()
+		err = deliver.Reconcile(ctx, limited, s.loading(nil), target)
+	}
+	if err != nil {
+		s.log.Warn("the datasource could not be asked what it has committed; some pending records may be written", logging.Event("step.unreconciled"), zap.Error(err))
+	}
+}

@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"mdmbatch/record"
+	"mdmbatch/template"
+)
+
+// A Command is a program to run, with no shell.
+type Command struct {
+	Args, Env []string
+	Dir       string
+}
+
+var (
+	// interpreter matches programs that take code, or another program, as an argument.
+	interpreter = regexp.MustCompile(`(?i)^((ba|da|z|k|c|a)?sh|env|sudo|xargs|cmd|powershell|pwsh|python[\d.]*|perl|ruby|node|php|g?awk|sed)(\.exe)?$`)
+	takesCode   = regexp.MustCompile(`(?i)^(-[a-z]*[ce]|/c|-command|--eval)$`)
+	// leadsAway finds a path that climbs.
+	leadsAway = regexp.MustCompile(`(^|[/\\])\.\.([/\\]|$)`)
+)
+
+// checkCommand refuses a placeholder where its value would be run.
+func checkCommand(args []string) error {
+	if !interpreter.MatchString(filepath.Base(args[0])) {
+		return nil
+	}
+	code := true // the first operand is the script, or the program
+	for _, arg := range args[1:] {
+		if code && hasPlaceholder(arg) {
+			return fmt.Errorf(`%s would run the value of the placeholder in %q. Pass it as an argument of its own after the code, and read it there as "$1"`, args[0], arg)
+		}
+		code = takesCode.MatchString(arg) || code && strings.HasPrefix(arg, "-")
+	}
+	return nil
+}
+
+func hasPlaceholder(text string) bool {
+	for _, part := range template.Split(text) {
+		if part.Placeholder {
+			return true
+		}
+	}
+	return false
+}
+
+// Command returns the step's command, with its placeholders filled.
+func (s *Step) Command(ctx record.Context) (Command, error) {
+	p, spec := s.plan, s.Spec.Command
+	c := Command{Args: []string{spec.Args[0]}, Dir: p.Folder, Env: []string{
+		"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8",
+		"MDMBATCH_TASK_ID=" + strconv.FormatInt(p.order.Task.ID, 10), "MDMBATCH_PROCESS_ID=" + p.order.Task.ProcessID,
+		"MDMBATCH_JOB_DIR=" + filepath.Dir(p.Job.Path),
+	}}
+	if program := spec.Args[0]; filepath.Base(program) != program {
+		c.Args[0] = p.beside(program)
+	}
+	for _, pattern := range spec.Args[1:] {
+		arg, err := s.argument(pattern, s.sources(ctx))
+		if err != nil {
+			return c, spec.Errorf("the argument %s: %w", pattern, err)
+		}
+		c.Args = append(c.Args, arg)
+	}
+	return c, nil
+}
+
+// argument fills one argument. A value may not turn it into an option, or into a path outside the roots.
+func (s *Step) argument(pattern string, src template.Sources) (string, error) {
+	arg, err := src.Expand(pattern)
+	if err != nil || !hasPlaceholder(pattern) {
+		return arg, err
+	}
+	spelled, _, _ := strings.Cut(pattern, "<<")
+	if spelled == "" && strings.IndexAny(arg, "-+@") == 0 || strings.Trim(spelled, "-") == "" && spelled != "" {
+		return "", errors.New("its value would be taken for an option. Give another value, or start the argument with fixed text such as ./")
+	}
+	if value := arg[len(spelled):]; leadsAway.MatchString(value) || leadsAway.MatchString(arg) && !leadsAway.MatchString(spelled) {
+		return "", errors.New("its value climbs out of the folder with two dots. Give a plain name")
+	} else if filepath.IsAbs(value) && !strings.Contains(spelled, "/") {
+		roots := InputRoots(&s.Settings.Settings).with(s.plan.Folder)
+		roots.dirs = append(roots.dirs, s.Settings.OutputRoots...)
+		_, _, err = roots.Locate(value)
+	}
+	return arg, err
+}

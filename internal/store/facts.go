@@ -1,0 +1,70 @@
+package store
+
+import (
+	"mdmbatch/internal/block"
+	"mdmbatch/internal/ledger"
+	"mdmbatch/record"
+	"mdmbatch/runtimeoverride"
+	"mdmbatch/taskdef"
+)
+
+// Facts is what a step has read, with which settings, and how far it has come apart from its records.
+// It is stored as JSON, and holds no secret.
+type Facts struct {
+	Layout block.Layout   `json:"layout"`
+	Input  string         `json:"input,omitempty"`
+	SHA256 string         `json:"sha256,omitempty"`
+	Query  *taskdef.Query `json:"query,omitempty"`
+	// Submits marks a step that sends requests, and Folder is where its result files go, below the task's.
+	Submits bool   `json:"submits,omitempty"`
+	Folder  string `json:"folder,omitempty"`
+	// Captured names what any run has captured. It only grows, so that stored positions hold.
+	Captured []string                `json:"captured,omitempty"`
+	Settings []runtimeoverride.Value `json:"settings"`
+
+	// Context is the job's and the step's context as the step's writers see it.
+	Context record.Context `json:"context,omitempty"`
+	Command CommandState   `json:"command,omitempty"`
+	// Done is set once the step has led on to another, or to the end.
+	Done *Done `json:"done,omitempty"`
+	// Published is the step's Version when its files were last written.
+	Published string `json:"published,omitempty"`
+	// Appends is keyed by the path of a file that the step appends to.
+	Appends map[string]*Append `json:"appends,omitempty"`
+}
+
+// Done is how a step ended.
+type Done struct {
+	Result int `json:"result"`
+	// Next is the name of a step, or empty at the end.
+	Next string `json:"next,omitempty"`
+	// Context is the job's context, for the next step.
+	Context record.Context `json:"context,omitempty"`
+}
+
+// A CommandState is empty for a command that has not run, or is to run again.
+type CommandState string
+
+// A command that is found Started has met a crash, and may or may not have done its work.
+const (
+	CommandStarted   CommandState = "started"
+	CommandSucceeded CommandState = "succeeded"
+)
+
+// An Append is what a step has added to a file that others add to as well.
+type Append struct {
+	// Records holds those that are known to be in the file.
+	Records ledger.Set `json:"records,omitempty"`
+	// Once is true when anything, if only a header, is known to be in it.
+	Once bool `json:"once,omitempty"`
+	// Intent is the last addition, noted before it was made.
+	Intent *Addition `json:"intent,omitempty"`
+}
+
+// An Addition is bytes at a place in a file, and the records that are in the file with them.
+type Addition struct {
+	Offset  int64      `json:"offset"`
+	Length  int64      `json:"length"`
+	SHA256  string     `json:"sha256"`
+	Records ledger.Set `json:"records,omitempty"`
+}
