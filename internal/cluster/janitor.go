@@ -11,12 +11,13 @@ import (
 
 // keepTidy purges the records of tasks whose retention has run out, until ctx ends.
 func (n *node) keepTidy(ctx context.Context) {
-	const atOnce = 100
+	const atOnce, longestRest = 100, 10 * time.Minute
 	complain := logging.Throttled(n.Logs.Logger, "cannot purge old records; trying again", "database.waiting")
-	var last time.Time
+	// The first search comes after a minute, so that it does not compete with a backlog.
+	last := time.Now().Add(time.Minute - longestRest)
 	for pause(ctx, time.Second) {
 		keep := n.Config().Settings.Retention
-		if time.Since(last) < min(keep.Succeeded/4, keep.Failed/4, 10*time.Minute) {
+		if time.Since(last) < min(keep.Succeeded/4, keep.Failed/4, longestRest) {
 			continue
 		}
 		purged, err := n.Store.Purge(ctx, keep, atOnce)

@@ -117,7 +117,8 @@ func (r *run) followFlow(ctx context.Context, begun []*store.Step) error {
 	for step := r.plan.Steps[0]; step != nil; {
 		s := &stepRun{run: r, plan: step, log: r.log.With(zap.String("step", step.Spec.Name))}
 		if at := slices.IndexFunc(begun, func(b *store.Step) bool { return b.Name == step.Spec.Name }); at >= 0 {
-			s.step, begun = begun[at], slices.Delete(begun, at, at+1)
+			s.step = begun[at]
+			begun = slices.Delete(begun, at, at+1)
 		} else if len(begun) > 0 {
 			return fmt.Errorf("the task has begun the step %s, and the job file no longer leads there. Put the steps back as they were, or cancel the task", begun[0].Name)
 		}

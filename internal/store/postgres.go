@@ -46,8 +46,10 @@ func openPostgres(ctx context.Context, url string, idleInTransaction time.Durati
 	cfg.Runtime["synchronous_commit"] = cmp.Or(cfg.Runtime["synchronous_commit"], "on")
 	cfg.Runtime["default_transaction_isolation"] = "read committed"
 	// Every statement of ours goes by an index, and its plan is kept. One that was made while a table was
-	// small must not scan it once it holds a million rows.
-	cfg.Runtime["enable_seqscan"], cfg.Runtime["jit"] = "off", "off"
+	// small must not scan it once it holds a million rows, nor may stale statistics bring that about.
+	for _, choice := range []string{"enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin", "jit"} {
+		cfg.Runtime[choice] = "off"
+	}
 	connector, err := pq.NewConnectorConfig(cfg)
 	if err != nil {
 		return nil, err
