@@ -39,7 +39,7 @@ func affinityOf(declared string) affinity {
 		return textAffinity
 	case has("BLOB"), declared == "", declared == "ANY":
 		return noAffinity
-	case has("REAL", "FLOA", "DOUB"):
+	case has("REAL", "FLOA", "DOUB"): //nolint:misspell // SQLite looks for just these letters.
 		return realAffinity
 	case has("NUMERIC", "NUMBER", "DECIMAL"):
 		return numberAffinity
@@ -74,7 +74,7 @@ func (p *param) sqliteValue(rec *record.Record) (driver.Value, *fault) {
 	switch {
 	case number == nil && (p.affinity == numberAffinity || p.affinity == realAffinity):
 		return nil, &fault{code: "22P02", reason: fmt.Sprintf("%s: %q is not a number", p.name, text)}
-	case number == nil, p.affinity == noAffinity && !(exact && p.IsNumber(text)):
+	case number == nil, p.affinity == noAffinity && (!exact || !p.IsNumber(text)):
 		return text, nil
 	case !exact && p.affinity == unknownAffinity:
 		return nil, &fault{code: "22003", reason: fmt.Sprintf("%s: SQLite would lose digits of %s. Round it or, for a TEXT column, write '%[1]s' in quotes", p.name, text)}

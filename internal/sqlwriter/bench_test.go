@@ -17,6 +17,9 @@ const (
 	benchDDL = `CREATE TABLE region (id int PRIMARY KEY); INSERT INTO region VALUES (1);
 CREATE TABLE pay (id bigint PRIMARY KEY, name text, amount numeric(12,2) CHECK (amount >= 0), booked date, region int)`
 	benchBlock = 10000
+	// serverCPU gives the seconds that this connection's process has run, on Linux. On a busy machine
+	// they vary less than the elapsed time.
+	serverCPU = "SELECT split_part(pg_read_file('/proc/self/schedstat'), ' ', 1)::float / 1e9"
 )
 
 // benchLines spoils one line in so many, at random, with a format that takes its number.
@@ -63,6 +66,10 @@ func BenchmarkWrite(b *testing.B) {
 				}
 			}
 			b.ReportMetric(float64(b.N*c.rows)/b.Elapsed().Seconds(), "rows/s")
+			var seconds float64
+			if !f.sqlite && f.target.db.QueryRow(serverCPU).Scan(&seconds) == nil {
+				b.ReportMetric(seconds/float64(b.N), "server-s/op")
+			}
 		})
 	}
 }
@@ -75,10 +82,13 @@ func BenchmarkPsql(b *testing.B) {
 	if err := os.WriteFile(path, []byte(strings.Join(benchLines(rows, 0, ""), "\n")), 0o600); err != nil {
 		b.Fatal(err)
 	}
+	var seconds float64
 	for b.Loop() {
-		if out, err := exec.Command("psql", url, "-c", "TRUNCATE pay", "-c", `\copy pay FROM '`+path+`' CSV`).CombinedOutput(); err != nil {
+		out, err := exec.Command("psql", "-qAt", url, "-c", "TRUNCATE pay", "-c", `\copy pay FROM '`+path+`' CSV`, "-c", serverCPU).CombinedOutput()
+		if _, scanErr := fmt.Sscan(string(out), &seconds); err != nil || scanErr != nil {
 			b.Fatal(err, string(out))
 		}
 	}
 	b.ReportMetric(float64(b.N)*rows/b.Elapsed().Seconds(), "rows/s")
+	b.ReportMetric(seconds, "server-s/op")
 }

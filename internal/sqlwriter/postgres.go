@@ -161,7 +161,7 @@ var postgresAdvice = map[string]string{
 	"42501": "Grant that to the datasource's account",
 }
 
-func (postgres) judge(err error) (error, bool) {
+func (postgres) judge(err error) (transient bool, safe error) {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// The detail quotes rows, and the message of a data exception quotes a value.
 		message := e.Message
@@ -173,12 +173,13 @@ func (postgres) judge(err error) (error, bool) {
 			message += ". " + advice
 		}
 		const protocolViolation = "08P01"
-		return errors.New(message), e.Code != protocolViolation &&
+		transient = e.Code != protocolViolation &&
 			hasPrefix(e.Code, "08", "40001", "40P01", "55P03", "57P01", "57P02", "57P03", "57P05", "53300", "25P03")
+		return transient, errors.New(message)
 	}
 	if e, ok := errors.AsType[*net.DNSError](err); ok {
-		return err, !e.IsNotFound
+		return !e.IsNotFound, err
 	}
 	_, network := errors.AsType[net.Error](err)
-	return err, network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) || pgconn.Timeout(err)
+	return network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) || pgconn.Timeout(err), err
 }

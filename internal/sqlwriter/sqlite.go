@@ -97,16 +97,16 @@ func (sqliteFile) exec(ctx context.Context, conn *sql.Conn, b taskdef.Bound) err
 	return err
 }
 
-func (f sqliteFile) judge(err error) (error, bool) {
+func (f sqliteFile) judge(err error) (transient bool, safe error) {
 	e, ok := errors.AsType[*sqlite.Error](err)
 	if !ok {
-		return err, false
+		return false, err
 	}
 	primary := e.Code() & 0xff
 	if primary == sqlite3.SQLITE_CANTOPEN {
 		err = fmt.Errorf("%s cannot be opened. Check that its folder exists and may be written", f.path)
 	}
-	return err, primary == sqlite3.SQLITE_BUSY || primary == sqlite3.SQLITE_LOCKED || primary == sqlite3.SQLITE_PROTOCOL
+	return primary == sqlite3.SQLITE_BUSY || primary == sqlite3.SQLITE_LOCKED || primary == sqlite3.SQLITE_PROTOCOL, err
 }
 
 var sqliteFaults = map[int]string{

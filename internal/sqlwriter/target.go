@@ -38,8 +38,8 @@ type dialect interface {
 	exec(ctx context.Context, conn *sql.Conn, b taskdef.Bound) error
 	// batcher readies a transaction for the writer's records. It sets the savepoint.
 	batcher(ctx context.Context, conn *sql.Conn, w *Writer) (batcher, error)
-	// judge returns an error that is safe to log, and whether trying again may help.
-	judge(err error) (safe error, transient bool)
+	// judge reports whether trying again may help, and returns an error that is safe to log.
+	judge(err error) (transient bool, safe error)
 }
 
 // Open checks the datasource's settings, and connects only when first used. PostgreSQL ends a
@@ -78,7 +78,7 @@ func (t *Target) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return fmt.Errorf("datasource %s: %w", t.name, ctx.Err())
 	}
-	safe, transient := t.judge(err)
+	transient, safe := t.judge(err)
 	err = fmt.Errorf("datasource %s: %w", t.name, safe)
 	if transient || errors.Is(safe, driver.ErrBadConn) || errors.Is(safe, sql.ErrConnDone) {
 		return transientError{err}
