@@ -1,0 +1,47 @@
+package input
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mdmbatch/record"
+)
+
+// titleSchema returns the schema that a row of titles gives, and whether it is that of a result file.
+// twice makes the error for two columns, counted from 0, with one title. That must not quote the
+// title: in a file with no titles it is a record's value.
+func titleSchema(titles []string, twice func(first, second int) error) (schema record.Schema, guarded bool, err error) {
+	guarded = slices.ContainsFunc(titles, func(title string) bool { return record.Fold(title) == record.Fold(record.NumberColumn) })
+	schema, seen := make(record.Schema, len(titles)), make(map[string]int, len(titles))
+	for i, title := range titles {
+		if title = strings.TrimSpace(title); guarded {
+			title = record.UnguardCell(title)
+		}
+		if title == "" {
+			title = fmt.Sprintf("_column%d", i+1)
+		}
+		if first, ok := seen[record.Fold(title)]; ok {
+			return nil, false, twice(first, i)
+		}
+		schema[i].Name, seen[record.Fold(title)] = title, i
+	}
+	return schema, guarded, nil
+}
+
+// namesColumns reports whether a row holds the names of the schema's fields.
+func namesColumns(values []record.Value, schema record.Schema) bool {
+	return slices.EqualFunc(values, schema, func(v record.Value, f record.Field) bool {
+		return record.Fold(v.Text) == record.Fold(f.Name)
+	})
+}
+
+// repeatsTitles leaves out files of one column, where a value may well equal the title.
+func repeatsTitles(values []record.Value, schema record.Schema) bool {
+	if len(values) < 2 || !strings.HasSuffix(values[1].Text, schema[1].Name) {
+		return false
+	}
+	return slices.EqualFunc(values, schema, func(v record.Value, f record.Field) bool {
+		return strings.Trim(v.Text, "\uFEFF\" ") == f.Name
+	})
+}

@@ -1,0 +1,133 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mdmbatch/record"
+)
+
+// XLSX is the Type that reads one sheet of an Excel workbook, with a title row or, given
+// Source.Columns, without one. It reads Source.File.
+//
+// It reads the XML itself. The row iterator of excelize gives no cell's type, format or formula, so
+// a date cannot be told from a number, and it takes broken XML for the end of the sheet.
+func XLSX(ctx context.Context, src Source) (_ Reader, err error) {
+	if src.File == nil {
+		return nil, errors.New("the input type xlsx reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query")
+	}
+	book := &workbook{ctx: ctx, name: cmp.Or(src.Name, "the input")}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, book.close())
+		}
+	}()
+	if err := book.open(src.File); err != nil {
+		return nil, err
+	}
+	top, err := book.chooseSheet(src)
+	if err != nil {
+		return nil, err
+	}
+	r := &xlsxReader{book: book, untitled: len(src.Columns) > 0}
+	if r.rows, err = book.openSheet(top.sheet, int64(src.Skip)); err != nil {
+		return nil, err
+	}
+	switch {
+	case r.untitled:
+		if r.schema, err = givenSchema(src.Columns); len(top.rows) > 0 {
+			r.firstRow = top.rows[0].line
+		}
+		// Empty columns on the left are a margin only if the rest fit: they may be columns without values.
+		if top.width == len(r.schema) {
+			r.margin = top.margin
+		}
+	case len(top.rows) > 0:
+		err = r.readTitles(top)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+type xlsxReader struct {
+	book   *workbook
+	rows   *sheetRows
+	schema record.Schema
+	// margin is the number of empty columns left of the table.
+	margin int
+	// guarded is set for a result file.
+	guarded bool
+	// untitled is set when the columns are given. The records then start at firstRow.
+	untitled bool
+	firstRow int64
+}
+
+func (r *xlsxReader) readTitles(top sheetTop) error {
+	row, where := r.rows, fmt.Sprintf("the sheet %q of %s", top.sheet.name, r.book.name)
+	if top.title.stray > 0 {
+		return fmt.Errorf("row %d of %s looks like a record, but stands above the title row, which is row %d. Move it below, or remove it if it is a heading", top.title.stray, where, top.title.line)
+	}
+	row.skip = top.title.line - 1
+	if err := row.next(); err != nil {
+		return err
+	}
+	if row.fault != nil {
+		return fmt.Errorf("cell %s, a title in %s, %s", row.ref(row.faultAt), where, row.fault.reason)
+	}
+	r.margin = top.margin + marginOf(slices.DeleteFunc(top.rows, func(s sampleRow) bool { return s.line < row.no }))
+	var err error
+	r.schema, r.guarded, err = titleSchema(row.texts()[r.margin:row.width], func(first, second int) error {
+		return fmt.Errorf("cells %s and %s of %s have the same title. Rename one of them, or add a title row if the sheet has none", row.ref(r.margin+first), row.ref(r.margin+second), where)
+	})
+	return err
+}
+
+func (r *xlsxReader) Schema() record.Schema { return r.schema }
+
+func (r *xlsxReader) Close() error { return r.book.close() }
+
+func (r *xlsxReader) Read(rec *record.Record) error {
+	row := r.rows
+	if err := row.next(); err != nil {
+		return err
+	}
+	values := slices.Grow(rec.Values[:0], len(r.schema))[:len(r.schema)]
+	clear(values)
+	text, outside := string(row.text), -1
+	for i, s := range row.spans {
+		if at := i - r.margin; at >= 0 && at < len(values) {
+			if values[at].Text = text[s.start:s.end]; r.guarded {
+				values[at].Text = record.UnguardCell(values[at].Text)
+			}
+		} else if outside < 0 && !blank(row.text[s.start:s.end]) {
+			outside = i
+		}
+	}
+	rec.Line, rec.Values = row.no, values
+
+	switch {
+	case !r.guarded && (row.sums || isTotal(values)):
+		return r.reject("TOTAL_ROW", "row %d looks like a row of totals. Remove it or, if it is a record, send it from failed.csv", row.no)
+	case row.fault != nil:
+		return r.reject(row.fault.code, "cell %s %s", row.ref(row.faultAt), row.fault.reason)
+	case outside >= 0 && r.untitled:
+		return r.reject("FIELD_COUNT", "cell %s lies outside the %d columns that the job names. Clear the cell, or name its column", row.ref(outside), len(values))
+	case outside >= 0:
+		return r.reject("FIELD_COUNT", "cell %s has a value, and its column has no title. Clear the cell, or give the column a title", row.ref(outside))
+	case row.no == r.firstRow && namesColumns(values, r.schema):
+		return r.reject("REPEATED_TITLE", "row %d holds the names of the columns. Add skip: %[1]d to the reader, or take away its columns", row.no)
+	case repeatsTitles(values, r.schema):
+		return r.reject("REPEATED_TITLE", "row %d repeats the title row, as when sheets are joined. Remove it", row.no)
+	}
+	return nil
+}
+
+func (r *xlsxReader) reject(code, format string, args ...any) error {
+	return &record.Reject{Code: code, Reason: fmt.Sprintf(format, args...), Text: strings.Join(r.rows.texts(), "\t")}
+}
