@@ -12,8 +12,8 @@ type Scalar struct {
 	Null bool   `json:"null,omitempty"`
 }
 
-// A Context holds the named values of a job that are not fields: its params, job.x, step.x and
-// totals.X. It is keyed by the Fold of the whole name.
+// A Context holds the named values of a job that are not fields: its params, job.x, step.x,
+// totals.X and header.X. It is keyed by the Fold of the whole name.
 type Context map[string]Scalar
 
 // The starts of the names in a Context, other than those of params.
@@ -21,6 +21,7 @@ const (
 	JobPrefix    = "JOB."
 	StepPrefix   = "STEP."
 	TotalsPrefix = "TOTALS."
+	HeaderPrefix = "HEADER."
 )
 
 // Job returns the part of a context that goes on from one step to the next.

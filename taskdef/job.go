@@ -75,6 +75,7 @@ type Step struct {
 	CheckEmpty *Read
 
 	Read    *Read
+	Control *Control
 	Fields  []Field
 	GroupBy []Text
 	Process []Action
@@ -84,6 +85,20 @@ type Step struct {
 	// OnSkip holds writers that get the failed records: the input's columns, _record, _reason_code and _reason.
 	OnSkip []Write
 }
+
+// A Control describes the header and the trailer of a feed. Each is named by its segment or, in a
+// file with no segments, by the value of its first column; an empty name means that there is none.
+type Control struct {
+	At
+	Header, Trailer string
+	// Count is the trailer's field that counts the records between the two or, if CountsAll, these too.
+	Count     string
+	CountsAll bool
+	Totals    []ControlTotal
+}
+
+// A ControlTotal is a field of the records, and the trailer's field that holds its sum.
+type ControlTotal struct{ Field, Trailer string }
 
 // A Hook is a step's `before` or `after`.
 type Hook struct {
@@ -151,6 +166,7 @@ type Read struct {
 	Columns   []record.Column
 	Bytes     bool
 	Skip      int
+	Sheet     string
 
 	Datasource Datasource
 	Query      Text

@@ -24,6 +24,8 @@ var readerKeys = map[string][]string{
 	"flat":     {"file", "encoding", "columns", "skip"},
 	"fixed":    {"columns", "file", "encoding", "widths", "bytes", "skip"},
 	"jsonl":    {"file", "encoding", "columns", "skip"},
+	"xlsx":     {"file", "sheet", "columns", "skip"},
+	"auto":     {"file", "encoding", "delimiter", "sheet", "columns", "skip"},
 	"sql":      withDatasource("query", "fetch"),
 	customType: {"file", "encoding", "delimiter", "columns", "skip"},
 }
@@ -72,7 +74,8 @@ func (n node) reader() *Read {
 		return o.query()
 	}
 	r := &Read{At: o.at(), Type: o.key, File: o.get("file").text(), Encoding: o.get("encoding").text(),
-		Delimiter: o.get("delimiter").delimiter(), Columns: o.columns(), Bytes: o.get("bytes").flag(), Skip: o.get("skip").number(0, math.MaxInt32)}
+		Delimiter: o.get("delimiter").delimiter(), Columns: o.columns(), Sheet: o.get("sheet").text(),
+		Bytes: o.get("bytes").flag(), Skip: o.get("skip").number(0, math.MaxInt32)}
 	if r.Type == "fixed" && !havePlaces(r.Columns) {
 		o.fail("fixed needs the place of each column: write columns: {ID: 1-10}, or add widths")
 	}

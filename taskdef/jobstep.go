@@ -15,7 +15,7 @@ import (
 
 var (
 	stepKinds = []string{"read", "script", "command", "checkEmpty", "report"}
-	stepKeys  = slices.Concat([]string{"name"}, stepKinds, []string{"fields", "groupBy", "process", "totals", "write", "onSkip",
+	stepKeys  = slices.Concat([]string{"name"}, stepKinds, []string{"control", "fields", "groupBy", "process", "totals", "write", "onSkip",
 		"before", "after", "next", "settings", "timeout", "idempotent", "description"})
 	stepName = regexp.MustCompile(`^[\pL\d_]([\pL\d_.-]{0,62}[\pL\d_])?$`)
 )
@@ -37,7 +37,7 @@ func (o object) step() *Step {
 		o.refuse("belongs to a command step: remove it, or for requests set Submitter.idempotent", "idempotent")
 	}
 	if kind.key != "read" {
-		o.refuse("belongs to a step with `read`: move it to one", "write", "onSkip", "totals")
+		o.refuse("belongs to a step with `read`: move it to one", "write", "onSkip", "totals", "control")
 		if kind.key != "report" {
 			o.refuse("belongs to a step with `read` or `report`: move it to one", "fields", "groupBy", "process")
 		}
@@ -46,6 +46,7 @@ func (o object) step() *Step {
 	switch kind.key {
 	case "read":
 		s.Read, s.Totals = kind.reader(), o.get("totals").names()
+		s.Control = o.get("control").control()
 		s.Write, s.OnSkip = o.get("write").writers(), o.get("onSkip").writers()
 		o.p.checkWriters(s)
 	case "script":
@@ -58,6 +59,22 @@ func (o object) step() *Step {
 		kind.report(s)
 	}
 	return s
+}
+
+func (n node) control() *Control {
+	if !n.given() {
+		return nil
+	}
+	o := n.object("header", "trailer", "count", "countsAll", "totals")
+	c := &Control{At: n.at(), Header: o.get("header").text(), Trailer: o.get("trailer").text(), Count: o.get("count").text(), CountsAll: o.get("countsAll").flag()}
+	for _, pair := range o.get("totals").namePairs() {
+		c.Totals = append(c.Totals, ControlTotal{pair[0], pair[1]})
+	}
+	if c.Trailer == "" {
+		o.refuse("is read from the trailer: add `trailer`", "count", "countsAll", "totals")
+		o.need("header")
+	}
+	return c
 }
 
 func (n node) duration() time.Duration {

@@ -83,7 +83,16 @@ func Open(ctx context.Context, step *plan.Step, values record.Context) (in *Inpu
 		return err
 	}
 	in.read = refuseGuesses(in.reading.Schema(), in.read)
-	if in.checker, err = newChecker(step, values, in.reading.Schema(), in.Source.Name); err != nil {
+	schema := in.reading.Schema()
+	if step.Spec.Control != nil {
+		control, err := transform.NewControl(step.Spec, schema, in.read, values, in.Source.Name)
+		if err != nil {
+			in.Close()
+			return nil, err
+		}
+		schema, in.read = control.Schema(), control.Read
+	}
+	if in.checker, err = newChecker(step, values, schema, in.Source.Name); err != nil {
 		in.Close()
 		return nil, cmp.Or(in.Source.Untitled(in.reading.Schema()), err)
 	}

@@ -1,0 +1,231 @@
+package transform
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"mdmbatch/record"
+	"mdmbatch/taskdef"
+)
+
+const (
+	segmentColumn = "_segment"
+	askAgain      = "Nothing was delivered: the feed is cut or altered, so ask for it again"
+)
+
+// A Control takes the header and the trailer off a feed, and holds the records between them to the
+// trailer's count and sums. It counts records as they are read, whatever becomes of them later.
+type Control struct {
+	spec *taskdef.Control
+	name string
+	read func(*record.Record) error
+	// segment is the position of the column that tells the kinds of record apart. bySegment is false
+	// when that is just the first column.
+	segment   int
+	bySegment bool
+	// kept lists the columns that records keep: all but the header's and the trailer's groups.
+	kept   []int
+	schema record.Schema
+
+	row     record.Record
+	records int64
+	ended   bool
+	count   controlField
+	sums    []controlSum
+	// unreadable is the first line with an amount that is no number.
+	unreadable int64
+}
+
+type controlField struct {
+	name   string
+	path   record.Path
+	parser *parser
+}
+
+type controlSum struct {
+	of, stated controlField
+	sum        decimal.Decimal
+}
+
+// NewControl reads the header, and puts its fields into ctx as header.X.
+func NewControl(step *taskdef.Step, input record.Schema, read func(*record.Record) error, ctx record.Context, name string) (c *Control, err error) {
+	c = &Control{spec: step.Control, name: name, read: read}
+	if len(input) == 0 {
+		return nil, c.spec.Errorf("%s is empty, without even its header and trailer. %s", name, askAgain)
+	}
+	at, _ := input.Find(segmentColumn)
+	c.segment, c.bySegment = max(at, 0), at >= 0
+	for i, f := range input {
+		if f.Kind != record.Group || !sameName(f.Name, c.spec.Header) && !sameName(f.Name, c.spec.Trailer) {
+			c.kept, c.schema = append(c.kept, i), append(c.schema, f)
+		}
+	}
+	if c.spec.Count != "" {
+		if c.count, err = c.field(step, input, c.spec.Trailer, c.spec.Count); err != nil {
+			return nil, err
+		}
+	}
+	for _, total := range c.spec.Totals {
+		var s controlSum
+		if s.of, err = c.field(step, c.schema, "", total.Field); err != nil {
+			return nil, err
+		}
+		if s.stated, err = c.field(step, input, c.spec.Trailer, total.Trailer); err != nil {
+			return nil, err
+		}
+		c.sums = append(c.sums, s)
+	}
+	if c.spec.Header == "" {
+		return c, nil
+	}
+	return c, c.readHeader(input, ctx)
+}
+
+func sameName(a, b string) bool { return record.Fold(a) == record.Fold(b) }
+
+// field finds a number, first among the members of a group. It is read with the format that `fields` gives it.
+func (c *Control) field(step *taskdef.Step, s record.Schema, group, name string) (controlField, error) {
+	if m, _ := s.Lookup(group + "." + name); group != "" && len(m.Path) > 1 {
+		name = m.Name
+	}
+	m, err := scalarColumn(s, c.spec.At, "control", name)
+	if err != nil {
+		return controlField{}, err
+	}
+	spec := taskdef.Field{Kind: record.Decimal}
+	for _, f := range step.Fields {
+		if isNumber(f.Kind) && sameName(f.Name, m.Field.Name) {
+			spec.Format = f.Format
+		}
+	}
+	p, err := newParser(spec, m.Field.Kind)
+	return controlField{m.Field.Name, m.Path, p}, err
+}
+
+// number returns a field's value. An empty one is 0.
+func (f *controlField) number(values []record.Value) (decimal.Decimal, bool) {
+	text, bad := f.parser.parse(f.path.Get(values).Text)
+	if text == "" || bad != nil {
+		return decimal.Zero, bad == nil
+	}
+	d, err := decimal.NewFromString(text)
+	return d, err == nil
+}
+
+// Schema returns the fields of the records between header and trailer.
+func (c *Control) Schema() record.Schema { return c.schema }
+
+func (c *Control) is(kind string) bool {
+	text := strings.TrimSpace(c.row.Values[c.segment].Text)
+	return kind != "" && (text == kind || c.bySegment && sameName(text, kind))
+}
+
+// next reads a row. A header or a trailer of a text file seldom has the records' columns, so its
+// reject is dropped.
+func (c *Control) next() (reject *record.Reject, err error) {
+	err = c.read(&c.row)
+	reject, isReject := errors.AsType[*record.Reject](err)
+	switch {
+	case !isReject:
+		return nil, err
+	case !c.is(c.spec.Header) && !c.is(c.spec.Trailer):
+		return reject, nil
+	case c.bySegment:
+		return nil, c.spec.Errorf("the header or trailer of %s cannot be read: %s", c.name, reject.Reason)
+	}
+	return nil, nil
+}
+
+func (c *Control) readHeader(input record.Schema, ctx record.Context) error {
+	if _, err := c.next(); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	} else if err != nil || !c.is(c.spec.Header) {
+		return c.spec.Errorf("%s does not start with its header, %s. %s", c.name, c.spec.Header, askAgain)
+	}
+	for _, m := range input.Leaves() {
+		if v := m.Path.Get(c.row.Values); len(m.Path) == 1 || sameName(input[m.Path[0]].Name, c.spec.Header) {
+			value := record.Scalar{Kind: m.Field.Kind, Text: m.Field.Cell(v), Null: v.Null}
+			if m.Field.Nested() {
+				value.Kind = record.Text
+			}
+			ctx[record.HeaderPrefix+record.Fold(m.Field.Name)] = value
+		}
+	}
+	return nil
+}
+
+// Read yields the records as an input.Reader does. It ends with io.EOF only if the feed is whole.
+func (c *Control) Read(rec *record.Record) error {
+	if c.ended {
+		return io.EOF
+	}
+	reject, err := c.next()
+	switch {
+	case errors.Is(err, io.EOF) && c.spec.Trailer != "":
+		return c.spec.Errorf("%s ends after %d records without its trailer, %s. %s", c.name, c.records, c.spec.Trailer, askAgain)
+	case err != nil:
+		return err
+	case c.is(c.spec.Header):
+		return c.spec.Errorf("%s has a second header at line %d. %s", c.name, c.row.Line, askAgain)
+	case c.is(c.spec.Trailer):
+		c.ended = true
+		return c.verify()
+	}
+	c.records++
+	rec.Line, rec.Values = c.row.Line, rec.Values[:0]
+	for _, at := range c.kept {
+		rec.Values = append(rec.Values, c.row.Values[at])
+	}
+	for i := range c.sums {
+		s := &c.sums[i]
+		amount, ok := s.of.number(rec.Values)
+		if s.sum = s.sum.Add(amount); !ok && c.unreadable == 0 {
+			c.unreadable = rec.Line
+		}
+	}
+	if reject != nil {
+		return reject
+	}
+	return nil
+}
+
+// verify holds the feed to the trailer that was just read, and returns io.EOF if all is well.
+func (c *Control) verify() error {
+	trailer, records := slices.Clone(c.row.Values), c.records
+	var faults []string
+	if c.spec.CountsAll {
+		if records++; c.spec.Header != "" {
+			records++
+		}
+	}
+	compare := func(f *controlField, found decimal.Decimal, what string) {
+		if stated, ok := f.number(trailer); !ok {
+			faults = append(faults, fmt.Sprintf("its %s is not a number", f.name))
+		} else if !stated.Equal(found) {
+			faults = append(faults, fmt.Sprintf("its %s is %s, and %s is %s", f.name, stated, what, found))
+		}
+	}
+	if c.spec.Count != "" {
+		compare(&c.count, decimal.NewFromInt(records), "the number of records")
+	}
+	for i := range c.sums {
+		compare(&c.sums[i].stated, c.sums[i].sum, "the sum of "+c.sums[i].of.name)
+	}
+	if len(faults) > 0 && c.unreadable > 0 {
+		faults = append(faults, fmt.Sprintf("line %d has an amount that cannot be read", c.unreadable))
+	}
+	if len(faults) > 0 {
+		return c.spec.Errorf("the trailer of %s does not match: %s. %s", c.name, strings.Join(faults, "; "), askAgain)
+	}
+	if _, err := c.next(); err == nil {
+		return c.spec.Errorf("%s goes on after its trailer, at line %d. %s", c.name, c.row.Line, askAgain)
+	} else if !errors.Is(err, io.EOF) {
+		return err
+	}
+	return io.EOF
+}
