@@ -8,7 +8,7 @@ import (
 
 // Builtin returns the built-in types by name, in a new map to which a caller may add its own.
 func Builtin() map[string]Type {
-	return map[string]Type{"csv": CSV, "fixed": Fixed, "text": Text, "jsonl": JSONL, "xlsx": XLSX, "report": Report}
+	return map[string]Type{"csv": CSV, "fixed": Fixed, "text": Text, "jsonl": JSONL, "xlsx": XLSX, "report": Report, "copybook": Copybook}
 }
 
 // only refuses an option that the writer would otherwise pass over in silence.
@@ -28,6 +28,7 @@ func (o *Options) only(writer string, taken ...string) error {
 		{"sheet", o.Sheet != ""},
 		{"title", o.Title != ""},
 		{"totals", len(o.Totals) > 0},
+		{"layout", o.Copybook != nil},
 	} {
 		if option.set && !slices.Contains(taken, option.name) {
 			return fmt.Errorf("%s does not take %s. Remove it; the options are %s", writer, option.name, strings.Join(taken, ", "))

@@ -117,6 +117,7 @@ func contracts() []contract {
 		{"fixed", Options{Format: "%-20s%-20s%30.2f"}, true, true, plain},
 		{"text", Options{Header: "start", Record: "<<ID>> <<NAME>> <<AMOUNT>>"}, true, true, plain},
 		{"jsonl", Options{}, true, true, plain},
+		{"copybook", paymentsCopybook(), true, true, copybookText},
 		{"xlsx", Options{}, false, false, workbookText},
 		{"report", report("xlsx"), false, false, workbookText},
 		{"report", report("pdf"), false, false, func(t *testing.T, file string) string { return strings.Join(pdfPages(t, file), "\n") }},
@@ -175,6 +176,9 @@ func TestContract(t *testing.T) {
 				return
 			}
 			for _, c.options.Encoding = range []string{"", "UTF-16", "IBM037"} {
+				if c.name == "copybook" && c.options.Encoding == "UTF-16" {
+					continue // a picture counts bytes
+				}
 				w := newWriter(t, c.name, payments, c.options)
 				if got, want := written(t, w, recordsOf(first), Start)+written(t, w, recordsOf(second), AfterOthers), written(t, w, recordsOf(first, second), Start); got != want {
 					t.Errorf("%s: got %q, want %q", c.options.Encoding, got, want)

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"time"
 
+	"mdmbatch/copybook"
 	"mdmbatch/record"
 	"mdmbatch/template"
 )
@@ -63,4 +64,6 @@ type Options struct {
 	// Title and Totals belong to a report. The title may hold placeholders.
 	Title  string
 	Totals []string
+	// Copybook lays out a mainframe file, for which an empty Encoding means cp037.
+	Copybook *copybook.Options
 }

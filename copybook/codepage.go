@@ -1,0 +1,110 @@
+package copybook
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// A codePage is an encoding with one byte for each character.
+type codePage struct {
+	name   string
+	ebcdic bool
+	// runes has utf8.RuneError for a byte that is no character.
+	runes [256]rune
+	// ascii holds the bytes of the ASCII characters, and others those of the rest.
+	ascii  [utf8.RuneSelf]byte
+	others map[rune]byte
+}
+
+// Where code pages 500 and 273 differ from 037.
+var (
+	cp500 = map[byte]rune{
+		0x4A: '[', 0x4F: '!', 0x5A: ']', 0x5F: '^', 0xB0: '¢', 0xBA: '¬', 0xBB: '|',
+	}
+	cp273 = map[byte]rune{
+		0x43: '{', 0x4A: 'Ä', 0x4F: '!', 0x59: '~', 0x5A: 'Ü', 0x5F: '^', 0x63: '[', 0x6A: 'ö',
+		0x7C: '§', 0xA1: 'ß', 0xB0: '¢', 0xB5: '@', 0xBA: '¬', 0xBB: '|', 0xC0: 'ä', 0xCC: '¦',
+		0xD0: 'ü', 0xDC: '}', 0xE0: 'Ö', 0xEC: '\\', 0xFC: ']',
+	}
+)
+
+var pageDressing = regexp.MustCompile(`^(x|cs)?(ebcdic)?(ibm|cp|ccsid|windows)?0*`)
+
+func newCodePage(name string) (*codePage, error) {
+	base, changes := charmap.CodePage037, map[byte]rune(nil)
+	p := &codePage{ebcdic: true, others: map[rune]byte{}}
+	key := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
+	switch pageDressing.ReplaceAllString(key, "") {
+	case "", "37", "us", "ca":
+		p.name = "cp037"
+	case "1047":
+		p.name, base = "cp1047", charmap.CodePage1047
+	case "1140":
+		p.name, base = "cp1140", charmap.CodePage1140
+	case "500", "be", "ch":
+		p.name, changes = "cp500", cp500
+	case "273":
+		p.name, changes = "cp273", cp273
+	case "ascii", "usascii":
+		p.name, p.ebcdic, base = "ascii", false, charmap.ISO8859_1
+	case "iso88591", "latin1":
+		p.name, p.ebcdic, base = "ISO-8859-1", false, charmap.ISO8859_1
+	case "1252":
+		p.name, p.ebcdic, base = "windows-1252", false, charmap.Windows1252
+	default:
+		return nil, fmt.Errorf("encoding: a copybook's file cannot be in %q. Use cp037, cp1047, cp1140, cp500, cp273, ascii, ISO-8859-1 or windows-1252", name)
+	}
+	for i := range p.runes {
+		b := byte(i)
+		r, changed := changes[b]
+		if !changed {
+			r = base.DecodeByte(b)
+		}
+		switch {
+		case r < utf8.RuneSelf:
+			p.ascii[r] = b
+		case p.name == "ascii" || r == utf8.RuneError:
+			r = utf8.RuneError
+		default:
+			p.others[r] = b
+		}
+		p.runes[b] = r
+	}
+	return p, nil
+}
+
+// decode appends data as UTF-8, and reports whether every byte is a character.
+func (p *codePage) decode(text, data []byte) (_ []byte, ok bool) {
+	ok = true
+	for _, b := range data {
+		if r := p.runes[b]; r < utf8.RuneSelf {
+			text = append(text, byte(r))
+		} else {
+			text, ok = utf8.AppendRune(text, r), ok && r != utf8.RuneError
+		}
+	}
+	return text, ok
+}
+
+func (p *codePage) space() byte { return p.ascii[' '] }
+
+// endsLine knows EBCDIC's NL as well as CR and LF.
+func (p *codePage) endsLine(b byte) bool {
+	return b == p.ascii['\n'] || b == '\r' || p.ebcdic && b == ebcdicNL
+}
+
+const ebcdicNL = 0x15
+
+// blank reports whether data is all spaces or all low-values.
+func (p *codePage) blank(data []byte) bool {
+	for _, b := range data {
+		if b != data[0] || b != 0 && b != p.space() {
+			return false
+		}
+	}
+	return true
+}

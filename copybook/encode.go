@@ -1,0 +1,285 @@
+package copybook
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mdmbatch/record"
+)
+
+// An Encoder lays out records of one schema. Goroutines may share it.
+type Encoder struct {
+	*format
+	top *binding
+	// segmentAt is the place of SegmentField, or -1.
+	segmentAt int
+	byName    map[string]*item
+}
+
+// maxVariable is the longest V record that z/OS takes, with its RDW.
+const maxVariable = 32760
+
+// NewEncoder matches the layout's fields with the schema's by name. An empty encoding means cp037.
+func NewEncoder(schema record.Schema, encoding string, o *Options) (*Encoder, error) {
+	f, err := newFormat(o, encoding)
+	if err != nil {
+		return nil, err
+	}
+	e := &Encoder{format: f, byName: map[string]*item{}}
+	e.segmentAt = slices.IndexFunc(schema, func(f record.Field) bool { return strings.EqualFold(f.Name, SegmentField) })
+	b := binder{f, map[string]bool{}}
+	for _, it := range f.items {
+		name := record.Fold(it.name)
+		if it.group() && name != "" {
+			b.groups[name] = true
+		}
+		if e.byName[name] == nil || f.isSegment(it) {
+			e.byName[name] = it
+		}
+	}
+	e.top, err = b.bindOne(f.root, scope{}.add(schema, nil, nil), "", false)
+	return e, err
+}
+
+// Append appends a record with its RDW or line end. Its error is a *record.Reject.
+func (e *Encoder) Append(b []byte, values []record.Value) ([]byte, error) {
+	start, from := len(b), len(b)
+	if e.framing == variable {
+		from += rdwSize
+	}
+	size := max(e.Size(), e.length)
+	b = slices.Grow(b, rdwSize+size+1)[:from+size]
+	used, reject := e.layOut(b[from:], values)
+	switch {
+	case reject != nil:
+		return b[:start], reject
+	case e.framing == fixed:
+		return b[:from+cmp.Or(e.length, used)], nil
+	case e.framing == lines && e.page.ebcdic:
+		return append(b[:from+used], ebcdicNL), nil
+	case e.framing == lines:
+		return append(b[:from+used], '\n'), nil
+	case used+rdwSize > maxVariable:
+		return b[:start], rejectf(codeFit, "the record takes %d bytes, and a V record holds %d. Shorten its arrays, or use recordFormat: F", used, maxVariable-rdwSize)
+	}
+	if putBigEndian(b[start:from], uint64(used+e.rdwExtra)<<16); e.rdwLittle {
+		slices.Reverse(b[start:from])
+	}
+	return b[:from+used], nil
+}
+
+func rejectf(code, format string, args ...any) *record.Reject {
+	return &record.Reject{Code: code, Reason: fmt.Sprintf(format, args...)}
+}
+
+// layOut writes the record as the segment that it names or, failing that, as the first that it would be read as.
+func (e *Encoder) layOut(data []byte, values []record.Value) (int, *record.Reject) {
+	var named *item
+	if e.segmentAt >= 0 && values[e.segmentAt].Text != "" {
+		if named = e.byName[record.Fold(values[e.segmentAt].Text)]; named == nil {
+			return 0, rejectf(codeSegment, "the field %s names no group of %s. Correct it", SegmentField, e.name)
+		}
+	}
+	try := func(segment *item) (int, *record.Reject) {
+		fill(data, e.page.space())
+		w := writing{format: e.format, data: data, segment: segment}
+		if len(e.counters) > 0 {
+			w.counts = map[*item]count{}
+		}
+		used := w.one(e.top, 0, values)
+		return used, w.reject
+	}
+	if len(e.segments) == 0 {
+		return try(named)
+	}
+	var first *record.Reject
+	for _, s := range e.segments {
+		if named != nil && s.item != named {
+			continue
+		}
+		used, reject := try(s.item)
+		text, _ := e.page.decode(nil, data)
+		if matches := e.match(text) == s.item; matches && (reject != nil || named != nil || e.top.loses(s.item, values) == nil) {
+			return used, reject
+		}
+		first = cmp.Or(first, reject)
+	}
+	return 0, cmp.Or(first, rejectf(codeSegment, "the record would not be read as the segment that it has values for. Correct the field that tells its type, or set %s", SegmentField))
+}
+
+// loses returns a member that has values where the segment, which takes its place, has none.
+func (b *binding) loses(segment *item, values []record.Value) *binding {
+	for _, views := range b.members {
+		for _, v := range views {
+			if !segment.within(v.item) {
+				continue
+			}
+			if at := slices.IndexFunc(views, func(o *binding) bool { return o.filled(values) }); at >= 0 && !v.filled(values) {
+				return views[at]
+			}
+			return v.loses(segment, values)
+		}
+	}
+	return nil
+}
+
+// A writing is the state of one record on its way into data.
+type writing struct {
+	*format
+	data    []byte
+	segment *item
+	counts  map[*item]count
+	reject  *record.Reject
+	// While comparing, nothing is written: a value that data does not hold already is a reject.
+	comparing bool
+}
+
+// A count is a counter's place, and its value if it has one yet.
+type count struct {
+	at, n int
+	known bool
+}
+
+func (w *writing) fail(it *item, m *misfit) {
+	if m != nil && w.reject == nil {
+		w.reject = rejectf(m.code, "the field %s %s", it.label(), m.text)
+	}
+}
+
+// one writes a field, or one item of an array, and returns where it ends.
+func (w *writing) one(b *binding, at int, values []record.Value) int {
+	if b.group() {
+		for _, views := range b.members {
+			at = w.area(views, at, values)
+		}
+		return at
+	}
+	data, kind, text := w.data[at:at+b.size], record.Text, ""
+	if b.field != nil {
+		kind, text = b.field.Kind, b.path.Get(values).Text
+	}
+	if b.counts {
+		whole, _, _, _ := splitDecimal(strings.TrimSpace(text))
+		n, _ := strconv.Atoi(whole)
+		w.counts[b.item] = count{at, n, text != ""}
+	}
+	switch {
+	case b.slot < 0:
+	case !w.comparing:
+		w.fail(b.item, w.writeValue(b.item, data, kind, text))
+	case text != "":
+		own := make([]byte, len(data))
+		w.fail(b.item, w.writeValue(b.item, own, kind, text))
+		want, _ := w.readValue(nil, b.item, own, true)
+		if got, _ := w.readValue(nil, b.item, data, true); !bytes.Equal(got, want) {
+			w.fail(b.item, &misfit{codeFit, "disagrees with another field that shares its bytes through REDEFINES. Empty one of them, or set " + SegmentField})
+		}
+	}
+	return at + b.size
+}
+
+// area writes the segment's view or, where that is open, the first with which all others agree.
+func (w *writing) area(views []*binding, at int, values []record.Value) int {
+	if len(views) == 1 {
+		return w.item(views[0], at, values)
+	}
+	longest := 0
+	var filled []*binding
+	for _, v := range views {
+		if w.segment.within(v.item) {
+			filled = []*binding{v}
+			break
+		}
+		if v.filled(values) && !w.isSegment(v.item) {
+			filled = append(filled, v)
+		}
+	}
+	if len(filled) == 0 {
+		filled = views[:1]
+	}
+	for _, v := range views {
+		longest = max(longest, v.total())
+	}
+	end, before, comparing := at, w.reject, w.comparing
+	var first *record.Reject
+	for _, v := range filled {
+		if w.reject = nil; !comparing {
+			fill(w.data[at:at+longest], w.page.space())
+		}
+		end = w.item(v, at, values)
+		w.comparing = true
+		for _, other := range views {
+			if other != v && slices.Contains(filled, other) {
+				w.item(other, at, values)
+			}
+			if other != v && v.parent != w.root {
+				end = max(end, at+other.total())
+			}
+		}
+		if w.comparing, first = comparing, cmp.Or(first, w.reject); w.reject == nil {
+			first = nil
+			break
+		}
+	}
+	w.reject = cmp.Or(before, first)
+	return end
+}
+
+func (w *writing) item(b *binding, at int, values []record.Value) int {
+	if b.occurs == 0 {
+		return w.one(b, at, values)
+	}
+	var list []record.Value
+	if b.each != nil {
+		list = b.path.Get(values).Items
+	}
+	given := len(list)
+	for i, one := range b.numbered {
+		if one.filled(values) {
+			given = i + 1
+		}
+	}
+	if given > b.occurs {
+		w.fail(b.item, &misfit{codeFit, fmt.Sprintf("has %d items, and there is room for %d. Drop some, or raise its OCCURS", given, b.occurs)})
+		return at + b.total()
+	}
+	n, end := w.count(b, given), at
+	for i := range n {
+		switch {
+		case i < len(list):
+			end = w.one(b.each, end, list[i:i+1])
+		case b.each != nil:
+			end = w.one(b.each, end, nil)
+		case i < len(b.numbered):
+			end = w.one(b.numbered[i], end, values)
+		default:
+			end += b.size
+		}
+	}
+	if w.shrink {
+		return end
+	}
+	return at + b.total()
+}
+
+// count returns the number of items to write, and puts it into a counter that has no value.
+func (w *writing) count(b *binding, given int) int {
+	if b.counter == nil {
+		return b.occurs
+	}
+	c, written := w.counts[b.counter]
+	switch {
+	case !written, c.known && (c.n < given || c.n > b.occurs || b.each != nil && c.n != given):
+		w.fail(b.item, &misfit{codeCount, fmt.Sprintf("has %d items, which is not the count in %s. Correct the count, or leave it empty", given, b.counter.name)})
+	case c.known:
+		return c.n
+	case !w.comparing:
+		w.fail(b.counter, w.writeNumber(b.counter, w.data[c.at:c.at+b.counter.size], strconv.Itoa(given)))
+		w.counts[b.counter] = count{c.at, given, true}
+	}
+	return given
+}

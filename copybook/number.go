@@ -1,0 +1,319 @@
+package copybook
+
+import (
+	"bytes"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A number is the digits of a field, without its scale.
+type number struct {
+	digits   []byte
+	negative bool
+}
+
+// A state says what was found in a field's bytes.
+type state uint8
+
+const (
+	valid state = iota
+	empty
+	invalid
+)
+
+// append spells the number with exactly scale decimals, and at least width digits before them.
+func (n number) append(text []byte, scale, width int) []byte {
+	digits := n.significant()
+	if n.negative && len(digits) > 0 {
+		text = append(text, '-')
+	}
+	whole := len(digits) - scale
+	if len(digits) == 0 {
+		whole = min(whole, 0)
+	}
+	text = appendZeros(text, width-max(whole, 0))
+	if scale <= 0 {
+		return appendZeros(append(text, digits...), whole-len(digits))
+	}
+	text = append(append(text, digits[:max(whole, 0)]...), '.')
+	return append(appendZeros(text, -whole), digits[max(whole, 0):]...)
+}
+
+func (n number) significant() []byte {
+	digits := n.digits
+	for len(digits) > 0 && digits[0] == '0' {
+		digits = digits[1:]
+	}
+	return digits
+}
+
+func appendZeros(text []byte, n int) []byte {
+	for range n {
+		text = append(text, '0')
+	}
+	return text
+}
+
+// readNumber puts the digits into room. In a view, a binary number that exceeds its picture is
+// taken for the bytes of another view; elsewhere it stands, as under IBM's TRUNC(BIN).
+func (f *format) readNumber(it *item, data, room []byte, view bool) (n number, s state) {
+	ok := false
+	switch {
+	case it.usage == binary || it.usage == native:
+		n = f.readBinary(it, data, room)
+		if it.usage == native || len(n.digits) <= it.digits || !view && !f.page.blank(data) {
+			return n, valid
+		}
+	case it.usage == packed:
+		n, ok = readPacked(data, room)
+		ok = ok && len(n.significant()) <= it.digits
+	case it.class == edited:
+		n, ok = f.readEdited(it, data, room)
+	default:
+		n, ok = f.readZoned(it, data, room)
+	}
+	switch {
+	case ok && (it.signed || !n.negative):
+		return n, valid
+	case !f.page.blank(data):
+		return n, invalid
+	case it.noZero && data[0] != 0:
+		return number{}, valid
+	}
+	return n, empty
+}
+
+func readPacked(data, digits []byte) (number, bool) {
+	for i, b := range data {
+		if b>>4 > 9 || b&15 > 9 != (i == len(data)-1) {
+			return number{}, false
+		}
+		digits = append(digits, '0'+b>>4, '0'+b&15)
+	}
+	sign := data[len(data)-1] & 15
+	return number{digits[:len(digits)-1], sign == 0xB || sign == 0xD}, true
+}
+
+// overpunches has the digits 0 to 9 with a plus and with a minus, as EBCDIC turns into ASCII, and
+// then with a minus as compilers for ASCII write it.
+const overpunches = "{ABCDEFGHI}JKLMNOPQRpqrstuvwxy"
+
+func (f *format) readZoned(it *item, data, digits []byte) (n number, ok bool) {
+	zero, signAt := f.page.ascii['0'], len(data)-1
+	if it.leading {
+		signAt = 0
+	}
+	for i, b := range data {
+		switch {
+		case i == signAt && it.separate:
+			r := f.page.runes[b]
+			if n.negative = r == '-'; r != '-' && r != '+' && r != ' ' {
+				return n, false
+			}
+		case it.point > 0 && len(data)-i == it.scale+1+trailingSign(it):
+			if f.page.runes[b] != '.' {
+				return n, false
+			}
+		case b-zero <= 9:
+			digits = append(digits, '0'+b-zero)
+		case b == f.page.space() && len(digits) == 0:
+		case i != signAt:
+			return n, false
+		case f.page.ebcdic:
+			if b>>4 < 0xA || b&15 > 9 {
+				return n, false
+			}
+			digits, n.negative = append(digits, '0'+b&15), b>>4 == 0xB || b>>4 == 0xD
+		default:
+			at := strings.IndexByte(overpunches, b)
+			if at < 0 {
+				return n, false
+			}
+			digits, n.negative = append(digits, '0'+byte(at%10)), at >= 10
+		}
+	}
+	n.digits = digits
+	return n, len(digits) > 0 && (it.point == 0 || len(digits) >= it.scale)
+}
+
+func trailingSign(it *item) int {
+	if it.separate && !it.leading {
+		return 1
+	}
+	return 0
+}
+
+func (f *format) readBinary(it *item, data, room []byte) number {
+	var ordered [16]byte
+	b := ordered[:copy(ordered[:], data)]
+	if it.usage == native && f.little {
+		slices.Reverse(b)
+	}
+	negative := it.signed && b[0] >= 0x80
+	if negative {
+		negate(b)
+	}
+	if len(b) > 8 {
+		return number{new(big.Int).SetBytes(b).Append(room, 10), negative}
+	}
+	return number{strconv.AppendUint(room, bigEndian(b), 10), negative}
+}
+
+func bigEndian(data []byte) (u uint64) {
+	for _, b := range data {
+		u = u<<8 | uint64(b)
+	}
+	return u
+}
+
+func putBigEndian(data []byte, u uint64) {
+	for i := len(data) - 1; i >= 0; i, u = i-1, u>>8 {
+		data[i] = byte(u)
+	}
+}
+
+// negate takes the two's complement.
+func negate(data []byte) {
+	carry := true
+	for i := len(data) - 1; i >= 0; i-- {
+		if data[i] = ^data[i]; carry {
+			data[i]++
+			carry = data[i] == 0
+		}
+	}
+}
+
+// splitDecimal takes a plain decimal apart, without the zeros that do not count.
+func splitDecimal(text string) (whole, fraction string, negative, ok bool) {
+	if text, negative = strings.CutPrefix(text, "-"); !negative {
+		text = strings.TrimPrefix(text, "+")
+	}
+	whole, fraction, _ = strings.Cut(text, ".")
+	ok = len(whole)+len(fraction) > 0 && strings.Trim(whole, "0123456789") == "" && strings.Trim(fraction, "0123456789") == ""
+	whole, fraction = strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")
+	return whole, fraction, negative && len(whole)+len(fraction) > 0, ok
+}
+
+// A misfit says why a value cannot be written, without its subject.
+type misfit struct{ code, text string }
+
+var (
+	notNumber  = &misfit{"NOT_A_NUMBER", "is not a number such as -12.50. Correct it, or give the field a type"}
+	tooLarge   = &misfit{codeFit, "is too large for its picture. Correct it, or widen the picture"}
+	tooPrecise = &misfit{codeFit, "has digits that its picture would drop. Round it first"}
+	noSign     = &misfit{codeFit, "is negative, and its picture has no sign. Correct it, or add S to the picture"}
+)
+
+// writeNumber fills all of data.
+func (f *format) writeNumber(it *item, data []byte, text string) *misfit {
+	whole, fraction, negative, ok := splitDecimal(text)
+	switch {
+	case !ok:
+		return notNumber
+	case it.usage.float():
+		return f.writeFloat(data, text)
+	case negative && !it.signed:
+		return noSign
+	case len(fraction) > max(it.scale, 0):
+		return tooPrecise
+	case len(whole) > 2*maxDigits:
+		return tooLarge
+	}
+	var room [4 * maxDigits]byte
+	digits := appendZeros(append(append(appendZeros(room[:0], maxDigits+1), whole...), fraction...), it.scale-len(fraction))
+	if kept := len(digits) + it.scale; it.scale < 0 {
+		if len(bytes.TrimRight(digits, "0")) > kept {
+			return tooPrecise
+		}
+		digits = digits[:kept]
+	}
+	n := number{number{digits: digits}.significant(), negative}
+	switch {
+	case len(n.digits) > it.digits && it.usage != native:
+		return tooLarge
+	case it.usage == binary || it.usage == native:
+		return f.writeBinary(it, data, n)
+	case it.noZero && len(n.digits) == 0 && it.usage == display:
+		fill(data, f.page.space())
+		return nil
+	}
+	var padded [maxDigits + 1]byte
+	n.digits = append(appendZeros(padded[:0], it.digits-len(n.digits)), n.digits...)
+	switch {
+	case it.usage == packed:
+		writePacked(it, data, n)
+	case it.class == edited:
+		f.writeEdited(it, data, n)
+	default:
+		f.writeZoned(it, data, n)
+	}
+	return nil
+}
+
+func fill(data []byte, b byte) {
+	for i := range data {
+		data[i] = b
+	}
+}
+
+func writePacked(it *item, data []byte, n number) {
+	clear(data)
+	switch last := &data[len(data)-1]; {
+	case n.negative:
+		*last = 0xD
+	case it.signed:
+		*last = 0xC
+	default:
+		*last = 0xF
+	}
+	for i, d := range n.digits {
+		nibble := 2*len(data) - 1 - len(n.digits) + i
+		data[nibble/2] |= (d - '0') << (4 - 4*(nibble%2))
+	}
+}
+
+func (f *format) writeZoned(it *item, data []byte, n number) {
+	signAt, minus := len(data)-1, 0
+	if it.leading {
+		signAt = 0
+	}
+	if n.negative {
+		minus = 1
+	}
+	for i := range data {
+		switch {
+		case i == signAt && it.separate:
+			data[i] = f.page.ascii["+-"[minus]]
+			continue
+		case it.point > 0 && len(data)-i == it.scale+1+trailingSign(it):
+			data[i] = f.page.ascii['.']
+			continue
+		case i != signAt || !it.signed:
+			data[i] = f.page.ascii[n.digits[0]]
+		case f.page.ebcdic:
+			data[i] = byte(0xC+minus)<<4 | n.digits[0]&15
+		default:
+			data[i] = overpunches[10*minus+int(n.digits[0]&15)]
+		}
+		n.digits = n.digits[1:]
+	}
+}
+
+func (f *format) writeBinary(it *item, data []byte, n number) *misfit {
+	var magnitude big.Int
+	if magnitude.SetString("0"+string(n.digits), 10); magnitude.BitLen() > 8*len(data) {
+		return tooLarge
+	}
+	if magnitude.FillBytes(data); n.negative {
+		negate(data)
+	}
+	if it.signed && data[0] >= 0x80 != n.negative {
+		return tooLarge
+	}
+	if it.usage == native && f.little {
+		slices.Reverse(data)
+	}
+	return nil
+}
