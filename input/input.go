@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"io"
 
+	"mdmbatch/copybook"
 	"mdmbatch/record"
 )
 
@@ -48,11 +49,13 @@ type Source struct {
 	Bytes bool
 	// Skip is a number of lines to pass over before the title line or the first record.
 	Skip int
+	// Copybook lays out a mainframe file, for which an empty Encoding means cp037.
+	Copybook *copybook.Options
 	// Sheet is the name of a workbook's sheet, or its number from 1; empty leaves it to the reader.
 	Sheet string
 }
 
 // Builtin returns the built-in types by name, in a new map to which a caller may add its own.
 func Builtin() map[string]Type {
-	return map[string]Type{"csv": CSV, "flat": Flat, "fixed": Fixed, "jsonl": JSONL, "xlsx": XLSX, "auto": Auto, "db": DB}
+	return map[string]Type{"csv": CSV, "flat": Flat, "fixed": Fixed, "jsonl": JSONL, "xlsx": XLSX, "auto": Auto, "copybook": Copybook, "db": DB}
 }
