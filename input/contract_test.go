@@ -35,6 +35,7 @@ type format struct {
 }
 
 var formats = []format{
+	copybookFormat,
 	{name: "csv", open: input.CSV, text: true, file: func(values ...string) string {
 		var b strings.Builder
 		b.WriteString("id,value\n")
@@ -43,6 +44,7 @@ var formats = []format{
 		}
 		return b.String()
 	}},
+	{name: "xlsx", open: withArchive(input.XLSX), file: sharedSheet},
 	{name: "flat", open: input.Flat, text: true, file: func(values ...string) string {
 		return strings.Join(values, "\n") + "\n"
 	}},

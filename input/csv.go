@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"mdmbatch/record"
 )
@@ -57,7 +56,7 @@ type csvReader struct {
 	firstLine int64
 }
 
-func (r *csvReader) readTitles() error {
+func (r *csvReader) readTitles() (err error) {
 	row, name := &r.rows, r.rows.lines.name
 	if row.badQuote > 0 {
 		return fmt.Errorf(`line %d of %s, the title line, has text after the closing quote of field %d. Correct the quotes, or set input.delimiter`, row.line, name, row.badQuote)
@@ -66,28 +65,14 @@ func (r *csvReader) readTitles() error {
 	if width > MaxColumns {
 		return fmt.Errorf("line %d of %s has %d columns, and the limit is %d. Check that the file is CSV with one record on each line", row.line, name, width, MaxColumns)
 	}
-	r.schema = make(record.Schema, width)
-	for i := range r.schema {
-		r.schema[i].Name = strings.TrimSpace(string(row.field(i)))
-		r.guarded = r.guarded || record.Fold(r.schema[i].Name) == record.Fold(record.NumberColumn)
+	titles := make([]string, width)
+	for i := range titles {
+		titles[i] = string(row.field(i))
 	}
-	seen := make(map[string]int, width)
-	for i := range r.schema {
-		title := &r.schema[i].Name
-		if r.guarded {
-			*title = record.UnguardCell(*title)
-		}
-		if *title == "" {
-			*title = fmt.Sprintf("_column%d", i+1)
-		}
-		// The title is not quoted in the message: in a file with no title line it is a record's value.
-		folded := record.Fold(*title)
-		if first, twice := seen[folded]; twice {
-			return fmt.Errorf("columns %d and %d of %s have the same title on line %d. Rename one of them, or add a title line if the file has none", first+1, i+1, name, row.line)
-		}
-		seen[folded] = i
-	}
-	return nil
+	r.schema, r.guarded, err = titleSchema(titles, func(first, second int) error {
+		return fmt.Errorf("columns %d and %d of %s have the same title on line %d. Rename one of them, or add a title line if the file has none", first+1, second+1, name, row.line)
+	})
+	return err
 }
 
 func (r *csvReader) Schema() record.Schema { return r.schema }
@@ -128,46 +113,18 @@ func (r *csvReader) Read(rec *record.Record) error {
 		return r.reject("BAD_QUOTE", `has text after the closing quote of field %d. Write a quote within a quoted value as ""`, row.badQuote)
 	case r.untitled && fields != columns:
 		return r.reject("FIELD_COUNT", "has %d fields, and the job names %d columns. Correct the line, and put quotes around a value that holds %q", fields, columns, row.delim)
-	case r.untitled && r.isTitleLine(values):
+	case r.untitled && row.line == r.firstLine && namesColumns(values, r.schema):
 		return r.reject("REPEATED_TITLE", "holds the names of the columns. Add skip: 1 to the reader, or take away its columns")
 	case fields > columns:
 		return r.reject("FIELD_COUNT", "has %d fields, and the title line has %d. Put quotes around a value that holds %q, or remove the extra fields", fields, columns, row.delim)
 	case fields < columns:
 		return r.reject("FIELD_COUNT", "has only %d of the title line's %d fields. Add the missing ones, or put quotes around a value that holds a line break", fields, columns)
-	case r.repeatsTitles(values):
+	case repeatsTitles(values, r.schema):
 		return r.reject("REPEATED_TITLE", "repeats the title line, as when files are joined. Remove it")
 	case !r.guarded && isTotal(values):
 		return r.reject("TOTAL_ROW", "looks like a spreadsheet's row of totals. Remove it or, if it is a record, send it from failed.csv")
 	}
 	return nil
-}
-
-// repeatsTitles leaves out files of one column, where a value may well equal the title.
-func (r *csvReader) repeatsTitles(values []record.Value) bool {
-	if len(values) < 2 || !strings.HasSuffix(values[1].Text, r.schema[1].Name) {
-		return false
-	}
-	return slices.EqualFunc(values, r.schema, func(v record.Value, f record.Field) bool {
-		return strings.Trim(v.Text, "\uFEFF\" ") == f.Name
-	})
-}
-
-// isTotal reports whether a row is the word Total, then only numbers and empty cells, with some of each.
-func isTotal(values []record.Value) bool {
-	switch values[0].Text {
-	case "Total", "TOTAL", "Total:", "Totals", "Subtotal", "Grand Total", "Grand total":
-	default:
-		return false
-	}
-	numbers, empty := 0, 0
-	for _, v := range values[1:] {
-		if v.Text == "" {
-			empty++
-		} else if isNumeric(v.Text) {
-			numbers++
-		}
-	}
-	return numbers > 0 && empty > 0 && numbers+empty == len(values)-1
 }
 
 // reject rejects the current row, unless a stray quote has run it into other records. Those would

@@ -59,10 +59,3 @@ func openUntitled(l *lines, src Source) (Reader, error) {
 	r.firstLine = ahead.no + 1
 	return r, l.skipTo(ahead.no)
 }
-
-// isTitleLine reports whether a file that is said to have no title line starts with one after all.
-func (r *csvReader) isTitleLine(values []record.Value) bool {
-	return r.rows.line == r.firstLine && slices.EqualFunc(values, r.schema, func(v record.Value, f record.Field) bool {
-		return record.Fold(v.Text) == record.Fold(f.Name)
-	})
-}

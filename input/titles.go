@@ -8,6 +8,9 @@ import (
 	"mdmbatch/record"
 )
 
+// untitledColumn starts the name of a column that has no title.
+const untitledColumn = "_column"
+
 // titleSchema returns the schema that a row of titles gives, and whether it is that of a result file.
 // twice makes the error for two columns, counted from 0, with one title. That must not quote the
 // title: in a file with no titles it is a record's value.
@@ -19,7 +22,7 @@ func titleSchema(titles []string, twice func(first, second int) error) (schema r
 			title = record.UnguardCell(title)
 		}
 		if title == "" {
-			title = fmt.Sprintf("_column%d", i+1)
+			title = fmt.Sprint(untitledColumn, i+1)
 		}
 		if first, ok := seen[record.Fold(title)]; ok {
 			return nil, false, twice(first, i)
@@ -38,10 +41,28 @@ func namesColumns(values []record.Value, schema record.Schema) bool {
 
 // repeatsTitles leaves out files of one column, where a value may well equal the title.
 func repeatsTitles(values []record.Value, schema record.Schema) bool {
-	if len(values) < 2 || !strings.HasSuffix(values[1].Text, schema[1].Name) {
+	if len(values) < 2 || values[1].Text != "" && !strings.HasSuffix(values[1].Text, schema[1].Name) {
 		return false
 	}
 	return slices.EqualFunc(values, schema, func(v record.Value, f record.Field) bool {
-		return strings.Trim(v.Text, "\uFEFF\" ") == f.Name
+		return strings.Trim(v.Text, "\uFEFF\" ") == f.Name || v.Text == "" && strings.HasPrefix(f.Name, untitledColumn)
 	})
+}
+
+// isTotal reports whether a row is the word Total, then only numbers and empty cells, with some of each.
+func isTotal(values []record.Value) bool {
+	switch values[0].Text {
+	case "Total", "TOTAL", "Total:", "Totals", "Subtotal", "Grand Total", "Grand total":
+	default:
+		return false
+	}
+	numbers, empty := 0, 0
+	for _, v := range values[1:] {
+		if v.Text == "" {
+			empty++
+		} else if isNumeric(v.Text) {
+			numbers++
+		}
+	}
+	return numbers > 0 && empty > 0 && numbers+empty == len(values)-1
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func XLSX(ctx context.Context, src Source) (_ Reader, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &xlsxReader{book: book, untitled: len(src.Columns) > 0}
+	r := &xlsxReader{book: book, untitled: len(src.Columns) > 0, mayGoOn: src.Sheet == "" && len(book.sheets) > 1}
 	if r.rows, err = book.openSheet(top.sheet, int64(src.Skip)); err != nil {
 		return nil, err
 	}
@@ -55,6 +56,9 @@ func XLSX(ctx context.Context, src Source) (_ Reader, err error) {
 	return r, nil
 }
 
+// fullSheet is the number of the last row that a sheet can have.
+const fullSheet = 1 << 20
+
 type xlsxReader struct {
 	book   *workbook
 	rows   *sheetRows
@@ -66,6 +70,8 @@ type xlsxReader struct {
 	// untitled is set when the columns are given. The records then start at firstRow.
 	untitled bool
 	firstRow int64
+	// mayGoOn is set when there are other sheets, and nobody has said that this one is all.
+	mayGoOn bool
 }
 
 func (r *xlsxReader) readTitles(top sheetTop) error {
@@ -94,7 +100,9 @@ func (r *xlsxReader) Close() error { return r.book.close() }
 
 func (r *xlsxReader) Read(rec *record.Record) error {
 	row := r.rows
-	if err := row.next(); err != nil {
+	if err := row.next(); errors.Is(err, io.EOF) && r.mayGoOn && row.last == fullSheet {
+		return fmt.Errorf("a sheet of %s is full to its last row, so the records may go on in another. Read each sheet by itself, with the reader's sheet set to one of %s", r.book.name, r.book.sheetNames())
+	} else if err != nil {
 		return err
 	}
 	values := slices.Grow(rec.Values[:0], len(r.schema))[:len(r.schema)]
@@ -112,8 +120,6 @@ func (r *xlsxReader) Read(rec *record.Record) error {
 	rec.Line, rec.Values = row.no, values
 
 	switch {
-	case !r.guarded && (row.sums || isTotal(values)):
-		return r.reject("TOTAL_ROW", "row %d looks like a row of totals. Remove it or, if it is a record, send it from failed.csv", row.no)
 	case row.fault != nil:
 		return r.reject(row.fault.code, "cell %s %s", row.ref(row.faultAt), row.fault.reason)
 	case outside >= 0 && r.untitled:
@@ -124,6 +130,9 @@ func (r *xlsxReader) Read(rec *record.Record) error {
 		return r.reject("REPEATED_TITLE", "row %d holds the names of the columns. Add skip: %[1]d to the reader, or take away its columns", row.no)
 	case repeatsTitles(values, r.schema):
 		return r.reject("REPEATED_TITLE", "row %d repeats the title row, as when sheets are joined. Remove it", row.no)
+	case !r.guarded && (row.sums || isTotal(values)):
+		// It has no Text, because its values are whole and may be sent as they are.
+		return &record.Reject{Code: "TOTAL_ROW", Reason: fmt.Sprintf("row %d looks like a row of totals. Remove it or, if it is a record, send it from failed.csv", row.no)}
 	}
 	return nil
 }

@@ -86,6 +86,9 @@ func (b *workbook) openArchive(file *io.SectionReader) error {
 		}
 		file = io.NewSectionReader(&b.gunzipped, 0, b.gunzipped.size)
 	}
+	if file.Size() == 0 {
+		return fmt.Errorf("%s is empty, which no workbook is. Copy the whole file again", b.name)
+	}
 	start := make([]byte, 4)
 	if _, err := file.ReadAt(start, 0); err != nil {
 		return b.readError(err)

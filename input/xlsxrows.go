@@ -14,6 +14,8 @@ type sheetRows struct {
 	x *xmlScanner
 	// skip is the last row to pass over.
 	skip int64
+	// last is the last row so far that is not empty.
+	last int64
 
 	// The current row, valid until the next. spans has the place in text of each cell from column A,
 	// and width counts them up to the last that is not blank.
@@ -59,6 +61,7 @@ func (r *sheetRows) next() error {
 			}
 		}
 		if x.err == nil && r.width > 0 && r.no > r.skip {
+			r.last = r.no
 			return nil
 		}
 	}
