@@ -29,13 +29,8 @@ func (f *format) readEdited(it *item, data, digits []byte) (n number, ok bool) {
 	if len(digits) == 0 || point < 0 && (it.point > 0 || last < strings.LastIndexAny(it.mask, "9Z*")) {
 		return n, false
 	}
-	if point >= 0 {
-		if len(digits)-point != it.scale {
-			return n, false
-		}
-	}
 	n.digits = digits
-	return n, true
+	return n, point < 0 || len(digits)-point == it.scale
 }
 
 // writeEdited takes as many digits as the picture has. A zero keeps one, since blanks read as NULL.

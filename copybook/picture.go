@@ -59,9 +59,15 @@ type picture struct {
 
 const maxDigits = 38
 
+// The parts of an edited picture, which has one sign at most.
+const (
+	unsignedStart = `(\$?B*([Z,]*|[*,]*)|\$[$,]*)`
+	editedRest    = `[9,]*([.V](9*|Z*|\**))?B*`
+)
+
 var (
 	numericForm = regexp.MustCompile(`^S?(9+(V9*)?|V9+|V?P+9+|9+P+V?)$|^S9*\.9+$`)
-	editedForm  = regexp.MustCompile(`^[-+$B]*[Z*,]*[-+$,]*[9,]*([.V](9*|Z*|\**))?B*([-+]|CR|DB)?$`)
+	editedForm  = regexp.MustCompile(`^(([-+]?` + unsignedStart + `|\$?(\+[+,]*|-[-,]*))` + editedRest + `|` + unsignedStart + editedRest + `([-+]|CR|DB))$`)
 	// Slashes, zeros or blanks between digits make a date or a code, which reads best as it stands.
 	textForm = regexp.MustCompile(`^[XA9B0/]+$|^[Z9/]*/[Z9/]*$`)
 )
@@ -100,7 +106,7 @@ func parsePicture(source string) (p picture, problem string) {
 		}
 	case textForm.MatchString(s):
 		return p, ""
-	case editedForm.MatchString(s) && !(strings.ContainsAny(s[:1], "+-") && strings.ContainsAny(s[len(s)-1:], "+-R") && strings.Trim(s, s[:1]+",") != ""):
+	case editedForm.MatchString(s):
 		p.class, p.signed, p.mask = edited, strings.ContainsAny(s, "+-CD"), strings.Replace(s, "V", "", 1)
 		p.digits = count("9") + count("Z") + count("*") + max(count("+")-1, 0) + max(count("-")-1, 0) + max(count("$")-1, 0)
 		p.scale = len(fraction) - len(strings.TrimLeft(fraction, "9Z*"))

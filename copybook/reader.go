@@ -97,8 +97,7 @@ func (r *Reader) Read(rec *record.Record) error {
 		code, reason = r.fault.code, r.reason()
 	case r.framing == fixed:
 		return nil
-	case len(data) > r.Size() && !r.padded(data[r.Size():]),
-		len(data) > used && r.moved && (r.framing == variable || !r.padded(data[used:])):
+	case len(data) > used && r.tooLong(data, used):
 		reason = fmt.Sprintf("has %d bytes, and its layout takes %d. Check the layout and dependingOn", len(data), used)
 	case !ended && len(data) < r.end:
 		reason = fmt.Sprintf("has %d of %d bytes and no line end, so it looks cut short. Complete it, or end the line", len(data), r.end)
@@ -106,6 +105,17 @@ func (r *Reader) Read(rec *record.Record) error {
 		return nil
 	}
 	return &record.Reject{Code: code, Reason: fmt.Sprintf("record %d %s", r.no, reason), Text: fmt.Sprintf("%X", data)}
+}
+
+// tooLong reports whether the bytes after a record's last field put its values in doubt.
+func (r *Reader) tooLong(data []byte, used int) bool {
+	switch {
+	case r.moved && r.framing == variable:
+		return true // the array may have kept its size, and the fields after it their places
+	case r.shrunk && !r.moved && len(data) == r.Size():
+		return false // the unused items of a last array
+	}
+	return !r.padded(data[used:])
 }
 
 // peek returns fewer than n bytes only at the end of the file.
