@@ -29,9 +29,19 @@ var claims = map[string]string{
 	"json-api": `stdout '3 succeeded'
 		mdmbatch explain 1 --requests 3
 		stdout -count=2 '"email"'`,
+	"payments": `stdout 'With Errors. 11 records: 8 succeeded, 2 failed, 1 filtered'
+		grep -count=2 '^[45],' logs/1/1/rejects.csv
+		grep '"11760.39"' logs/1/1/summary.json
+		grep '^%PDF-' logs/1/1/payments.pdf`,
+	"parties": `stdout -count=2 '<OrganizationName>'
+		stdout -count=3 '<City>'
+		grep '^3,Łódź' logs/1/1/no-address.csv`,
 }
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
+
+// withErrors finds the commands that a README says will reject records.
+var withErrors = regexp.MustCompile(`(?m)^(.*)# exits with 3$`)
 
 func TestExamples(t *testing.T) {
 	readmes, err := filepath.Glob("*/README.md")
@@ -46,7 +56,8 @@ func TestExamples(t *testing.T) {
 				t.Fatal(err)
 			}
 			script := filepath.Join(t.TempDir(), "readme.txtar")
-			if err := os.WriteFile(script, append(shellBlock.FindSubmatch(text)[1], claims[name]+"\n"...), 0o600); err != nil {
+			commands := withErrors.ReplaceAll(shellBlock.FindSubmatch(text)[1], []byte("! $1"))
+			if err := os.WriteFile(script, append(commands, claims[name]+"\n"...), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			testscript.Run(t, testscript.Params{

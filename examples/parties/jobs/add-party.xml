@@ -1,0 +1,29 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<TCRMService xmlns="http://www.ibm.com/mdm/schema">
+  <RequestControl>
+    <requestID><<requestId>></requestID>
+    <DWLControl>
+      <requesterName><<requesterName>></requesterName>
+      <requesterLanguage>100</requesterLanguage>
+    </DWLControl>
+  </RequestControl>
+  <TCRMTx>
+    <TCRMTxType>addParty</TCRMTxType>
+    <TCRMTxObject>TCRMOrganizationBObj</TCRMTxObject>
+    <TCRMObject>
+      <TCRMOrganizationBObj>
+        <<#ADDRESSES>>
+        <TCRMPartyAddressBObj>
+          <TCRMAddressBObj>
+            <AddressLineOne><<STREET>></AddressLineOne>
+            <City><<CITY>></City>
+          </TCRMAddressBObj>
+        </TCRMPartyAddressBObj>
+        <</ADDRESSES>>
+        <TCRMOrganizationNameBObj>
+          <OrganizationName><<NAME>></OrganizationName>
+        </TCRMOrganizationNameBObj>
+      </TCRMOrganizationBObj>
+    </TCRMObject>
+  </TCRMTx>
+</TCRMService>
