@@ -35,6 +35,7 @@ func allScenarios() []scenario {
 		{"auto", "auto, on targets that slow down past their capacity", 1, runAuto},
 		{"follow", "auto, on a target that changes and on one that answers 429", 1, runFollow},
 		{"tasks", "Tasks of one record", 1, runTasks},
+		{"sql", "CSV rows into a PostgreSQL table", 3, runSQL},
 		{"idle", "An idle daemon", 1, runIdle},
 	}
 }
@@ -108,7 +109,7 @@ func parseFlags(args []string, usage io.Writer) (options, error) {
 	databases := flags.String("db", "sqlite,postgres", "the task databases")
 	flags.IntVar(&o.repetitions, "reps", 0, "repetitions, up to 25; 0 leaves it to each scenario")
 	flags.Float64Var(&o.scale, "scale", 1, "a factor on counts and times, above 0 and up to 1")
-	flags.BoolVar(&o.peers, "peers", true, "also run Benthos and wrk")
+	flags.BoolVar(&o.peers, "peers", true, "also run Benthos, wrk, psql and pgloader")
 	flags.StringVar(&o.binary, "binary", "", "a prebuilt mdmbatch; otherwise the checkout is built")
 	flags.StringVar(&o.benthos, "benthos", "", "a prebuilt bench/benthos")
 	flags.DurationVar(&o.timeout, "timeout", 3*time.Minute, "the limit for each process")

@@ -20,6 +20,8 @@ type launch struct {
 	dir  string
 	argv []string
 	env  []string
+	// exitCode is the one that the program must end with.
+	exitCode int
 	// slow, when set, holds up each fsync of the program.
 	slow *slowSync
 }
@@ -68,7 +70,7 @@ func (r *rig) start(ctx context.Context, l launch) (*process, error) {
 		err := cmd.Start()
 		started <- err
 		if err == nil {
-			p.watch(ctx)
+			p.watch(ctx, l.exitCode)
 		}
 	}()
 	return p, <-started
@@ -84,7 +86,7 @@ func (r *rig) execute(ctx context.Context, l launch) (*process, error) {
 	return p, p.err
 }
 
-func (p *process) watch(ctx context.Context) {
+func (p *process) watch(ctx context.Context, exitCode int) {
 	peak := make(chan float64)
 	ended := make(chan struct{})
 	go func() { peak <- peakMiB(p.cmd.Process.Pid, ended) }()
@@ -92,12 +94,14 @@ func (p *process) watch(ctx context.Context) {
 	elapsed := time.Since(p.began)
 	close(ended)
 	p.sample = sample{elapsed: elapsed, peakMiB: <-peak}
-	if err == nil {
+	if p.cmd.ProcessState.ExitCode() == exitCode {
 		p.sample.cpu = p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 		return
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
+	} else if err == nil {
+		err = fmt.Errorf("exit status 0, not %d", exitCode)
 	}
 	output := p.output()
 	p.err = fmt.Errorf("%s: %w; its output ends:\n%s", filepath.Base(p.cmd.Path), err, output[max(0, len(output)-1500):])

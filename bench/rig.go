@@ -51,6 +51,14 @@ func (r *rig) setUp(ctx context.Context) (err error) {
 		return err
 	}
 	if slices.Contains(r.databases, postgres) {
+		return r.needPostgres()
+	}
+	return nil
+}
+
+// needPostgres starts the server on first use.
+func (r *rig) needPostgres() (err error) {
+	if r.postgres == nil {
 		r.postgres, err = testdb.StartServer(testdb.Options{Fsync: true, TCP: true})
 	}
 	return err
