@@ -1,6 +1,7 @@
 package sqlwriter
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 
@@ -21,7 +22,7 @@ func (t *Target) Script(ctx context.Context, m Marker, name, script string, src 
 	// A script's settings and temporary tables end with its connection.
 	return t.transact(ctx, false, func(conn *sql.Conn) error {
 		if fresh, err := t.claim(ctx, conn, m); !fresh {
-			return err
+			return cmp.Or(err, errCommittedBefore)
 		}
 		for _, s := range statements {
 			if err := t.exec(ctx, conn, s); err != nil {

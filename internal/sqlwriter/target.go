@@ -86,6 +86,10 @@ func (t *Target) explain(ctx context.Context, err error) error {
 	return err
 }
 
+// errCommittedBefore ends a transaction that found its marker. It succeeds without a second COMMIT,
+// whose reply could be lost as the first one's was.
+var errCommittedBefore = errors.New("committed before")
+
 // transact commits if do returns nil, and returns do's error as it is. A connection that has seen an
 // error is closed, which rolls back whatever state it is in; so is one that must not be reused.
 func (t *Target) transact(ctx context.Context, reuse bool, do func(*sql.Conn) error) (err error) {
@@ -107,9 +111,12 @@ func (t *Target) transact(ctx context.Context, reuse bool, do func(*sql.Conn) er
 	if _, err := conn.ExecContext(ctx, t.beginSQL()); err != nil {
 		return t.explain(ctx, err)
 	}
-	if err := do(conn); err != nil {
+	end := "COMMIT"
+	if err := do(conn); errors.Is(err, errCommittedBefore) {
+		end = "ROLLBACK"
+	} else if err != nil {
 		return err
 	}
-	_, err = conn.ExecContext(ctx, "COMMIT")
+	_, err = conn.ExecContext(ctx, end)
 	return t.explain(ctx, err)
 }

@@ -136,7 +136,7 @@ func (w *Writer) Write(ctx context.Context, m Marker, entries []block.Entry, g G
 		}
 		if !fresh {
 			rejects, err = loadRejects(ctx, conn, m)
-			return t.explain(ctx, err)
+			return cmp.Or(t.explain(ctx, err), errCommittedBefore)
 		}
 		if rejects, err = w.sift(ctx, conn, entries, g); errors.Is(err, ErrSkipLimit) {
 			return err
