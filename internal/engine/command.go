@@ -46,5 +46,5 @@ func (s *stepRun) runCommand(ctx context.Context) (result int, err error) {
 }
 
 func (s *stepRun) commandLog() string {
-	return filepath.Join(s.state.Dir, s.state.Prefix+s.plan.Spec.Name, "output.log")
+	return filepath.Join(s.state.Dir, s.plan.Spec.Name, "output.log")
 }

@@ -3,8 +3,12 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
 	"time"
 
 	"mdmbatch/config"
@@ -51,6 +55,7 @@ type Plan struct {
 	order   task.Order
 	comment taskdef.Comment
 	params  record.Context
+	due     time.Time
 }
 
 // New plans a task. It reads no input and has no effect.
@@ -74,6 +79,9 @@ func Draft(file *config.File, o task.Order, parts Parts) (p *Plan, err error) {
 	if p.comment, err = taskdef.ParseComment(o.Comment); err != nil {
 		return nil, err
 	}
+	if err := p.fillDates(); err != nil {
+		return nil, err
+	}
 	if err := p.loadJob(); err != nil {
 		return nil, err
 	}
@@ -87,9 +95,39 @@ func Draft(file *config.File, o task.Order, parts Parts) (p *Plan, err error) {
 	if p.Output, err = planOutput(p.comment.OutputURL, o.Task, &file.Settings); err != nil {
 		return nil, err
 	}
+	// A job names its own files, so a prefix would not keep them apart from another task's.
+	if o := &p.Output; !p.Classic && o.Prefix != "" {
+		o.Dir, o.Prefix = filepath.Join(o.Dir, strings.TrimSuffix(o.Prefix, "-")), ""
+	}
 	p.Folder = p.Output.Dir
 	return p, nil
 }
+
+// fillDates replaces <<dueDate:…>> in the comment's file names and variables. The date is that of the
+// schedule's time zone, or else the node's.
+func (p *Plan) fillDates() error {
+	zone, err := time.LoadLocation(cmp.Or(p.order.Zone, "Local"))
+	if err != nil {
+		return err
+	}
+	p.due = p.order.Task.DueAt.In(zone)
+	c := &p.comment
+	texts := []*string{&c.File, &c.InputURL, &c.OutputURL}
+	for i := range c.Variables {
+		texts = append(texts, &c.Variables[i].Value)
+	}
+	dates := template.Sources{Builtins: template.Builtins{Due: p.due}}
+	for _, text := range texts {
+		*text = dueDate.ReplaceAllStringFunc(*text, func(placeholder string) string {
+			date, dateErr := dates.Expand(placeholder)
+			err = cmp.Or(err, dateErr)
+			return date
+		})
+	}
+	return err
+}
+
+var dueDate = regexp.MustCompile(`(?i)<<dueDate(:[^<>]*)?>>`)
 
 // Step returns the step of that name, or nil.
 func (p *Plan) Step(name string) *Step {
@@ -106,7 +144,7 @@ func (s *Step) sources(ctx record.Context) template.Sources {
 	p := s.plan
 	src := template.Sources{Context: ctx, Builtins: template.Builtins{
 		TaskID: p.order.Task.ID, ProcessID: p.order.Task.ProcessID, RequesterName: s.Settings.RequesterName,
-		RequestBase: p.order.Task.ID*requestsPerTask + int64(s.position)*requestsPerStep, Due: p.order.Task.DueAt.In(time.Local),
+		RequestBase: p.order.Task.ID*requestsPerTask + int64(s.position)*requestsPerStep, Due: p.due,
 	}}
 	if p.Classic {
 		src.Variables = append(src.Variables, p.comment.Variables...)

@@ -3,7 +3,10 @@ package plan
 import (
 	"fmt"
 	"io"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"mdmbatch/internal/block"
 	"mdmbatch/output"
@@ -75,6 +78,9 @@ func (s *Step) bindFiles(writes []taskdef.Write, src template.Sources, paths map
 		if paths[f.Path] {
 			return nil, w.Errorf("two writers of the step write %s. Give each its own file", f.Path)
 		}
+		if p.reserved(f.Path) {
+			return nil, w.Errorf("%s is kept for the task's own results. Give the file another name", f.Path)
+		}
 		paths[f.Path] = true
 		spec := output.Spec{Options: w.File.Options, Sources: src, Time: p.order.Task.DueAt}
 		if f.Writer, err = p.parts.Outputs[w.File.Type](spec); err != nil && len(src.Schema) == 0 {
@@ -86,6 +92,15 @@ func (s *Step) bindFiles(writes []taskdef.Write, src template.Sources, paths map
 	}
 	return files, nil
 }
+
+// reserved reports whether a path is the task's summary, a step's folder or one of its result files.
+func (p *Plan) reserved(path string) bool {
+	rel, err := filepath.Rel(p.Folder, path)
+	first, _, _ := strings.Cut(rel, string(filepath.Separator))
+	return err == nil && (first == "summary.json" || p.Step(first) != nil && (first == rel || resultFile.MatchString(filepath.ToSlash(rel))))
+}
+
+var resultFile = regexp.MustCompile(`^[^/]+/((succeeded|failed|in-doubt|pending)\.csv|output\.log)$`)
 
 // Check returns a *record.Reject for a record that one of the writers cannot take.
 func (w *Writers) Check(rec *record.Record) error {

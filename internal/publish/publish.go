@@ -17,6 +17,7 @@ const (
 	FailedFile    = "failed.csv"
 	InDoubtFile   = "in-doubt.csv"
 	PendingFile   = "pending.csv"
+	ValidFile     = "valid.csv"
 	SummaryFile   = "summary.json"
 )
 
@@ -35,11 +36,8 @@ func (p *Publisher) Step(ctx context.Context, step *store.Step, writers *plan.Wr
 	if step.Facts.Input == "" {
 		return nil // it has no records
 	}
-	dir, prefix := p.Output.Dir, p.Output.Prefix
-	if step.Facts.Folder != "" {
-		dir, prefix = filepath.Join(dir, prefix+step.Facts.Folder), ""
-	}
-	err := p.inFolder(ctx, p.Roots, dir, prefix, func(f *folder) error { return p.writeResults(ctx, f, step) })
+	dir := filepath.Join(p.Output.Dir, step.Facts.Folder)
+	err := p.inFolder(ctx, p.Roots, dir, p.Output.Prefix, func(f *folder) error { return p.writeResults(ctx, f, step) })
 	if err != nil || writers == nil {
 		return err
 	}
