@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mdmbatch/internal/ops"
+	"mdmbatch/internal/plan"
 	"mdmbatch/internal/task"
 )
 
@@ -57,7 +58,11 @@ func (a *app) printFailures(t task.Task, groups []failureGroup) {
 		a.printf("Retention has purged its records from the database.\n")
 	}
 	for _, g := range groups {
-		a.heading("\n" + count(g.Count) + " " + string(g.Outcome) + ": " + oneLine(g.Code))
+		heading := count(g.Count) + " " + string(g.Outcome)
+		if g.Step != plan.SubmitStep {
+			heading += " in " + g.Step
+		}
+		a.heading("\n" + heading + ": " + oneLine(g.Code))
 		a.printf("%s\n", indented("  ", g.Reason))
 		var rows table
 		for _, f := range g.Records {
