@@ -35,12 +35,35 @@ var sections = []section{
 			doc: "How often the daemon looks for due tasks."},
 		{key: "tasks.concurrent", def: "4", scope: Daemon, value: to(number(1, 10_000), func(s *Settings) *int { return &s.TasksConcurrent }),
 			doc: "How many tasks a node runs at once."},
+		{key: "tickets.concurrent", def: "16", scope: Daemon, value: to(number(1, 1000), func(s *Settings) *int { return &s.TicketsConcurrent }),
+			doc: "How many tickets a node runs at once, besides its tasks."},
 		{key: "node.timeout", def: "15s", scope: Daemon, value: to(duration(time.Second), func(s *Settings) *time.Duration { return &s.NodeTimeout }),
 			doc: "The silence after which a node's tasks move to another node."},
 		{key: "retention.succeeded", def: "3d", scope: Daemon, value: to(duration(0), func(s *Settings) *time.Duration { return &s.Retention.Succeeded }),
 			doc: "How long a task that ended without errors keeps its records in the database."},
 		{key: "retention.failed", def: "30d", scope: Daemon, value: to(duration(0), func(s *Settings) *time.Duration { return &s.Retention.Failed }),
 			doc: "The same for any other finished task. What is pending or in doubt is never purged."},
+	}},
+	{"Process manager", []setting{
+		{key: "coexistence.exclusive.<GROUP>", scope: Daemon, value: each(listOf(line), setExclusive),
+			doc: "Definitions, by name or id, of which only one task runs at a time, on all nodes."},
+		{key: "watch.settle", def: "5s", scope: Daemon, value: to(duration(100*time.Millisecond), func(s *Settings) *time.Duration { return &s.WatchSettle }),
+			doc: "How long a dropped file must stay unchanged before it is taken."},
+		{key: "watch.<NAME>.ready", scope: Daemon, value: watch(name, func(w *Watch) *string { return &w.Ready }),
+			doc: "If set, as to .ok, a dropped file is taken only when a file with this added to its name appears."},
+		{key: "watch.<NAME>.comment", scope: Daemon, value: watch(line, func(w *Watch) *string { return &w.Comment }),
+			doc: "Further tags, such as a VariableParameter, for the tasks of that drop folder."},
+		{key: "watch.<NAME>", scope: Daemon, value: watch(pattern, func(w *Watch) *string { return &w.Pattern }),
+			doc: "Files, such as drop/*.csv, for each of which a task of the definition NAME is made. A relative pattern starts at input/."},
+		{key: KeyConfirm, def: "false", scope: Task, value: to(boolean, func(s *Settings) *bool { return &s.Confirm }),
+			doc: "Whether a task stops at Validated, before its first effect, until someone confirms it. A task row may only turn it on."},
+		{key: "input.duplicate", scope: Task, value: to(optional(choice("allow or refuse", map[string]Duplicates{"allow": AllowDuplicates, "refuse": RefuseDuplicates})),
+			func(s *Settings) *Duplicates { return &s.Input.Duplicate }),
+			doc: "What becomes of a file that the definition has already delivered. Unless set, it is refused for a schedule or a drop folder, and otherwise allowed with a warning."},
+		{key: "notify.url", scope: Trusted, mask: maskAll, value: to(optional(webhookURL), func(s *Settings) *string { return &s.Notify.URL }),
+			doc: "Where a JSON object is posted for each event of notify.on."},
+		{key: "notify.on", def: "failed,errors,paused,missed", scope: Trusted, value: to(listOf(oneOf("failed", "errors", "paused", "missed")), func(s *Settings) *[]string { return &s.Notify.On }),
+			doc: "The events: a task has failed, has ended with errors, or has paused on an outage; a schedule has missed a tick."},
 	}},
 	{"Logs", []setting{
 		{key: "log.level", def: "info", scope: Daemon, value: to(oneOf("debug", "info", "warn", "error"), func(s *Settings) *string { return &s.Log.Level }),
@@ -155,6 +178,7 @@ const (
 	KeyNumber    = "Submitter.number"
 	KeyMaxNumber = "Submitter.maxNumber"
 	KeyRate      = "Submitter.rate"
+	KeyConfirm   = "confirm"
 )
 
 const (
@@ -198,4 +222,22 @@ func put(m *map[string]string, name, v string) {
 	default:
 		(*m)[name] = v
 	}
+}
+
+func setExclusive(s *Settings, group string, definitions []string) {
+	if s.Exclusive == nil {
+		s.Exclusive = map[string][]string{}
+	}
+	s.Exclusive[group] = definitions
+}
+
+func watch(k kind[string], field func(*Watch) *string) binding {
+	return each(k, func(s *Settings, definition, value string) {
+		if s.Watches == nil {
+			s.Watches = map[string]Watch{}
+		}
+		w := s.Watches[strings.ToLower(definition)]
+		w.Definition, *field(&w) = definition, value
+		s.Watches[strings.ToLower(definition)] = w
+	})
 }

@@ -61,6 +61,14 @@ var (
 		}
 		return parseDatabaseURL(t, home)
 	}}
+	webhookURL = kind[string]{"an http or https URL", func(t, _ string) (string, bool) {
+		u, err := url.Parse(t)
+		return t, err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	}}
+	pattern = kind[string]{"a path with * ? or [] only in its last part, such as drop/*.csv", func(t, _ string) (string, bool) {
+		_, err := filepath.Match(filepath.Base(t), "")
+		return t, err == nil && !strings.ContainsAny(filepath.Dir(t), "*?[")
+	}}
 	targetURL = kind[string]{"a URL such as https://HOST:PORT/PATH, with placeholders only in its path and query", parseTargetURL}
 )
 

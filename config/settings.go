@@ -14,7 +14,14 @@ type Settings struct {
 	InstanceName    string
 	PollInterval    time.Duration
 	TasksConcurrent int
-	NodeTimeout     time.Duration
+	// TicketsConcurrent is apart from TasksConcurrent, so that a ticket never waits behind a bulk task.
+	TicketsConcurrent int
+	// Exclusive gives, for each group, the names or ids of its definitions.
+	Exclusive map[string][]string
+	// Watches is keyed by the name of a definition, in lower case.
+	Watches     map[string]Watch
+	WatchSettle time.Duration
+	NodeTimeout time.Duration
 	// InputRoots and OutputRoots are the folders besides input/ and logs/.
 	InputRoots, OutputRoots []string
 	Log                     Log
@@ -22,6 +29,8 @@ type Settings struct {
 
 	Search        Search
 	RequesterName string
+	Notify        Notify
+	Confirm       bool
 	Submitter     Submitter
 
 	RandomizedWindowSize int
@@ -46,6 +55,33 @@ type Datasource struct {
 	// Search lets task rows query it.
 	Search bool
 }
+
+// A Watch is a drop folder.
+type Watch struct {
+	// Definition is spelled as in Batch.properties.
+	Definition string
+	// Pattern has wildcards only in its last part. Unless absolute, it starts at input/.
+	Pattern string
+	// Ready, if not empty, is what the name of a file's ready file adds to its own.
+	Ready   string
+	Comment string
+}
+
+// Notify says where events are posted, and which.
+type Notify struct {
+	URL string
+	On  []string
+}
+
+// Duplicates says what becomes of a file that a definition has already delivered. It is empty when
+// the way in which the task came decides.
+type Duplicates string
+
+// The values of input.duplicate.
+const (
+	AllowDuplicates  Duplicates = "allow"
+	RefuseDuplicates Duplicates = "refuse"
+)
 
 // Log says what is logged, and where.
 type Log struct {
@@ -100,6 +136,7 @@ type Input struct {
 	Encoding string
 	// Delimiter is 0 when the title line decides.
 	Delimiter rune
+	Duplicate Duplicates
 }
 
 // A Categorizer is a way to tell a success from a failure.

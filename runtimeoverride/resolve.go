@@ -95,6 +95,7 @@ func Resolve(file *config.File, t Task) (*Resolved, error) {
 	r.lay(Definition, file.DefinitionOverride(id)...)
 
 	limit, limitValue := r.Submitter.Rate, *r.value(config.KeyRate)
+	mustConfirm := r.Confirm
 	if err := r.layRow(RuntimeOverride, t.RuntimeOverride); err != nil {
 		return nil, err
 	}
@@ -104,6 +105,9 @@ func Resolve(file *config.File, t Task) (*Resolved, error) {
 	if rate := r.Submitter.Rate; limit > 0 && (rate == 0 || rate > limit) {
 		return nil, fmt.Errorf("%s: a task row may only lower %s, which is %s (%s): ask for that or less",
 			r.value(config.KeyRate).Origin, config.KeyRate, limitValue.Value, limitValue.Origin)
+	}
+	if mustConfirm && !r.Confirm {
+		return nil, fmt.Errorf("%s: a task row may only turn %s on, and the administrator has set it: leave it out", r.value(config.KeyConfirm).Origin, config.KeyConfirm)
 	}
 	if err := r.CheckNumber(); err != nil {
 		return nil, fmt.Errorf("%s: %w (%s)", r.value(config.KeyNumber).Origin, err, r.value(config.KeyMaxNumber).Origin)

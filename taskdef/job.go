@@ -15,7 +15,19 @@ type Job struct {
 	Path     string
 	Params   []Param
 	Settings []Setting
-	Steps    []*Step
+	// Group is the process group, or empty.
+	Group   string
+	Require []Requirement
+	Steps   []*Step
+}
+
+// A Requirement is a precondition of a job: a query whose first value must be true.
+type Requirement struct {
+	At
+	Datasource    Datasource
+	Query, Reason string
+	// Cancel cancels a task for which it does not hold. Otherwise the task waits.
+	Cancel bool
 }
 
 // At is a place in a job file.

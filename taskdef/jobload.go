@@ -1,6 +1,7 @@
 package taskdef
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -51,8 +52,16 @@ func parseJob(path, text string) (*Job, error) {
 	if top == nil {
 		return nil, p.err
 	}
-	o := node{p, "a job", top.Line, top}.object("steps", "params", "settings", "description")
+	o := node{p, "a job", top.Line, top}.object("steps", "params", "settings", "require", "group", "description")
 	j := &Job{Path: path, Params: o.get("params").params(), Settings: o.get("settings").settings()}
+	j.Group = o.get("group").text()
+	for _, item := range o.get("require").items() {
+		r := item.object(withDatasource("query", "reason", "otherwise")...)
+		j.Require = append(j.Require, Requirement{
+			At: r.at(), Datasource: r.datasource(), Query: r.need("query").text(), Cancel: r.get("otherwise").oneOf("wait", "cancel") == "cancel",
+			Reason: cmp.Or(r.get("reason").text(), fmt.Sprintf("that of line %d of %s", r.line, p.file)),
+		})
+	}
 	items := o.need("steps").items()
 	if len(items) > maxSteps {
 		items[maxSteps].fail("a job may have %d steps: split it into a chain of tasks", maxSteps)

@@ -27,6 +27,7 @@ const (
 	exitFailed     exitCode = 1
 	exitWrongCall  exitCode = 2
 	exitWithErrors exitCode = 3
+	exitValidated  exitCode = 4
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
@@ -38,6 +39,8 @@ func exitFor(t task.Task) error {
 		return nil
 	case task.CompletedWithErrors:
 		return exitWithErrors
+	case task.Validated:
+		return exitValidated
 	}
 	return exitFailed
 }
@@ -73,7 +76,7 @@ func Run(parts plan.Parts, args []string, stdout, stderr io.Writer) int {
 	if !a.parsed {
 		a.notef("`%s --help` shows how to call it.\n", cmd.CommandPath())
 	}
-	if _, wrong := errors.AsType[ops.CallError](err); wrong || !a.parsed || errors.Is(err, store.ErrNotFound) {
+	if _, wrong := errors.AsType[ops.CallError](err); wrong || errors.As(err, new(ops.InvalidRecord)) || !a.parsed || errors.Is(err, store.ErrNotFound) {
 		return int(exitWrongCall)
 	}
 	return int(exitFailed)
@@ -112,7 +115,7 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors.`
 	group("Set up", a.demoCommand(), a.initCommand(), a.checkCommand(), a.defineCommand(), a.sandboxCommand())
 	group("Run", a.serveCommand(), a.submitCommand(), a.runCommand())
 	group("Look", a.explainCommand(), a.graphCommand(), a.statusCommand(), a.failuresCommand(), a.logsCommand())
-	group("Steer", a.stopCommand(), a.cancelCommand(), a.setCommand(), a.restartCommand(), a.resolveCommand())
+	group("Steer", a.stopCommand(), a.cancelCommand(), a.confirmCommand(), a.setCommand(), a.restartCommand(), a.resolveCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

@@ -22,11 +22,15 @@ func (a *app) defineCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&d.TemplateFile, "template", "", "the `FILE` that holds the request")
 	key := cmd.Flags().String("key", "", "the `FIELDS` that identify a record, as A,B (default: those it has)")
+	group := cmd.Flags().String("group", "", "its process `GROUP`, by which status can filter (default: the one it has)")
 	cmd.Flags().Int64Var(&d.ID, "id", 0, "the id `N` of a new definition (default: the next from 1000)")
 	_ = cmd.MarkFlagRequired("template")
 	cmd.RunE = a.withOps(func(ctx context.Context, o *ops.Ops, args []string) error {
 		if d.Name = args[0]; cmd.Flags().Changed("key") {
 			d.Key = key
+		}
+		if cmd.Flags().Changed("group") {
+			d.Group = group
 		}
 		if cmd.Flags().Changed("id") && d.ID < 1 {
 			return ops.WrongCall("--id is %d. Give a number from 1, or leave it out", d.ID)

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"mdmbatch/internal/ops"
@@ -41,6 +43,22 @@ func (a *app) printOutcome(ctx context.Context, o *ops.Ops, t task.Task) error {
 	}
 	if t.WaitingFor != "" {
 		a.printf("  Waiting for %s\n", oneLine(t.WaitingFor))
+	}
+	if t.ConfirmedBy != "" {
+		a.printf("  Confirmed by %s\n", oneLine(t.ConfirmedBy))
+	}
+	steps, err := o.Store.Steps(ctx, t.ID)
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		totals := step.Facts.Totals()
+		for _, field := range slices.Sorted(maps.Keys(totals)) {
+			a.printf("  Total of %s: %s\n", strings.TrimPrefix(step.Facts.Folder+"."+field, "."), totals[field])
+		}
+		if earlier := step.Facts.DuplicateOf; earlier != 0 {
+			a.printf("  Warning: %s is a duplicate of the file that task %d has taken\n", oneLine(step.Facts.Input), earlier)
+		}
 	}
 	groups, err := o.Store.FailureGroups(ctx, t.ID)
 	if err != nil {
@@ -89,13 +107,16 @@ func nextSteps(t task.Task) (next table) {
 			why += "; nothing was sent, so you may also submit it anew"
 		}
 		add("restart %d --wait", why)
+	case task.Validated:
+		add("confirm %d --wait", "deliver the records of valid.csv")
+		add("cancel %d", "deliver nothing")
 	case task.Stopped:
 		add("restart %d --wait", "go on where it stopped")
 	}
 	if t.Failed+t.InDoubt > 0 {
 		add("failures %d", "see the records, by reason")
 	}
-	if t.Failed > 0 && t.Status != task.Terminated {
+	if t.Failed > 0 && t.Status != task.Terminated && t.Status != task.Validated {
 		add("restart %d --failed --wait", "send the failed again; --file takes a corrected failed.csv")
 	}
 	if t.InDoubt > 0 {

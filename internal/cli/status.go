@@ -17,7 +17,7 @@ const watchInterval = 100 * time.Millisecond
 
 type statusFlags struct {
 	watch, blocks, nodes bool
-	limit                int
+	store.Filter
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -33,12 +33,13 @@ ended; without an ID, until all that are listed rest. Ctrl-C ends the watching, 
 	cmd.Flags().BoolVar(&f.watch, "watch", false, "follow until nothing more happens")
 	cmd.Flags().BoolVar(&f.blocks, "blocks", false, "show the task's blocks, with their failures")
 	cmd.Flags().BoolVar(&f.nodes, "nodes", false, "show the nodes")
-	cmd.Flags().IntVar(&f.limit, "limit", 50, "list the newest `N` tasks")
+	cmd.Flags().IntVar(&f.Limit, "limit", 50, "list the newest `N` tasks")
+	cmd.Flags().StringVar(&f.Group, "group", "", "list only the tasks of this process `GROUP`")
 	cmd.MarkFlagsMutuallyExclusive("watch", "blocks", "nodes")
 	cmd.RunE = a.withOps(func(ctx context.Context, o *ops.Ops, args []string) error {
 		switch {
-		case f.limit < 1:
-			return ops.WrongCall("--limit is %d. Give a number from 1", f.limit)
+		case f.Limit < 1:
+			return ops.WrongCall("--limit is %d. Give a number from 1", f.Limit)
 		case len(args) == 0 && f.blocks:
 			return ops.WrongCall("--blocks needs a task, as in `mdmbatch status 12 --blocks`")
 		case len(args) == 0 && f.nodes:
@@ -103,7 +104,7 @@ func (a *app) watchTask(ctx context.Context, o *ops.Ops, id int64) (task.Task, e
 func (a *app) showTasks(ctx context.Context, o *ops.Ops, f statusFlags) error {
 	shown := map[int64]string{}
 	for ; ; time.Sleep(watchInterval) {
-		tasks, err := o.Tasks(ctx, f.limit)
+		tasks, err := o.Tasks(ctx, f.Filter)
 		if err != nil {
 			return err
 		}
@@ -120,7 +121,7 @@ func (a *app) showTasks(ctx context.Context, o *ops.Ops, f statusFlags) error {
 			}
 		}
 		if !busy {
-			return a.show(orEmpty(tasks), func() { a.printTasks(tasks, f.limit) })
+			return a.show(orEmpty(tasks), func() { a.printTasks(tasks, f.Limit) })
 		}
 	}
 }

@@ -15,9 +15,9 @@ import (
 // submissionFlags are the flags that describe a task, for every command that takes them.
 type submissionFlags struct {
 	ops.Submission
-	vars, sets []string
-	priority   int32
-	due        string
+	vars, sets, fields []string
+	priority           int32
+	due                string
 }
 
 func addSubmissionFlags(cmd *cobra.Command) *submissionFlags {
@@ -26,6 +26,7 @@ func addSubmissionFlags(cmd *cobra.Command) *submissionFlags {
 	f.SortFlags = false
 	f.Var(once{&s.File}, "file", "the input `FILE`, in the working folder or else in input/")
 	f.Var(once{&s.SQL}, "sql", "the `QUERY` whose rows are the records")
+	f.StringArrayVar(&s.fields, "record", nil, "a field of a ticket's one record, as `NAME=VALUE`; repeatable")
 	f.StringArrayVar(&s.vars, "var", nil, "a value for a placeholder, as `NAME=VALUE`; repeatable")
 	f.Var(once{&s.VarsFile}, "vars", "a `FILE` with NAME=VALUE on each line")
 	f.StringArrayVar(&s.sets, "set", nil, "a setting for this task, as `KEY=VALUE`; repeatable")
@@ -57,17 +58,28 @@ func (f *submissionFlags) parse(definition string) (s ops.Submission, err error)
 	if s.Settings, err = parsePairs("--set", f.sets); err != nil {
 		return s, err
 	}
-	vars, err := parsePairs("--var", f.vars)
-	if err != nil {
+	if s.Variables, err = parseVariables("--var", f.vars); err != nil {
 		return s, err
 	}
-	for _, v := range vars {
-		s.Variables = append(s.Variables, template.Variable(v))
+	fields, err := parseVariables("--record", f.fields)
+	if err == nil && len(fields) > 0 {
+		s.Record, err = ops.RecordOf(fields)
+	}
+	if err != nil {
+		return s, err
 	}
 	if f.due != "" {
 		s.DueAt, err = parseDue(f.due, time.Now())
 	}
 	return s, err
+}
+
+func parseVariables(what string, texts []string) (variables []template.Variable, err error) {
+	pairs, err := parsePairs(what, texts)
+	for _, p := range pairs {
+		variables = append(variables, template.Variable(p))
+	}
+	return variables, err
 }
 
 func parsePairs(what string, texts []string) (pairs []runtimeoverride.Pair, err error) {

@@ -49,10 +49,11 @@ func (n *node) dispatch(ctx context.Context, q *queue) {
 }
 
 func (d *dispatcher) admission(limit int) store.Admission {
-	return store.Admission{Self: task.Host{ID: d.id, Name: d.name, Slots: 1}, Only: d.Only, Limit: limit, Enqueue: d.queue.enqueue}
+	return store.Admission{
+		Self: task.Host{ID: d.id, Name: d.name, Slots: 1, Tickets: 1}, Only: d.Only, Limit: limit,
+		Exclusive: d.Config().Settings.Exclusive, Enqueue: d.queue.enqueue,
+	}
 }
-
-func admitted(v task.Verdict) bool { return v.Host != nil }
 
 // poll looks without the lock first, so that an idle daemon writes nothing.
 func (d *dispatcher) poll(ctx context.Context) error {
@@ -67,12 +68,12 @@ func (d *dispatcher) poll(ctx context.Context) error {
 	if limit == 0 {
 		d.nextSurvey = start.Add(min(surveyRest*time.Since(start), time.Minute))
 	}
-	if slices.ContainsFunc(verdicts, admitted) {
+	if slices.ContainsFunc(verdicts, task.Verdict.Acts) {
 		if err := d.admit(ctx); err != nil {
 			return err
 		}
 	}
-	changed := slices.DeleteFunc(verdicts, func(v task.Verdict) bool { return admitted(v) || v.Wait == v.WaitingFor })
+	changed := slices.DeleteFunc(verdicts, func(v task.Verdict) bool { return v.Acts() || v.Wait == v.WaitingFor })
 	for some := range slices.Chunk(changed, 200) {
 		if err := d.Store.NoteWaits(ctx, some); err != nil {
 			return err
@@ -85,7 +86,7 @@ func (d *dispatcher) poll(ctx context.Context) error {
 func (d *dispatcher) admit(ctx context.Context) error {
 	for limit := roundSize; ; limit *= 4 {
 		verdicts, err := d.Store.Admit(ctx, d.admission(limit))
-		if slices.ContainsFunc(verdicts, admitted) {
+		if slices.ContainsFunc(verdicts, task.Verdict.Acts) {
 			d.queue.bell.ring()
 		}
 		if err != nil || len(verdicts) < limit || slices.ContainsFunc(verdicts, func(v task.Verdict) bool { return v.Wait == task.WaitSlot }) {

@@ -18,6 +18,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
 )
 
 // A Job is one run of one task.
@@ -27,6 +28,19 @@ type Job struct {
 	Drain context.Context
 	// Owned reports whether, at that time, no other node can have taken the task.
 	Owned func(time.Time) bool
+	// Node is the name of the node.
+	Node     string
+	Announce store.Announce
+}
+
+// A Duty is something that a daemon keeps doing until ctx ends.
+type Duty func(ctx context.Context, d Daemon)
+
+// A Daemon is what a Duty may use of its node.
+type Daemon struct {
+	Announce store.Announce
+	// Wake has the node look for tasks now.
+	Wake func()
 }
 
 // Options describes a node.
@@ -37,6 +51,10 @@ type Options struct {
 	Logs   *logging.Logs
 	// Work runs a job. Its context ends if the node is retired.
 	Work func(context.Context, Job)
+	// Post tells the webhook of an event, once.
+	Post func(context.Context, task.Event) error
+	// Duties run beside a daemon, until it drains.
+	Duties []Duty
 	// Only, if not 0, makes this the private node of a command, which runs just that task.
 	Only int64
 }
@@ -90,11 +108,19 @@ func Run(ctx context.Context, o Options) error {
 	if o.Only == 0 {
 		o.Logs.Info("node started", logging.Event("node.started"), zap.String("database", config.MaskURL(settings.DatabaseURL)), zap.String("home", settings.Home))
 		duties.Go(func() { n.keepTidy(drain) })
+		duties.Go(func() { n.answerDoorbell(drain) })
+		for _, duty := range o.Duties {
+			duties.Go(func() { duty(drain, Daemon{q.announce, n.wakeDispatcher}) })
+		}
 	}
 	n.dispatch(drain, q)
 	if o.Only == 0 {
 		o.Logs.Info("draining: waiting for the requests in flight", logging.Event("node.draining"))
 	}
+	for n.busy() {
+		pause(alive, 2*time.Millisecond)
+	}
+	n.flushEvents(alive, q)
 	if err := q.client.Stop(alive); err != nil {
 		return err
 	}
@@ -108,9 +134,18 @@ func Run(ctx context.Context, o Options) error {
 func (n *node) row() store.Node {
 	row := store.Node{ID: n.id, Name: n.name, TimeoutMs: n.timeout.Milliseconds()}
 	if n.Only == 0 && n.drain.Err() == nil {
-		row.Slots = n.Config().Settings.TasksConcurrent
+		settings := &n.Config().Settings
+		row.Slots, row.Tickets = settings.TasksConcurrent, settings.TicketsConcurrent
 	}
 	return row
+}
+
+func (n *node) busy() (found bool) {
+	n.working.Range(func(_, _ any) bool {
+		found = true
+		return false
+	})
+	return found
 }
 
 func (n *node) wakeDispatcher() {

@@ -4,10 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
+
+	"mdmbatch/internal/store"
 )
 
 // fetchInterval is how soon a node finds a job that another node has given it.
@@ -18,6 +21,8 @@ const fetchInterval = 250 * time.Millisecond
 type queue struct {
 	client *river.Client[*sql.Tx]
 	bell   *bell
+	// announced is true once this node has had an event.
+	announced atomic.Bool
 }
 
 type runArgs struct {
@@ -28,15 +33,19 @@ func (runArgs) Kind() string { return "run_task" }
 
 func (n *node) startQueue(ctx context.Context) (*queue, error) {
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(n.work))
 	q := &queue{bell: &bell{rung: make(chan struct{}, 1), queue: n.id}}
+	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[runArgs]) error { n.work(job, q); return nil }))
+	river.AddWorker(workers, river.WorkFunc(n.post))
 	var err error
 	q.client, err = river.NewClient[*sql.Tx](belledDriver{n.Store.RiverDriver(), q.bell}, &river.Config{
 		ID:      n.id,
 		Logger:  n.Logs.Slog(),
 		Workers: workers,
 		// Admission counts the slots, so River need not.
-		Queues: map[string]river.QueueConfig{n.id: {MaxWorkers: river.QueueNumWorkersMax}},
+		Queues: map[string]river.QueueConfig{
+			n.id:             {MaxWorkers: river.QueueNumWorkersMax},
+			store.EventQueue: {MaxWorkers: 4, FetchPollInterval: eventInterval},
+		},
 		// River could tell a dead worker only by the job's age; the lifeline does that instead.
 		JobTimeout:        -1,
 		MaxAttempts:       1,
@@ -54,13 +63,12 @@ func (n *node) startQueue(ctx context.Context) (*queue, error) {
 	return q, q.client.Start(ctx)
 }
 
-func (n *node) work(_ context.Context, job *river.Job[runArgs]) error {
+func (n *node) work(job *river.Job[runArgs], q *queue) {
 	n.working.Store(job.ID, true)
 	defer n.working.Delete(job.ID)
 	defer n.wakeDispatcher()
 	t := n.term.Load()
-	n.Work(t.ctx, Job{ID: job.ID, TaskID: job.Args.TaskID, Drain: n.drain, Owned: t.owned})
-	return nil
+	n.Work(t.ctx, Job{ID: job.ID, TaskID: job.Args.TaskID, Drain: n.drain, Owned: t.owned, Node: n.name, Announce: q.announce})
 }
 
 func (q *queue) enqueue(ctx context.Context, tx *sql.Tx, taskID int64, nodeID string) (int64, error) {

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
-
 )
 
 // mostWaiting bounds the records that wait for a retry or for their turn. At that many, no new ones are taken.

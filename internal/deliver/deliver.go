@@ -54,7 +54,9 @@ type sender struct {
 	halt   error
 	streak streaks
 	paused string
-	wake   time.Time
+	// announced is true once someone has been told of this pause.
+	announced bool
+	wake      time.Time
 
 	loggedSize int
 }

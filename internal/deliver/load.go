@@ -170,7 +170,7 @@ func (ld *loader) writeUnit(ctx context.Context, u *unit) (rejects []sqlwriter.R
 	for i, it := range u.items {
 		entries[i] = it.Entry
 	}
-	err = Persist(ctx, ld.Settings, ld.Log, func() (err error) {
+	err = Persist(ctx, ld.Run, ld.Settings, ld.Log, func() (err error) {
 		var counted int64
 		rejects, err = ld.Writer.Write(ctx, u.marker, entries, sqlwriter.Guard{
 			Reject: func() bool {

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/sqlwriter"
+	"mdmbatch/internal/store"
 	"mdmbatch/submitter"
 )
 
@@ -28,12 +30,16 @@ func CommitGuard(owned func(time.Time) bool) func() error {
 }
 
 // Persist repeats work on a datasource after a lost connection or a deadlock, for up to Submitter.outageLimit.
-func Persist(ctx context.Context, settings *config.Settings, log *zap.Logger, work func() error) error {
+func Persist(ctx context.Context, run *store.Run, settings *config.Settings, log *zap.Logger, work func() error) error {
 	var since time.Time
+	paused := false
 	complain := logging.Throttled(log, "the datasource did not take the work; trying again", "target.paused")
 	for attempt := 1; ; attempt++ {
 		err := work()
 		if err == nil {
+			if paused {
+				_ = run.Pause(ctx, "") // the work is done, and must be settled whatever becomes of this
+			}
 			return nil
 		} else if ctx.Err() != nil {
 			return context.Cause(ctx)
@@ -45,7 +51,12 @@ func Persist(ctx context.Context, settings *config.Settings, log *zap.Logger, wo
 		} else if time.Since(since) > limit {
 			return fmt.Errorf("the datasource has taken nothing for %s (Submitter.outageLimit): %w. Restart the task when it is back", limit, err)
 		}
-		complain(err)
+		if complain(err); !paused && time.Since(since) >= outageAfter {
+			paused = true
+			if err := run.Pause(ctx, "the datasource: "+err.Error()); err != nil {
+				return cmp.Or(context.Cause(ctx), err)
+			}
+		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -20,6 +20,8 @@ import (
 const (
 	// mostProbesInDoubt is how many records a target that gives no clear reply may cost.
 	mostProbesInDoubt = 10
+	// outageAfter tells an outage, of which notify.url hears, from a target that is busy for a moment.
+	outageAfter = 1500 * time.Millisecond
 	// loggedFailures is how many failures of a run are logged as warnings. The rest are debug lines.
 	loggedFailures = 100
 )
@@ -147,7 +149,7 @@ func (s *sender) notePause(now time.Time, reply *submitter.Reply) {
 		s.Log.Warn("the target is not taking requests; pausing and probing", logging.Event("target.paused"),
 			zap.String("reason_code", reply.Code()), zap.String("reason", reply.Reason))
 	case !down && s.paused != "":
-		s.paused = ""
+		s.paused, s.announced = "", false
 		s.journal.waitFor("")
 		s.Log.Info("the target is back", logging.Event("target.resumed"))
 	}
@@ -155,6 +157,10 @@ func (s *sender) notePause(now time.Time, reply *submitter.Reply) {
 
 func (s *sender) checkOutage(now time.Time) {
 	lasted, down := s.pacer.Down(now)
+	if down && !s.announced && lasted >= outageAfter && s.pool.InFlight() == 0 && now.Before(s.pacer.HoldUntil()) {
+		s.announced, s.journal.next.Outage = true, true
+		s.journal.waitFor("the target: " + s.paused)
+	}
 	if limit := s.Settings.Submitter.OutageLimit; down && lasted >= limit && s.pool.InFlight() == 0 {
 		s.stopFor(fmt.Errorf("the target has taken no request for %s (Submitter.outageLimit): %s. The records stay pending; restart the task when the target is back",
 			limit, s.paused))

@@ -49,7 +49,7 @@ func LoadSkipped(ctx context.Context, l Loading) error {
 }
 
 func (l *Loading) loadSkipped(ctx context.Context, m sqlwriter.Marker, entries []block.Entry) error {
-	return Persist(ctx, l.Settings, l.Log, func() error {
+	return Persist(ctx, l.Run, l.Settings, l.Log, func() error {
 		rejects, err := l.Writer.Write(ctx, m, entries, sqlwriter.Guard{Reject: func() bool { return false }, Commit: CommitGuard(l.Owned)})
 		if errors.Is(err, sqlwriter.ErrSkipLimit) && len(rejects) > 0 {
 			return fmt.Errorf("the database refused record %d from onSkip (%s). Make its columns text and free of constraints, and restart the task", rejects[0].No, rejects[0].Code)

@@ -15,6 +15,7 @@ import (
 	"mdmbatch/internal/cluster"
 	"mdmbatch/internal/deliver"
 	"mdmbatch/internal/logging"
+	"mdmbatch/internal/notify"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
@@ -56,7 +57,9 @@ func (e *Engine) Work(ctx context.Context, job cluster.Job) {
 		var closeLog func()
 		r.log, closeLog = e.Logs.Task(e.Config().Settings.Home, job.TaskID, r.order.Task.ProcessID)
 		defer closeLog()
-		err = r.finish(ctx, r.guarded(func() error { return r.attempt(ctx) }))
+		if outcome := r.guarded(func() error { return r.attempt(ctx) }); !errors.Is(outcome, errDeferred) {
+			err = r.finish(ctx, outcome)
+		}
 	}
 	if errors.Is(err, store.ErrFenced) || err != nil && ctx.Err() != nil {
 		r.log.Warn("this node no longer owns the task", logging.Event("task.lost"))
@@ -89,7 +92,17 @@ func (r *run) attempt(ctx context.Context) error {
 	if r.plan, r.planErr = plan.New(r.Config(), r.order, r.Parts); r.plan != nil && r.state.Dir != "" {
 		r.plan.Folder = r.state.Dir
 	}
-	if r.state.Status != task.Pending && r.state.Status != task.InProgress {
+	if r.plan != nil {
+		r.db.Announce, r.db.Hold = notify.Filter(r.plan.Steps[0].Settings.Notify, r.job.Announce), r.plan.NeedsConfirm()
+	} else {
+		r.db.Announce = notify.Filter(plan.Notify(r.Config(), r.order, r.Parts), r.job.Announce)
+	}
+	if r.state.Vetting && r.state.Status == task.New {
+		if err := r.vet(ctx); err != nil {
+			return err
+		}
+	}
+	if !r.working() {
 		return errInterrupted
 	}
 	r.log.Info("task started", logging.Event("task.started"), zap.String("task_name", r.order.Task.Name))
@@ -103,6 +116,12 @@ func (r *run) attempt(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, step := range begun {
+		// Under another name it would count as new, and its records would be delivered again.
+		if r.planned(step) == nil {
+			return errStepLost(step.Name)
+		}
+	}
 	if !r.plan.Classic {
 		if err := r.claimOutput(ctx); err != nil {
 			return r.unwritable(err)
@@ -115,18 +134,16 @@ func (r *run) attempt(ctx context.Context) error {
 func (r *run) followFlow(ctx context.Context, begun []*store.Step) error {
 	var jobContext record.Context
 	for step := r.plan.Steps[0]; step != nil; {
-		s := &stepRun{run: r, plan: step, log: r.log.With(zap.String("step", step.Spec.Name))}
-		if at := slices.IndexFunc(begun, func(b *store.Step) bool { return b.Name == step.Spec.Name }); at >= 0 {
-			s.step = begun[at]
-			begun = slices.Delete(begun, at, at+1)
-		} else if len(begun) > 0 {
-			return fmt.Errorf("the task has begun the step %s, and the job file no longer leads there. Put the steps back as they were, or cancel the task", begun[0].Name)
+		if r.db.Hold && step.Spec.CheckEmpty == nil {
+			return r.validate(ctx, step, begun, jobContext)
 		}
-		done, err := s.work(ctx, jobContext)
-		if err != nil && !r.plan.Classic {
-			return fmt.Errorf("step %s: %w", step.Spec.Name, err)
-		} else if err != nil || done.Next == "" {
-			return err
+		done, err := r.newStepRun(step, begun).work(ctx, jobContext)
+		if err != nil {
+			return r.inStep(step, err)
+		}
+		begun = slices.DeleteFunc(begun, func(b *store.Step) bool { return b.Name == step.Spec.Name })
+		if done.Next == "" {
+			return leftBehind(begun)
 		}
 		if jobContext, step = done.Context, r.plan.Step(done.Next); step == nil {
 			return fmt.Errorf("the task is to go on at the step %s, which the job file no longer has. Put it back, or cancel the task", done.Next)
@@ -138,6 +155,35 @@ func (r *run) followFlow(ctx context.Context, begun []*store.Step) error {
 		}
 	}
 	return nil
+}
+
+func (r *run) newStepRun(step *plan.Step, begun []*store.Step) *stepRun {
+	s := &stepRun{run: r, plan: step, log: r.log.With(zap.String("step", step.Spec.Name))}
+	if at := slices.IndexFunc(begun, func(b *store.Step) bool { return b.Name == step.Spec.Name }); at >= 0 {
+		s.step = begun[at]
+	}
+	return s
+}
+
+func (r *run) inStep(step *plan.Step, err error) error {
+	if r.plan.Classic {
+		return err
+	}
+	return fmt.Errorf("step %s: %w", step.Spec.Name, err)
+}
+
+// leftBehind refuses to end a job while a step that the flow has not passed has records pending.
+func leftBehind(steps []*store.Step) error {
+	for _, step := range steps {
+		if step.Ledger.Pending > 0 {
+			return errStepLost(step.Name)
+		}
+	}
+	return nil
+}
+
+func errStepLost(name string) error {
+	return fmt.Errorf("the task has begun the step %s, and the job file no longer leads there. Put the steps back as they were, or cancel the task", name)
 }
 
 // recoveredSteps returns the steps that have begun, with no record left open.

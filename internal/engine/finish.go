@@ -27,7 +27,7 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 	if err != nil {
 		outcome = err
 	}
-	if outcome != nil && (!errors.Is(outcome, errInterrupted) || !r.state.Status.WantsWork()) {
+	if outcome != nil && !errors.Is(outcome, errValidated) && (!errors.Is(outcome, errInterrupted) || !r.state.Status.WantsWork()) {
 		if steps, err = r.windDown(ctx, steps); err != nil {
 			return err
 		}
@@ -41,6 +41,8 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 	case errors.Is(outcome, errInterrupted) && r.state.Status.Completed(): // only its files were asked for
 	case errors.Is(outcome, errInterrupted):
 		result = task.Stopped
+	case errors.Is(outcome, errValidated):
+		result = task.Validated
 	case outcome != nil:
 		result, reason = task.Failed, outcome.Error()
 	}

@@ -9,6 +9,7 @@ import (
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/publish"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
 )
 
 // An outputError is a failure to write the task's files.
@@ -57,7 +58,13 @@ func (r *run) publish(ctx context.Context, steps []*store.Step, summary *publish
 		if step.Facts.Published == step.Version() {
 			continue
 		}
-		if err := r.publishStep(ctx, step, summary.Status.Completed()); err != nil {
+		var err error
+		if summary.Status == task.Validated {
+			err = r.publisher().Validated(ctx, step)
+		} else {
+			err = r.publishStep(ctx, step, summary.Status.Completed())
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -66,6 +66,9 @@ func (s *stepRun) stage(ctx context.Context, open func(*store.Facts) error) (err
 	if s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.plan, s.values, open); err == nil {
 		s.log.Info("input staged", logging.Event("step.staged"), zap.String("input", s.step.Facts.Input),
 			zap.Int64("total", s.step.Ledger.Total), zap.Int64("rejected", s.step.Ledger.Failed), zap.Duration("took", time.Since(start)))
+		if earlier := s.step.Facts.DuplicateOf; earlier != 0 {
+			s.log.Warn("the definition has delivered this very file before", logging.Event("input.duplicate"), zap.Int64("earlier_task_id", earlier))
+		}
 	}
 	return err
 }
@@ -101,7 +104,7 @@ func (s *stepRun) openDestinations(to *destinations, facts *store.Facts) (err er
 			return nil, err
 		}
 		to.closers = append(to.closers, target.Close)
-		err = deliver.Persist(s.watch.stop, &s.plan.Settings.Settings, s.log, func() (err error) {
+		err = deliver.Persist(s.watch.stop, s.db, &s.plan.Settings.Settings, s.log, func() (err error) {
 			w, err = target.Prepare(s.watch.stop, writes, layout, s.plan.Sources(s.values, layout.Fields, facts.Input))
 			return err
 		})

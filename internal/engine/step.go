@@ -106,7 +106,7 @@ func (s *stepRun) runScript() error {
 	if name == "" {
 		name = "sql"
 	}
-	return deliver.Persist(s.watch.stop, &s.plan.Settings.Settings, s.log, func() error {
+	return deliver.Persist(s.watch.stop, s.db, &s.plan.Settings.Settings, s.log, func() error {
 		return target.Script(s.watch.stop, sqlwriter.Marker{Run: s.state.Key, Step: s.step.Name}, name, s.plan.Script,
 			s.plan.Sources(s.values, nil, ""), deliver.CommitGuard(s.job.Owned))
 	})

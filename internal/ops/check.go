@@ -74,6 +74,8 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 		r.add("datasource "+ds.Name, config.MaskURL(ds.URL), ping(ctx, ds))
 	}
 
+	r.checkExclusive(&file.Settings, definitions)
+
 	// A definition may have a target of its own. Then Batch.properties needs none.
 	var targets []config.Submitter
 	addTarget := func(s config.Submitter) {
@@ -83,7 +85,7 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	}
 	addTarget(file.Settings.Submitter)
 	for _, def := range definitions {
-		if path, _ := plan.JobPath(&file.Settings, def.Name); path != "" || def.Key == plan.JobKey {
+		if path, _ := plan.JobPath(&file.Settings, def.Name); path != "" || def.Key == task.JobKey {
 			for _, target := range r.checkJob(ctx, file, def, parts) {
 				addTarget(target)
 			}
@@ -106,6 +108,19 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	return r
 }
 
+// checkExclusive finds a mistyped name, which would let tasks overlap unnoticed.
+func (r *Report) checkExclusive(s *config.Settings, definitions []task.Definition) {
+	for _, group := range slices.Sorted(maps.Keys(s.Exclusive)) {
+		var err error
+		for _, member := range s.Exclusive[group] {
+			if !slices.ContainsFunc(definitions, func(d task.Definition) bool { return task.InGroup([]string{member}, d.ID, d.Name) }) {
+				err = fmt.Errorf("there is no definition %s, so nothing keeps the one that is meant from overlapping. Correct the name", member)
+			}
+		}
+		r.add("coexistence.exclusive."+group, strings.Join(s.Exclusive[group], ", "), err)
+	}
+}
+
 func checkDatabase(ctx context.Context, s *config.Settings) ([]task.Definition, error) {
 	db, err := store.Open(ctx, s.DatabaseURL, s.NodeTimeout)
 	if err != nil {
@@ -113,7 +128,8 @@ func checkDatabase(ctx context.Context, s *config.Settings) ([]task.Definition, 
 	}
 	defer db.Close()
 	for _, name := range jobNames(s) {
-		if err := db.Register(ctx, name, plan.JobKey); err != nil {
+		path, _ := plan.JobPath(s, name)
+		if err := register(ctx, db, name, path); err != nil {
 			return nil, err
 		}
 	}

@@ -17,6 +17,8 @@ type Define struct {
 	Name, TemplateFile string
 	// Key is nil to keep the key that the definition has.
 	Key *string
+	// Group is nil to keep its process group.
+	Group *string
 	// ID is 0 for the next that is free.
 	ID int64
 }
@@ -45,12 +47,15 @@ func (o *Ops) Define(ctx context.Context, d Define) (done Defined, err error) {
 	done.Placeholders = append([]string{}, t.Names()...)
 	old, err := o.Store.Definition(ctx, done.Name)
 	if err == nil {
-		done.Name, done.Key = old.Name, old.Key
+		done.Name, done.Key, done.Group = old.Name, old.Key, old.Group
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return done, err
 	}
 	if d.Key != nil {
 		done.Key = strings.Join(taskdef.ParseKey(*d.Key), ",")
+	}
+	if d.Group != nil {
+		done.Group = strings.TrimSpace(*d.Group)
 	}
 	done.ID = d.ID
 	done.ID, err = o.Store.Define(ctx, done.Definition)

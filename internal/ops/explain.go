@@ -108,6 +108,7 @@ func (o *Ops) Explain(ctx context.Context, s Submission, requests int) (*Explana
 		settings.Settings.InputRoots = append(slices.Clone(settings.Settings.InputRoots), filepath.Dir(file.name))
 	}
 	order.Task = task.Task{DefinitionID: order.Definition.ID, ProcessID: cmp.Or(s.ProcessID, "0"), DueAt: cmp.Or(s.DueAt, time.Now())}
+	order.Ticket = string(s.Record)
 	if order.Comment, err = s.comment(file.name); err != nil {
 		return nil, err
 	}

@@ -35,15 +35,18 @@ func jobNames(s *config.Settings) (names []string) {
 // followJobs gives each job file a row in taskdefinition, which task rows need, until ctx ends.
 func (o *Ops) followJobs(ctx context.Context, current func() *config.File, logs *logging.Logs) {
 	complain := logging.Throttled(logs.Logger, "cannot register a job file; trying again", "database.waiting")
-	known := map[string]bool{}
+	known := map[string]time.Time{}
 	for {
 		settings := &current().Settings
 		for _, name := range jobNames(settings) {
-			if known[name] {
+			path, _ := plan.JobPath(settings, name)
+			info, err := os.Stat(path)
+			if err != nil || info.ModTime().Equal(known[name]) {
 				continue
 			}
-			err := o.Store.Register(ctx, name, plan.JobKey)
-			if known[name] = err == nil; err != nil && ctx.Err() == nil {
+			if err := register(ctx, o.Store, name, path); err == nil {
+				known[name] = info.ModTime()
+			} else if ctx.Err() == nil {
 				complain(err)
 			}
 		}
@@ -53,6 +56,15 @@ func (o *Ops) followJobs(ctx context.Context, current func() *config.File, logs 
 		case <-time.After(settings.PollInterval):
 		}
 	}
+}
+
+// register gives a job its row. One with a fault gets it too, so that its tasks can fail with the reason.
+func register(ctx context.Context, db *store.Store, name, path string) error {
+	group := ""
+	if job, err := taskdef.LoadJob(path); err == nil {
+		group = job.Group
+	}
+	return db.Register(ctx, name, task.JobKey, group)
 }
 
 func isJobPath(name string) bool {
@@ -75,7 +87,7 @@ func (o *Ops) peekDefinition(ctx context.Context, name string) (order task.Order
 	}
 	for _, job := range append(jobNames(settings), name) {
 		if path, _ := plan.JobPath(settings, job); strings.EqualFold(job, name) && path+order.JobFile != "" {
-			order.Definition = task.Definition{Name: job, Key: plan.JobKey}
+			order.Definition = task.Definition{Name: job, Key: task.JobKey}
 			return order, nil
 		}
 	}
@@ -96,10 +108,14 @@ func (o *Ops) definition(ctx context.Context, name string) (task.Definition, err
 			}
 		}
 	}
-	if def.ID != 0 {
+	if def.Key != task.JobKey {
 		return def, nil
 	}
-	if err := o.Store.Register(ctx, def.Name, plan.JobKey); err != nil {
+	path, _ := plan.JobPath(&o.Config().Settings, def.Name)
+	if job, err := taskdef.LoadJob(path); def.ID != 0 && (err != nil || job.Group == def.Group) {
+		return def, nil
+	}
+	if err := register(ctx, o.Store, def.Name, path); err != nil {
 		return def, err
 	}
 	return o.Store.Definition(ctx, def.Name)

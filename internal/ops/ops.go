@@ -3,6 +3,7 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"io"
 	"sync"
 
@@ -12,8 +13,10 @@ import (
 	"mdmbatch/internal/cluster"
 	"mdmbatch/internal/engine"
 	"mdmbatch/internal/logging"
+	"mdmbatch/internal/notify"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
 )
 
 // Ops works on one home and its database.
@@ -56,15 +59,31 @@ func (o *Ops) NewLogs(stderr io.Writer) (*logging.Logs, error) {
 
 func (o *Ops) runNode(ctx context.Context, logs *logging.Logs, only int64) error {
 	current := o.loggedConfig(logs)
-	if only == 0 {
-		following, stop := context.WithCancel(ctx)
-		var wg sync.WaitGroup
-		wg.Go(func() { o.followJobs(following, current, logs) })
-		defer wg.Wait()
-		defer stop()
-	}
 	e := &engine.Engine{Store: o.Store, Config: current, Parts: o.parts, Logs: logs}
-	return cluster.Run(ctx, cluster.Options{Store: o.Store, Config: current, Logs: logs, Work: e.Work, Only: only})
+	return cluster.Run(ctx, cluster.Options{
+		Store: o.Store, Config: current, Logs: logs, Work: e.Work, Only: only,
+		Post: func(ctx context.Context, e task.Event) error { return o.post(ctx, current(), e) },
+		Duties: []cluster.Duty{
+			func(ctx context.Context, _ cluster.Daemon) { o.followJobs(ctx, current, logs) },
+		},
+	})
+}
+
+// post finds the webhook anew for each attempt, since its URL is a secret and is not stored.
+func (o *Ops) post(ctx context.Context, file *config.File, e task.Event) (err error) {
+	var order task.Order
+	if e.Task != nil {
+		order, err = o.Store.Order(ctx, e.Task.ID)
+	} else {
+		order.Definition, err = o.Store.Definition(ctx, e.Name)
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if to := plan.Notify(file, order, o.parts).URL; to != "" {
+		return notify.Post(ctx, to, e)
+	}
+	return nil
 }
 
 // loggedConfig returns a function like Config that also logs each edit, good or bad.

@@ -54,6 +54,9 @@ func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted,
 		if err := checkAtRest(s, "restart"); err != nil {
 			return err
 		}
+		if t.Status == task.Validated {
+			return fmt.Errorf("task %d waits to be confirmed. Run `mdmbatch confirm %[1]d`, or cancel it and submit a corrected file", id)
+		}
 		if !task.Engine.May(t.Status, task.New) {
 			return fmt.Errorf("task %d is %s, so there is nothing to restart. Submit a new task to send its input again", id, t.Status)
 		}

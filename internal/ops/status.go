@@ -25,8 +25,8 @@ func (o *Ops) Task(ctx context.Context, id int64) (task.Task, error) {
 }
 
 // Tasks returns the newest tasks as Task would, newest first.
-func (o *Ops) Tasks(ctx context.Context, limit int) ([]task.Task, error) {
-	tasks, err := o.Store.Tasks(ctx, store.Filter{Limit: limit})
+func (o *Ops) Tasks(ctx context.Context, f store.Filter) ([]task.Task, error) {
+	tasks, err := o.Store.Tasks(ctx, f)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mdmbatch/internal/cluster"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
@@ -35,6 +36,17 @@ func (o *Ops) Cancel(ctx context.Context, id int64) (task.Task, error) {
 			return fmt.Errorf("task %d is %s, so there is nothing to cancel", id, s.Task.Status)
 		}
 		return s.SetStatus(task.Terminated)
+	})
+}
+
+// Confirm lets a Validated task deliver its records, and notes who said so.
+func (o *Ops) Confirm(ctx context.Context, id int64, by string) (task.Task, error) {
+	defer cluster.Wake(ctx, o.Store)
+	return o.Store.Steer(ctx, id, func(s *store.Steering) error {
+		if s.Task.Status != task.Validated {
+			return fmt.Errorf("task %d is %s, and only one that is %s can be confirmed", id, s.Task.Status, task.Validated)
+		}
+		return s.Confirm(by)
 	})
 }
 

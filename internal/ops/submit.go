@@ -1,7 +1,9 @@
 package ops
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"mdmbatch/internal/cluster"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
 	"mdmbatch/record"
@@ -31,6 +34,11 @@ type Submission struct {
 	Variables []template.Variable
 	Settings  []runtimeoverride.Pair
 
+	// Record, a JSON object, makes the task a ticket.
+	Record json.RawMessage
+	// By is who asks, or empty for the user of this process.
+	By string
+
 	ProcessID string
 	Priority  int
 	// DueAt is zero for now.
@@ -39,7 +47,7 @@ type Submission struct {
 
 var processID = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$`)
 
-// Submit inserts a task. It refuses only a wrong call: a task with a bad comment or setting is
+// Submit inserts a task. It refuses only a wrong call and an invalid ticket: a task with a bad comment or setting is
 // inserted, and fails as it would had it come by SQL.
 func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	file, err := o.locate(s)
@@ -59,6 +67,12 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	if err != nil {
 		return task.Task{}, err
 	}
+	ticket := ""
+	if s.Record != nil {
+		if ticket, err = o.checkTicket(ctx, task.Order{Task: task.Task{DefinitionID: def.ID}, Definition: def, Comment: comment}, s.Record); err != nil {
+			return task.Task{}, err
+		}
+	}
 	if file.outside {
 		if err := copyFile(file.path, copyTo); err != nil {
 			return task.Task{}, err
@@ -66,11 +80,13 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	}
 	// The copy stays after an error, since the row may be there although the reply to its commit was lost.
 	id, err := o.Store.Insert(ctx, store.NewTask{
-		DefinitionID: def.ID, Comment: comment, ProcessID: s.ProcessID, Priority: s.Priority, DueAt: s.DueAt, CreatedBy: userName(),
+		DefinitionID: def.ID, Comment: comment, ProcessID: s.ProcessID, Priority: s.Priority, DueAt: s.DueAt, Ticket: ticket,
+		CreatedBy: cmp.Or(s.By, UserName()),
 	})
 	if err != nil {
 		return task.Task{}, err
 	}
+	cluster.Wake(ctx, o.Store)
 	return o.Store.Task(context.WithoutCancel(ctx), id)
 }
 
@@ -84,6 +100,9 @@ func (o *Ops) locate(s Submission) (file inputFile, err error) {
 		if name := strings.ToLower(pair.Name); strings.HasSuffix(name, ".password") || strings.HasPrefix(name, "submitter.header.") {
 			return file, WrongCall("a task may not set %s. Set it in Batch.properties", pair.Name)
 		}
+	}
+	if s.Record != nil && s.File+s.SQL != "" {
+		return file, WrongCall("a ticket is one record, and reads no file and no query. Give one or the other")
 	}
 	if s.File == "" {
 		return file, nil
@@ -180,7 +199,8 @@ func readVariables(path string) (variables []template.Variable, err error) {
 	return variables, nil
 }
 
-func userName() string {
+// UserName returns the name of the user of this process.
+func UserName() string {
 	if u, err := user.Current(); err == nil {
 		return u.Username
 	}

@@ -3,7 +3,9 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -34,11 +36,37 @@ type Input struct {
 
 const queryType = "db"
 
+// TicketType is the Type of the input that is a ticket's one record.
+const TicketType = "ticket"
+
+func (s *Step) readsTaskFile() bool {
+	read := s.read()
+	return read != nil && read.File == "" && read.Type != "sql"
+}
+
+// ReadsNow reports whether the step's input is a file that no earlier step can be meant to make.
+func (s *Step) ReadsNow(afterCommand bool) bool {
+	if s.readsTaskFile() {
+		return true
+	}
+	in, err := s.Input(s.plan.Context(nil))
+	if err != nil || in.Path == "" || afterCommand {
+		return false
+	}
+	_, _, err = InputRoots(&s.Settings.Settings).Locate(in.Path)
+	return err == nil
+}
+
 // taskInput returns the file that the comment names or, without one, the datasource.
 func (p *Plan) taskInput() (path, datasourceName string, err error) {
 	c, dir := &p.comment, InputDir(&p.file.Settings)
 	scheme, name, _ := strings.Cut(c.InputURL, ":")
 	switch {
+	case p.order.Dropped != "":
+		if _, err := os.Lstat(p.order.Dropped); err != nil && p.order.DroppedNext != "" {
+			return p.order.DroppedNext, "", nil
+		}
+		return p.order.Dropped, "", nil
 	case c.File != "":
 		path, err = filePath("File", c.File, dir)
 	case strings.EqualFold(scheme, "datasource"):
@@ -55,6 +83,8 @@ func (s *Step) inputType(read *taskdef.Read) (string, error) {
 	path, _, err := p.taskInput()
 	name := cmp.Or(read.Type, strings.ToLower(p.comment.InputType))
 	switch {
+	case p.Classic && p.order.Ticket != "":
+		name = "jsonl"
 	case read.Type == "sql", name == "" && path == "":
 		name = queryType
 	case name != "":
@@ -82,6 +112,11 @@ func (s *Step) Input(ctx record.Context) (in *Input, err error) {
 	read, src, settings := s.read(), s.sources(ctx), &s.Settings.Settings
 	in = &Input{Type: s.layers.InputType, open: s.plan.parts.Inputs[s.layers.InputType], roots: InputRoots(settings)}
 	switch {
+	case s.plan.order.Ticket != "" && s.readsTaskFile():
+		text := s.plan.order.Ticket
+		in.Type, in.Name, in.open = TicketType, "the record", input.JSONL
+		in.source = input.Source{Name: in.Name, Data: strings.NewReader(text), File: io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))}
+		return in, nil
 	case s.plan.Classic:
 		err = s.classicInput(in, src.Builtins)
 	case read.Type == "sql":

@@ -21,9 +21,6 @@ import (
 	"mdmbatch/taskdef"
 )
 
-// JobKey is the metadata_key of a definition that stands for a job file.
-const JobKey = "JOB_FILE"
-
 // LinkExtension ends the name of a file in jobs/ that holds the path of a job file elsewhere. Writing
 // one takes the same right as writing a job, so a task row still cannot name a job of its own.
 const LinkExtension = ".link"
@@ -60,7 +57,7 @@ func JobOf(s *config.Settings, o task.Order) (*taskdef.Job, error) {
 	switch path = cmp.Or(o.JobFile, path); {
 	case err != nil:
 		return nil, err
-	case path == "" && def.Key == JobKey:
+	case path == "" && def.Key == task.JobKey:
 		return nil, fmt.Errorf("the job file %s is gone. Put it back, and restart the task", filepath.Join(JobsDir(s), def.Name+".yaml"))
 	case path == "":
 		submit := &taskdef.Submit{Template: def.Template, Inline: true, Key: taskdef.ParseKey(def.Key)}
@@ -108,7 +105,7 @@ func (p *Plan) bindParams() error {
 func (p *Plan) checkTask() error {
 	path, _, err := p.taskInput()
 	for _, s := range p.Steps {
-		if read := s.read(); err == nil && !p.Classic && path == "" && read != nil && read.File == "" && input.Builtin()[read.Type] != nil {
+		if read := s.read(); err == nil && !p.Classic && path+p.order.Ticket == "" && s.readsTaskFile() && input.Builtin()[read.Type] != nil {
 			return read.Errorf("this reader names no file, so it reads the task's, and the task has none. Give it as --file or <File>")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mdmbatch/config"
@@ -25,7 +26,21 @@ func InputDir(s *config.Settings) string { return filepath.Join(s.Home, "input")
 
 // InputRoots returns the folders that tasks may read.
 func InputRoots(s *config.Settings) Roots {
-	return Roots{append([]string{InputDir(s)}, s.InputRoots...), "input.roots"}
+	dirs := append([]string{InputDir(s)}, s.InputRoots...)
+	for _, w := range s.Watches {
+		if dir := DropDir(s, w); w.Pattern != "" && !strings.HasPrefix(dir, InputDir(s)+string(filepath.Separator)) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return Roots{dirs, "input.roots"}
+}
+
+// DropDir returns the folder that a watch looks into.
+func DropDir(s *config.Settings, w config.Watch) string {
+	if filepath.IsAbs(w.Pattern) {
+		return filepath.Dir(w.Pattern)
+	}
+	return filepath.Join(InputDir(s), filepath.Dir(w.Pattern))
 }
 
 func outputRoots(s *config.Settings) Roots {

@@ -26,7 +26,7 @@ func Claim(ctx context.Context, run *store.Run, taskID int64, want plan.Output) 
 			return store.Output{}, err
 		}
 		// The files may be those of a task in another database, or of one that was deleted.
-		taken := slices.ContainsFunc([]string{SummaryFile, SucceededFile, FailedFile, InDoubtFile, PendingFile}, func(name string) bool {
+		taken := slices.ContainsFunc([]string{SummaryFile, SucceededFile, FailedFile, InDoubtFile, PendingFile, ValidFile}, func(name string) bool {
 			_, err := dir.Lstat(o.Prefix + name)
 			return err == nil
 		})

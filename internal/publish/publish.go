@@ -33,15 +33,26 @@ type Publisher struct {
 
 // Step writes the result files of a step and, unless writers is nil, the files of its writers.
 func (p *Publisher) Step(ctx context.Context, step *store.Step, writers *plan.Writers) error {
+	if err := p.results(ctx, step, false); err != nil || writers == nil || step.Facts.Input == "" {
+		return err
+	}
+	return p.writeFiles(ctx, step, writers)
+}
+
+// Validated writes what someone needs to confirm a step: valid.csv, failed.csv and, in its facts, totals.
+func (p *Publisher) Validated(ctx context.Context, step *store.Step) error {
+	if err := p.results(ctx, step, true); err != nil {
+		return err
+	}
+	return p.Run.Save(ctx, step)
+}
+
+func (p *Publisher) results(ctx context.Context, step *store.Step, validated bool) error {
 	if step.Facts.Input == "" {
 		return nil // it has no records
 	}
 	dir := filepath.Join(p.Output.Dir, step.Facts.Folder)
-	err := p.inFolder(ctx, p.Roots, dir, p.Output.Prefix, func(f *folder) error { return p.writeResults(ctx, f, step) })
-	if err != nil || writers == nil {
-		return err
-	}
-	return p.writeFiles(ctx, step, writers)
+	return p.inFolder(ctx, p.Roots, dir, p.Output.Prefix, func(f *folder) error { return p.writeResults(ctx, f, step, validated) })
 }
 
 // Summary writes summary.json.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/shopspring/decimal"
+
 	"mdmbatch/internal/block"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
@@ -23,16 +25,22 @@ type results struct {
 	columns []int
 	row     []string
 	rec     record.Record
+	// totals is nil unless the pending records are to be summed.
+	totals *columnTotals
 
 	capturesOf int64
 	captures   map[int64]block.Entry
 	captured   record.Record
 }
 
-func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Step) error {
-	r, err := newResults(f, step)
+func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Step, validated bool) error {
+	r, err := newResults(f, step, validated)
 	if err != nil {
 		return err
+	}
+	if validated && len(step.Facts.Context.Totals()) == 0 {
+		r.totals = &columnTotals{columns: r.input, sums: map[int]*decimal.Decimal{}}
+		defer func() { step.Facts.ColumnTotals = r.totals.result() }()
 	}
 	for fate, err := range fates(ctx, p.Run, step, step.Facts.Submits) {
 		if err == nil && r.files[fate.outcome] != nil {
@@ -50,7 +58,7 @@ func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Ste
 	return nil
 }
 
-func newResults(f *folder, step *store.Step) (*results, error) {
+func newResults(f *folder, step *store.Step, validated bool) (*results, error) {
 	facts := &step.Facts
 	r := &results{files: map[task.Outcome]*csv.Writer{}, input: facts.Layout.Columns()}
 	var titles []string
@@ -73,10 +81,11 @@ func newResults(f *folder, step *store.Step) (*results, error) {
 		titles  []string
 		wanted  bool
 	}{
-		{SucceededFile, task.RecordSucceeded, withCaptures, facts.Submits},
+		{SucceededFile, task.RecordSucceeded, withCaptures, facts.Submits && !validated},
 		{FailedFile, task.RecordFailed, withReason, true},
-		{InDoubtFile, task.RecordInDoubt, withReason, facts.Submits},
-		{PendingFile, task.RecordPending, titles, step.Ledger.Pending > 0},
+		{InDoubtFile, task.RecordInDoubt, withReason, facts.Submits && !validated},
+		{PendingFile, task.RecordPending, titles, step.Ledger.Pending > 0 && !validated},
+		{ValidFile, task.RecordPending, titles, validated},
 	} {
 		if !file.wanted {
 			continue
@@ -114,6 +123,10 @@ func (p *Publisher) writeResult(ctx context.Context, r *results, step *store.Ste
 				stamp.Guessed = record.Digest(r.row[:cells])
 			}
 			r.row = append(r.row, f.failure.Code+": "+f.failure.Reason+stamp.String())
+		case task.RecordPending:
+			for i := 0; r.totals != nil && i < cells; i++ {
+				r.totals.add(r.columns[i], r.row[i])
+			}
 		case task.RecordSucceeded:
 			if err := p.addCaptured(ctx, r, step, f); err != nil {
 				return err

@@ -49,7 +49,7 @@ func (s *Summary) complete(ctx context.Context, run *store.Run, steps []*store.S
 	for _, step := range steps {
 		f := &step.Facts
 		one := stepSummary{Step: step.Name, Pass: step.Pass, Counts: step.Ledger.Counts, Input: f.Input, SHA256: f.SHA256, Settings: f.Settings}
-		if one.Totals = f.Context.Totals(); f.Done != nil {
+		if one.Totals = f.Totals(); f.Done != nil {
 			one.Result = &f.Done.Result
 		}
 		if f.Query != nil {

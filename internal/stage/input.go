@@ -11,6 +11,7 @@ import (
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/transform"
 	"mdmbatch/record"
+	"mdmbatch/taskdef"
 )
 
 // A checker turns rows as they were read into records as they are staged.
@@ -60,12 +61,14 @@ type Input struct {
 	read    func(*record.Record) error
 	cancel  context.CancelFunc
 	count   int64
+	spec    *taskdef.Step
+	values  record.Context
 }
 
 // Open opens the step's input, and checks that it has all that the step needs. The step's rules
 // change values, the job's context, as records are read.
 func Open(ctx context.Context, step *plan.Step, values record.Context) (in *Input, err error) {
-	in = &Input{}
+	in = &Input{spec: step.Spec, values: values}
 	if in.Source, err = step.Input(values); err != nil {
 		return nil, err
 	}
@@ -84,7 +87,7 @@ func Open(ctx context.Context, step *plan.Step, values record.Context) (in *Inpu
 	}
 	in.read = refuseGuesses(in.reading.Schema(), in.read)
 	schema := in.reading.Schema()
-	if step.Spec.Control != nil {
+	if step.Spec.Control != nil && in.Source.Type != plan.TicketType {
 		control, err := transform.NewControl(step.Spec, schema, in.read, values, in.Source.Name)
 		if err != nil {
 			in.Close()

@@ -19,7 +19,7 @@ import (
 // Run stages a step, and changes values, the job's context, as its rules say. It stops reading when
 // stop ends; ctx governs the database. vet may refuse the layout before any record is read.
 func Run(ctx, stop context.Context, run *store.Run, step *plan.Step, values record.Context, vet func(*store.Facts) error) (*store.Step, error) {
-	w := &writer{run: run, next: store.Staging{Step: step.Spec.Name, First: true}, blockSize: step.Settings.CommitInterval}
+	w := &writer{run: run, next: store.Staging{Step: step.Spec.Name, First: true, RefuseDuplicate: step.RefusesDuplicate()}, blockSize: step.Settings.CommitInterval}
 	facts, err := read(ctx, stop, step, values, w, vet)
 	if err = cmp.Or(w.wait(), err); err != nil {
 		return nil, cmp.Or(run.Discard(ctx), context.Cause(stop), err)

@@ -16,6 +16,8 @@ type Admission struct {
 	Only int64
 	// Limit, if not 0, narrows the New tasks to the first so many that are due and next in their chains.
 	Limit int
+	// Exclusive gives the definitions of each coexistence group.
+	Exclusive map[string][]string
 	// Enqueue inserts the River job that runs a task on a node, and returns its id.
 	Enqueue func(ctx context.Context, tx *sql.Tx, taskID int64, nodeID string) (int64, error)
 }
@@ -38,7 +40,7 @@ func (s *Store) Admit(ctx context.Context, a Admission) (verdicts []task.Verdict
 		}
 		verdicts = task.Admit(scene)
 		for _, v := range verdicts {
-			if v.Host != nil {
+			if v.Acts() {
 				if err := t.admit(v, a); err != nil {
 					return err
 				}
@@ -64,12 +66,18 @@ func (s *Store) NoteWaits(ctx context.Context, verdicts []task.Verdict) error {
 	})
 }
 
-const selectCandidate = `SELECT t.task_id, t.process_id, t.status, t.due_at, t.due_at <= {now} AS due,
+// selectKind gives what a candidate and a holder have in common.
+const selectKind = `SELECT t.task_id, t.process_id, t.task_definition_id, coalesce(d.task_name, '') AS task_name,
+	coalesce(t.schedule_id, 0) AS schedule_id, t.is_ticket`
+
+const selectCandidate = selectKind + `, coalesce(d.metadata_key, '') = '` + task.JobKey + `' AS job, t.started_at IS NOT NULL AS started,
+	coalesce(r.not_before > {now}, FALSE) AS deferred, t.status, t.due_at, t.due_at <= {now} AS due,
 	coalesce(r.active, FALSE) AS active, coalesce(t.waiting_for, '') AS waiting_for,
 	EXISTS (SELECT 1 FROM alert WHERE instance_pk = t.task_id) AS has_comment,
 	coalesce(a.task_id, t.task_id) AS ahead, coalesce(a.status, t.status) AS ahead_status
 	FROM taskinstance t
 	LEFT JOIN task_run r ON r.task_id = t.task_id
+	LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
 	LEFT JOIN taskinstance a ON a.task_id = (
 		SELECT c.task_id FROM taskinstance c
 		WHERE c.process_id = t.process_id AND c.status NOT IN ('Completed', 'Completed With Errors', 'Terminated')
@@ -77,6 +85,7 @@ const selectCandidate = `SELECT t.task_id, t.process_id, t.status, t.due_at, t.d
 	WHERE r.job_id IS NULL AND `
 
 func (t *tx) scene(a Admission) (s task.Scene, err error) {
+	s.Exclusive = a.Exclusive
 	if a.Only != 0 {
 		s.Hosts = []task.Host{a.Self}
 		s.Candidates, err = list[task.Candidate](t, selectCandidate+`t.task_id = $1
@@ -88,7 +97,7 @@ func (t *tx) scene(a Admission) (s task.Scene, err error) {
 		return s, err
 	}
 	if a.Only == 0 {
-		s.Hosts, err = list[task.Host](t, `SELECT node_id, name, slots FROM node
+		s.Hosts, err = list[task.Host](t, `SELECT node_id, name, slots, tickets FROM node
 			WHERE slots > 0 AND beat_ms > {nowMs} - timeout_ms / 2 ORDER BY node_id = $1 DESC, name`, a.Self.ID)
 		if err != nil {
 			return s, err
@@ -96,26 +105,28 @@ func (t *tx) scene(a Admission) (s task.Scene, err error) {
 	}
 	// A task that was made New while its files waited for a node holds nothing: it waits for its turn,
 	// and would keep the task ahead of it waiting too.
-	s.Holders, err = list[task.Holder](t, `SELECT task_id, coalesce(node_id, '') AS node_id,
-		(SELECT process_id FROM taskinstance WHERE task_id = r.task_id) AS process_id FROM task_run r
-		WHERE active AND (job_id IS NOT NULL OR (SELECT status FROM taskinstance WHERE task_id = r.task_id) <> 'New')`)
+	s.Holders, err = list[task.Holder](t, selectKind+`, coalesce(r.node_id, '') AS node_id FROM task_run r
+		LEFT JOIN taskinstance t ON t.task_id = r.task_id LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
+		WHERE r.active AND (r.job_id IS NOT NULL OR coalesce(t.status, '') <> 'New')`)
 	return s, err
 }
 
-// candidates returns the tasks that were under way, and then the New ones.
+// candidates returns the tasks that were under way and the tickets, and then the other New ones.
 func (t *tx) candidates(limit int) ([]task.Candidate, error) {
 	resumed, err := list[task.Candidate](t, selectCandidate+`t.task_id IN (
 		SELECT task_id FROM task_run WHERE active
-		UNION SELECT task_id FROM taskinstance WHERE status IN ('Pending', 'In Progress', 'Stopping'))
-		AND t.status <> 'New' ORDER BY t.priority, t.task_id`)
+		UNION SELECT task_id FROM taskinstance WHERE status IN ('Pending', 'In Progress', 'Stopping')
+		UNION SELECT task_id FROM taskinstance WHERE status = 'New' AND is_ticket = TRUE)
+		AND (t.status <> 'New' OR t.is_ticket) ORDER BY t.priority, t.task_id`)
 	if err != nil {
 		return nil, err
 	}
 	var fresh []task.Candidate
 	if limit == 0 {
-		fresh, err = list[task.Candidate](t, selectCandidate+`t.status = 'New' ORDER BY t.priority, t.task_id`)
+		fresh, err = list[task.Candidate](t, selectCandidate+`t.status = 'New' AND t.is_ticket = FALSE ORDER BY t.priority, t.task_id`)
 	} else {
-		fresh, err = list[task.Candidate](t, selectCandidate+`t.status = 'New' AND t.due_at <= {now} AND a.task_id = t.task_id
+		fresh, err = list[task.Candidate](t, selectCandidate+`t.status = 'New' AND t.is_ticket = FALSE AND t.due_at <= {now}
+			AND a.task_id = t.task_id AND (r.not_before IS NULL OR r.not_before <= {now})
 			AND EXISTS (SELECT 1 FROM alert WHERE instance_pk = t.task_id) ORDER BY t.priority, t.task_id LIMIT $1`, limit)
 	}
 	return append(resumed, fresh...), err
@@ -130,6 +141,9 @@ func (t *tx) admit(v task.Verdict, a Admission) error {
 	} else if err != nil {
 		return err
 	}
+	if v.Cancel {
+		return t.cancel(id, "a ticket does not wait, and this one would have had to wait for "+v.Wait)
+	}
 	jobID, err := a.Enqueue(t.ctx, t.raw.Tx, id, v.Host.ID)
 	if err != nil {
 		return fromDB(err)
@@ -137,18 +151,23 @@ func (t *tx) admit(v task.Verdict, a Admission) error {
 	if err := t.ensureRun(id); err != nil {
 		return err
 	}
-	status := v.Status
-	if status == task.New {
+	// A job may have preconditions, which only its node can try. It stays New until they hold.
+	status, vetting := v.Status, v.Status == task.New && v.Job
+	if status == task.New && !vetting {
 		status = task.Pending
-		// Someone has asked for this run, so MaxExceptionsAllowed counts from here.
-		if err := t.exec(`UPDATE task_step SET forgiven = failed WHERE task_id = $1 AND staged`, id); err != nil {
-			return err
-		}
 	}
-	err = t.exec(`UPDATE task_run SET active = TRUE, job_id = $2, node_id = $3, status = $4 WHERE task_id = $1`, id, jobID, v.Host.ID, status)
-	if err != nil || !status.WantsWork() {
+	err = t.exec(`UPDATE task_run SET active = TRUE, job_id = $2, node_id = $3, status = $4, vetting = $5 WHERE task_id = $1`, id, jobID, v.Host.ID, status, vetting)
+	if err != nil || vetting || !status.WantsWork() {
 		return err
 	}
+	return t.start(id, status, v.Host.Name)
+}
+
+func (t *tx) start(id int64, status task.Status, node string) error {
 	return t.exec(`UPDATE taskinstance SET status = $2, node = $3, waiting_for = NULL, reason = NULL,
-		started_at = coalesce(started_at, {now}), updated_at = {now}, ended_at = NULL WHERE task_id = $1`, id, status, v.Host.Name)
+		started_at = coalesce(started_at, {now}), updated_at = {now}, ended_at = NULL WHERE task_id = $1`, id, status, node)
+}
+
+func (t *tx) cancel(id int64, reason string) error {
+	return t.exec(`UPDATE taskinstance SET status = 'Terminated', reason = $2 WHERE task_id = $1 AND status = 'New'`, id, storable(reason, maxReason))
 }

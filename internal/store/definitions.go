@@ -10,8 +10,8 @@ import (
 )
 
 const selectDefinition = `SELECT task_definition_id, task_name,
-	coalesce(task_launch_action_data, '') AS task_launch_action_data, coalesce(metadata_key, '') AS metadata_key
-	FROM taskdefinition `
+	coalesce(task_launch_action_data, '') AS task_launch_action_data, coalesce(metadata_key, '') AS metadata_key,
+	coalesce(process_group, '') AS process_group FROM taskdefinition `
 
 // Definitions returns all definitions, by id.
 func (s *Store) Definitions(ctx context.Context) ([]task.Definition, error) {
@@ -41,18 +41,18 @@ func (s *Store) Define(ctx context.Context, d task.Definition) (id int64, err er
 			return err
 		}
 		if len(clashes) == 0 {
-			return t.get(&id, `INSERT INTO taskdefinition (task_definition_id, task_name, task_launch_action_data, metadata_key)
-				SELECT coalesce(nullif(CAST($1 AS BIGINT), 0), max(task_definition_id) + 1, 1000), $2, $3, $4
+			return t.get(&id, `INSERT INTO taskdefinition (task_definition_id, task_name, task_launch_action_data, metadata_key, process_group)
+				SELECT coalesce(nullif(CAST($1 AS BIGINT), 0), max(task_definition_id) + 1, 1000), $2, $3, $4, nullif($5, '')
 				FROM taskdefinition WHERE task_definition_id >= 1000
-				RETURNING task_definition_id`, d.ID, d.Name, d.Template, d.Key)
+				RETURNING task_definition_id`, d.ID, d.Name, d.Template, d.Key, d.Group)
 		}
 		old := clashes[0]
 		id = old.ID
 		if d.ID != 0 && d.ID != old.ID {
 			return fmt.Errorf("the definition %s has the id %d, which its tasks refer to. Leave the id out", old.Name, old.ID)
 		}
-		n, err := t.count(`UPDATE taskdefinition SET task_launch_action_data = $2, metadata_key = $3
-			WHERE lower(task_name) = lower($1)`, d.Name, d.Template, d.Key)
+		n, err := t.count(`UPDATE taskdefinition SET task_launch_action_data = $2, metadata_key = $3, process_group = nullif($4, '')
+			WHERE lower(task_name) = lower($1)`, d.Name, d.Template, d.Key, d.Group)
 		if err == nil && n == 0 {
 			return fmt.Errorf("the id %d belongs to the definition %s. Choose another, or leave the id out", old.ID, old.Name)
 		}
@@ -61,14 +61,20 @@ func (s *Store) Define(ctx context.Context, d task.Definition) (id int64, err er
 	return id, err
 }
 
-// Register adds a definition with no template and the given key, unless there is one of that name.
-func (s *Store) Register(ctx context.Context, name, key string) error {
+// Register adds a definition with no template and the given key, unless there is one of that name. One
+// that has that key is put into the group.
+func (s *Store) Register(ctx context.Context, name, key, group string) error {
 	return s.write(ctx, func(t *tx) error {
 		if err := s.dialect.serialize(t, admissionLock); err != nil {
 			return err
 		}
-		return t.exec(`INSERT INTO taskdefinition (task_definition_id, task_name, metadata_key)
+		err := t.exec(`INSERT INTO taskdefinition (task_definition_id, task_name, metadata_key)
 			SELECT coalesce(max(task_definition_id) + 1, 1000), $1, $2 FROM taskdefinition WHERE task_definition_id >= 1000
 			ON CONFLICT DO NOTHING`, name, key)
+		if err != nil {
+			return err
+		}
+		return t.exec(`UPDATE taskdefinition SET process_group = nullif($3, '') WHERE task_name = $1 AND metadata_key = $2
+			AND coalesce(process_group, '') <> $3`, name, key, group)
 	})
 }

@@ -11,10 +11,12 @@ import (
 // Facts is what a step has read, with which settings, and how far it has come apart from its records.
 // It is stored as JSON, and holds no secret.
 type Facts struct {
-	Layout block.Layout   `json:"layout"`
-	Input  string         `json:"input,omitempty"`
-	SHA256 string         `json:"sha256,omitempty"`
-	Query  *taskdef.Query `json:"query,omitempty"`
+	Layout block.Layout `json:"layout"`
+	Input  string       `json:"input,omitempty"`
+	SHA256 string       `json:"sha256,omitempty"`
+	// DuplicateOf is a task that had delivered the same file before.
+	DuplicateOf int64          `json:"duplicate_of,omitempty"`
+	Query       *taskdef.Query `json:"query,omitempty"`
 	// Submits marks a step that sends requests, and Folder is where its result files go, below the task's.
 	Submits bool   `json:"submits,omitempty"`
 	Folder  string `json:"folder,omitempty"`
@@ -24,13 +26,23 @@ type Facts struct {
 
 	// Context is the job's and the step's context as the step's writers see it.
 	Context record.Context `json:"context,omitempty"`
-	Command CommandState   `json:"command,omitempty"`
+	// ColumnTotals holds the sums of the numeric columns of a step that was Validated and names no `totals`.
+	ColumnTotals map[string]string `json:"column_totals,omitempty"`
+	Command      CommandState      `json:"command,omitempty"`
 	// Done is set once the step has led on to another, or to the end.
 	Done *Done `json:"done,omitempty"`
 	// Published is the step's Version when its files were last written.
 	Published string `json:"published,omitempty"`
 	// Appends is keyed by the path of a file that the step appends to.
 	Appends map[string]*Append `json:"appends,omitempty"`
+}
+
+// Totals returns the step's sums by field, over the records that passed Stage.
+func (f *Facts) Totals() map[string]string {
+	if len(f.ColumnTotals) > 0 {
+		return f.ColumnTotals
+	}
+	return f.Context.Totals()
 }
 
 // Done is how a step ended.

@@ -11,6 +11,7 @@ type Node struct {
 	Name string `db:"name" json:"name"`
 	// Slots is 0 for a node that takes no tasks: a command, or a daemon that is draining.
 	Slots     int       `db:"slots" json:"slots"`
+	Tickets   int       `db:"tickets" json:"ticket_slots"`
 	Tasks     int       `db:"tasks" json:"tasks"`
 	TimeoutMs int64     `db:"timeout_ms" json:"timeout_ms"`
 	BeatMs    int64     `db:"beat_ms" json:"-"`
@@ -23,15 +24,15 @@ func (n Node) Silent() bool { return n.SilentMs > n.TimeoutMs }
 
 // Nodes returns the nodes that have joined and not been retired. Silence is by the database's clock.
 func (s *Store) Nodes(ctx context.Context) ([]Node, error) {
-	return list[Node](s.read(ctx), `SELECT node_id, name, slots, timeout_ms, beat_ms, {nowMs} - beat_ms AS silent_ms, started_at,
+	return list[Node](s.read(ctx), `SELECT node_id, name, slots, tickets, timeout_ms, beat_ms, {nowMs} - beat_ms AS silent_ms, started_at,
 		(SELECT count(*) FROM task_run WHERE active AND node_id = n.node_id) AS tasks FROM node n ORDER BY name`)
 }
 
 // Join adds a node, unless another has its name.
 func (s *Store) Join(ctx context.Context, n Node) (joined bool, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		added, err := t.count(`INSERT INTO node (node_id, name, slots, timeout_ms, beat_ms, started_at) VALUES ($1, $2, $3, $4, {nowMs}, {now})
-			ON CONFLICT (name) DO UPDATE SET beat_ms = excluded.beat_ms WHERE node.node_id = excluded.node_id`, n.ID, n.Name, n.Slots, n.TimeoutMs)
+		added, err := t.count(`INSERT INTO node (node_id, name, slots, timeout_ms, beat_ms, started_at, tickets) VALUES ($1, $2, $3, $4, {nowMs}, {now}, $5)
+			ON CONFLICT (name) DO UPDATE SET beat_ms = excluded.beat_ms WHERE node.node_id = excluded.node_id`, n.ID, n.Name, n.Slots, n.TimeoutMs, n.Tickets)
 		joined = added > 0
 		return err
 	})
@@ -41,7 +42,7 @@ func (s *Store) Join(ctx context.Context, n Node) (joined bool, err error) {
 // Beat notes that the node lives. It reports false if the node has been retired.
 func (s *Store) Beat(ctx context.Context, n Node) (member bool, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		rows, err := t.count(`UPDATE node SET beat_ms = {nowMs}, slots = $2 WHERE node_id = $1`, n.ID, n.Slots)
+		rows, err := t.count(`UPDATE node SET beat_ms = {nowMs}, slots = $2, tickets = $3 WHERE node_id = $1`, n.ID, n.Slots, n.Tickets)
 		member = rows > 0
 		return err
 	})
@@ -67,6 +68,10 @@ func (s *Store) Retire(ctx context.Context, n Node) (retired bool, tasks []int64
 			if err := t.release(id); err != nil {
 				return err
 			}
+		}
+		// A webhook that the node was posting is posted again. So may be one of another node, which event_id makes harmless.
+		if err := t.exec(`UPDATE river_job SET state = 'available' WHERE state = 'running' AND queue = $1`, EventQueue); err != nil {
+			return err
 		}
 		// Each node has a queue of its own, named by its id. River would keep these jobs running for ever.
 		return t.exec(`DELETE FROM river_job WHERE queue = $1`, n.ID)

@@ -22,6 +22,8 @@ type Progress struct {
 	Captures map[int64][]byte
 	// WaitingFor, if not nil, is the new value of waiting_for.
 	WaitingFor *string
+	// Outage says that this wait has lasted long enough to tell someone.
+	Outage bool
 }
 
 // Commit stores progress. Repeating it changes nothing, and one out of turn is refused.
@@ -51,7 +53,7 @@ func (r *Run) Commit(ctx context.Context, p *Progress) error {
 			}
 		}
 		if p.WaitingFor != nil {
-			if err := t.exec(`UPDATE taskinstance SET waiting_for = nullif($2, '') WHERE task_id = $1`, r.taskID, storable(*p.WaitingFor, maxReason)); err != nil {
+			if err := r.pause(t, *p.WaitingFor, p.Outage); err != nil {
 				return err
 			}
 		}

@@ -66,7 +66,7 @@ func (s *Store) purge(ctx context.Context, id int64) error {
 			if more = deleted > 0; more {
 				return nil
 			}
-			return t.exec(`UPDATE task_run SET purge = 2 WHERE task_id = $1`, id)
+			return t.exec(`UPDATE task_run SET purge = 2, ticket = NULL WHERE task_id = $1`, id)
 		})
 		if err != nil {
 			return err

@@ -21,11 +21,15 @@ type Run struct {
 	store         *Store
 	taskID, jobID int64
 	onWait        func(error)
+	// Announce, if not nil, hears of a task that fails, ends with errors or pauses.
+	Announce Announce
+	// Hold keeps the task from becoming In Progress, since it is only being validated.
+	Hold bool
 }
 
 // Run returns the hold of a job on a task. onWait hears of each attempt that is to be repeated.
 func (s *Store) Run(taskID, jobID int64, onWait func(error)) *Run {
-	return &Run{s, taskID, jobID, onWait}
+	return &Run{store: s, taskID: taskID, jobID: jobID, onWait: onWait}
 }
 
 func retry[T any](ctx context.Context, r *Run, fn func() (T, error)) (T, error) {
@@ -61,6 +65,8 @@ func (r *Run) write(ctx context.Context, fn func(t *tx, status task.Status) erro
 type State struct {
 	Status    task.Status `db:"status"`
 	Overrides string      `db:"overrides"`
+	// Vetting marks a job that is admitted and still New. Begin, Defer or Cancel is next.
+	Vetting bool `db:"vetting"`
 	// Key is random, and stays with the task for life.
 	Key string `db:"run_key"`
 	Output
@@ -75,7 +81,7 @@ type Output struct {
 // State returns the task's state, or ErrFenced.
 func (r *Run) State(ctx context.Context) (State, error) {
 	return retry(ctx, r, func() (s State, err error) {
-		err = r.store.read(ctx).get(&s, `SELECT t.status, r.overrides, r.run_key,
+		err = r.store.read(ctx).get(&s, `SELECT t.status, r.overrides, r.run_key, r.vetting,
 			coalesce(r.output_dir, '') AS output_dir, coalesce(r.output_prefix, '') AS output_prefix
 			FROM taskinstance t JOIN task_run r ON r.task_id = t.task_id WHERE t.task_id = $1 AND r.job_id = $2`, r.taskID, r.jobID)
 		if errors.Is(err, sql.ErrNoRows) {
@@ -132,8 +138,64 @@ func (r *Run) Rest(ctx context.Context, result task.Status, reason string) (stat
 		if err != nil {
 			return err
 		}
-		return t.exec(`UPDATE taskinstance SET status = $2, reason = coalesce(nullif($3, ''), reason), waiting_for = NULL,
+		err = t.exec(`UPDATE taskinstance SET status = $2, reason = coalesce(nullif($3, ''), reason), waiting_for = NULL,
 			updated_at = {now}, ended_at = coalesce(ended_at, {now}) WHERE task_id = $1`, r.taskID, status, storable(reason, maxReason))
+		if err != nil || status == now || status == task.Completed || status == task.Validated {
+			return err
+		}
+		// Only a person starts the task again, and MaxExceptionsAllowed then counts anew.
+		if err := t.exec(`UPDATE task_step SET forgiven = failed WHERE task_id = $1`, r.taskID); err != nil {
+			return err
+		}
+		switch status {
+		case task.Failed:
+			return t.announceTask(r.Announce, task.EventFailed, r.taskID)
+		case task.CompletedWithErrors:
+			return t.announceTask(r.Announce, task.EventErrors, r.taskID)
+		}
+		return nil
 	})
 	return status, err
+}
+
+// Begin makes a job that has been vetted Pending, unless it has been stopped or cancelled meanwhile.
+func (r *Run) Begin(ctx context.Context, node string) error {
+	return r.write(ctx, func(t *tx, now task.Status) error {
+		if err := t.exec(`UPDATE task_run SET vetting = FALSE, status = 'Pending' WHERE task_id = $1`, r.taskID); err != nil || now != task.New {
+			return err
+		}
+		return t.start(r.taskID, task.Pending, node)
+	})
+}
+
+// Defer ends the run of a job that is being vetted. It stays New, holds nothing, and is looked at again later.
+func (r *Run) Defer(ctx context.Context, waitingFor string, until time.Time) error {
+	return r.write(ctx, func(t *tx, now task.Status) error {
+		if now != task.New {
+			return t.release(r.taskID)
+		}
+		err := t.exec(`UPDATE task_run SET active = FALSE, job_id = NULL, node_id = NULL, not_before = $2 WHERE task_id = $1`, r.taskID, r.store.dialect.timeValue(until))
+		if err != nil {
+			return err
+		}
+		return t.exec(`UPDATE taskinstance SET waiting_for = $2 WHERE task_id = $1`, r.taskID, storable(waitingFor, maxReason))
+	})
+}
+
+// Cancel cancels a job that is being vetted. The run still has to bring it to rest.
+func (r *Run) Cancel(ctx context.Context, reason string) error {
+	return r.write(ctx, func(t *tx, _ task.Status) error { return t.cancel(r.taskID, reason) })
+}
+
+// Pause says that the task waits for its target or, with an empty text, no longer does.
+func (r *Run) Pause(ctx context.Context, waitingFor string) error {
+	return r.write(ctx, func(t *tx, _ task.Status) error { return r.pause(t, waitingFor, waitingFor != "") })
+}
+
+func (r *Run) pause(t *tx, waitingFor string, announce bool) error {
+	err := t.exec(`UPDATE taskinstance SET waiting_for = nullif($2, '') WHERE task_id = $1`, r.taskID, storable(waitingFor, maxReason))
+	if err != nil || !announce {
+		return err
+	}
+	return t.announceTask(r.Announce, task.EventPaused, r.taskID)
 }

@@ -60,6 +60,14 @@ func (s *Steering) SetStatus(to task.Status) error {
 	return nil
 }
 
+// Confirm notes who has confirmed a Validated task, and lets it go on.
+func (s *Steering) Confirm(by string) error {
+	if err := s.t.exec(`UPDATE taskinstance SET confirmed_by = $2, confirmed_at = {now} WHERE task_id = $1`, s.Task.ID, by); err != nil {
+		return err
+	}
+	return s.SetStatus(task.New)
+}
+
 // SetOverrides replaces what `set` has changed.
 func (s *Steering) SetOverrides(text string) error {
 	return s.t.exec(`UPDATE task_run SET overrides = $2 WHERE task_id = $1`, s.Task.ID, text)
@@ -73,12 +81,12 @@ func (s *Steering) Republish() error {
 // SaveStep stores a step's pass, counts and facts.
 func (s *Steering) SaveStep(step *Step) error {
 	c := step.Ledger.Counts
-	err := s.t.exec(`UPDATE task_step SET pass = $3, succeeded = $4, failed = $5, filtered = $6, in_doubt = $7, pending = $8
+	err := s.t.exec(`UPDATE task_step SET pass = $3, succeeded = $4, failed = $5, filtered = $6, in_doubt = $7, pending = $8, forgiven = $5
 		WHERE task_id = $1 AND step = $2`, s.Task.ID, step.Name, step.Pass, c.Succeeded, c.Failed, c.Filtered, c.InDoubt, c.Pending)
 	if err != nil {
 		return err
 	}
-	if err := s.t.begin(s.Task.ID, step.Name, step.Facts, ""); err != nil {
+	if err := s.t.begin(s.Task.ID, step.Name, step.Facts, false); err != nil {
 		return err
 	}
 	return s.t.sumSteps(s.Task.ID)

@@ -72,6 +72,9 @@ type Staging struct {
 	Counts task.Counts
 	// Facts is set with the last block. The step is then staged, and the task In Progress.
 	Facts *Facts
+	// RefuseDuplicate fails the last block if the file is one that the definition has already delivered.
+	// Otherwise Facts.DuplicateOf is set.
+	RefuseDuplicate bool
 }
 
 // Stage stores a block. It leaves a staged step as it is, whose ledger must never start again.
@@ -106,7 +109,10 @@ func (r *Run) Stage(ctx context.Context, s Staging) error {
 			return err
 		}
 		if s.Facts != nil {
-			if err := t.begin(r.taskID, s.Step, *s.Facts, status); err != nil {
+			if err := t.noteInput(r.taskID, &s); err != nil {
+				return err
+			}
+			if err := t.begin(r.taskID, s.Step, *s.Facts, status == task.Pending && !r.Hold); err != nil {
 				return err
 			}
 		}
@@ -144,18 +150,18 @@ func (r *Run) Save(ctx context.Context, step *Step) error {
 		if err != nil {
 			return err
 		}
-		return t.begin(r.taskID, step.Name, step.Facts, status)
+		return t.begin(r.taskID, step.Name, step.Facts, status == task.Pending && !r.Hold)
 	})
 }
 
-func (t *tx) begin(taskID int64, step string, f Facts, status task.Status) error {
+func (t *tx) begin(taskID int64, step string, f Facts, inProgress bool) error {
 	facts, err := json.Marshal(f)
 	if err != nil {
 		return err
 	}
 	err = t.exec(`INSERT INTO task_step_facts (task_id, step, facts) VALUES ($1, $2, $3)
 		ON CONFLICT (task_id, step) DO UPDATE SET facts = $3`, taskID, step, string(facts))
-	if err != nil || status != task.Pending {
+	if err != nil || !inProgress {
 		return err
 	}
 	return t.setStatus(taskID, task.InProgress)

@@ -21,6 +21,11 @@ type NewTask struct {
 	// DueAt is zero for now.
 	DueAt     time.Time
 	CreatedBy string
+	// ScheduleID and Zone are those of the schedule whose tick this is.
+	ScheduleID int64
+	Zone       string
+	// Ticket is the record of a ticket, as a JSON object.
+	Ticket string
 }
 
 // Insert adds a task and returns its id.
@@ -37,9 +42,14 @@ func (t *tx) insertTask(n NewTask) (id int64, err error) {
 	if !n.DueAt.IsZero() {
 		due = t.store.dialect.timeValue(n.DueAt)
 	}
-	err = t.get(&id, `INSERT INTO taskinstance (task_definition_id, process_id, priority, due_at, created_by)
-		VALUES ($1, nullif($2, ''), $3, coalesce($4, {now}), $5) RETURNING task_id`,
-		n.DefinitionID, n.ProcessID, n.Priority, due, n.CreatedBy)
+	err = t.get(&id, `INSERT INTO taskinstance (task_definition_id, process_id, priority, due_at, created_by, schedule_id, time_zone, is_ticket)
+		VALUES ($1, nullif($2, ''), $3, coalesce($4, {now}), $5, nullif(CAST($6 AS BIGINT), 0), nullif($7, ''), $8) RETURNING task_id`,
+		n.DefinitionID, n.ProcessID, n.Priority, due, n.CreatedBy, n.ScheduleID, n.Zone, n.Ticket != "")
+	if err == nil && n.Ticket != "" {
+		if err = t.ensureRun(id); err == nil {
+			err = t.exec(`UPDATE task_run SET ticket = $2 WHERE task_id = $1`, id, n.Ticket)
+		}
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -49,7 +59,8 @@ func (t *tx) insertTask(n NewTask) (id int64, err error) {
 const selectTask = `SELECT t.task_id, t.task_definition_id, coalesce(d.task_name, '') AS task_name, t.process_id,
 	t.priority, t.due_at, t.status, t.total, t.succeeded, t.failed, t.filtered, t.in_doubt, t.pending,
 	coalesce(t.reason, '') AS reason, coalesce(t.waiting_for, '') AS waiting_for, coalesce(t.node, '') AS node,
-	t.created_by, t.started_at, t.updated_at, t.ended_at,
+	t.created_by, t.started_at, t.updated_at, t.ended_at, coalesce(t.confirmed_by, '') AS confirmed_by, t.confirmed_at,
+	t.is_ticket, coalesce(t.schedule_id, 0) AS schedule_id, coalesce(d.process_group, '') AS process_group,
 	coalesce(r.output_dir, '') AS output, coalesce(r.active, FALSE) AS active
 	FROM taskinstance t
 	LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
@@ -70,17 +81,27 @@ func (t *tx) task(id int64) (row task.Task, err error) {
 type Filter struct {
 	// Status is empty for any.
 	Status task.Status
-	Limit  int
+	// Group is a process group, or empty for any.
+	Group string
+	Limit int
 }
 
 // Tasks returns the newest tasks that pass the filter, newest first.
 func (s *Store) Tasks(ctx context.Context, f Filter) ([]task.Task, error) {
-	if f.Status == "" {
-		return list[task.Task](s.read(ctx), selectTask+`ORDER BY t.task_id DESC LIMIT $1`, f.Limit)
+	// The ids are found first, so that only the rows returned are joined.
+	where, args := "TRUE", []any{f.Limit}
+	add := func(condition string, value any) {
+		args = append(args, value)
+		where += " AND " + fmt.Sprintf(condition, len(args))
 	}
-	// The ids come from the index alone, so that only the rows returned are joined.
+	if f.Status != "" {
+		add(`status = $%d`, f.Status)
+	}
+	if f.Group != "" {
+		add(`task_definition_id IN (SELECT task_definition_id FROM taskdefinition WHERE lower(process_group) = lower($%d))`, f.Group)
+	}
 	return list[task.Task](s.read(ctx), selectTask+`WHERE t.task_id IN (
-		SELECT task_id FROM taskinstance WHERE status = $2 ORDER BY task_id DESC LIMIT $1) ORDER BY t.task_id DESC`, f.Limit, f.Status)
+		SELECT task_id FROM taskinstance WHERE `+where+` ORDER BY task_id DESC LIMIT $1) ORDER BY t.task_id DESC`, args...)
 }
 
 // Order returns a task with its definition and comment.
@@ -98,7 +119,10 @@ func (t *tx) order(id int64) (o task.Order, err error) {
 	}
 	return o, t.get(&o, `SELECT
 		coalesce((SELECT description FROM alert WHERE instance_pk = $1 ORDER BY alert_id LIMIT 1), '') AS comment,
-		coalesce((SELECT overrides FROM task_run WHERE task_id = $1), '') AS overrides`, id)
+		coalesce(r.overrides, '') AS overrides, coalesce(r.ticket, '') AS ticket, coalesce(t.time_zone, '') AS time_zone,
+		coalesce(d.path, '') AS dropped, coalesce(d.next_path, '') AS dropped_next
+		FROM taskinstance t LEFT JOIN task_run r ON r.task_id = t.task_id LEFT JOIN task_drop d ON d.task_id = t.task_id
+		WHERE t.task_id = $1`, id)
 }
 
 // ensureRun makes the task's private row. Its key tells this task from one with the same id in

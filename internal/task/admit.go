@@ -2,18 +2,38 @@ package task
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
+// JobKey is the metadata_key of a definition that stands for a job file.
+const JobKey = "JOB_FILE"
+
+// A Claim is what a task takes while it is active: its chain, its groups and a slot.
+type Claim struct {
+	ID           int64  `db:"task_id"`
+	ProcessID    string `db:"process_id"`
+	DefinitionID int64  `db:"task_definition_id"`
+	Name         string `db:"task_name"`
+	ScheduleID   int64  `db:"schedule_id"`
+	Ticket       bool   `db:"is_ticket"`
+}
+
 // A Candidate is a task that needs a node and has none.
 type Candidate struct {
-	ID        int64     `db:"task_id"`
-	ProcessID string    `db:"process_id"`
-	Status    Status    `db:"status"`
-	DueAt     time.Time `db:"due_at"`
-	Due       bool      `db:"due"`
-	// Active marks a task that was admitted before and has lost its node.
-	Active     bool   `db:"active"`
+	Claim
+	Status Status    `db:"status"`
+	DueAt  time.Time `db:"due_at"`
+	Due    bool      `db:"due"`
+	// Active marks a task that was admitted before and has lost its node, and Started one that has ever run.
+	Active  bool `db:"active"`
+	Started bool `db:"started"`
+	// Job marks the task of a job file, and Deferred one whose preconditions were just found not to hold.
+	Job        bool   `db:"job"`
+	Deferred   bool   `db:"deferred"`
 	HasComment bool   `db:"has_comment"`
 	WaitingFor string `db:"waiting_for"`
 	// Ahead is the first unfinished task of its chain. That is the task itself when its turn has come.
@@ -21,18 +41,18 @@ type Candidate struct {
 	AheadStatus Status `db:"ahead_status"`
 }
 
-// A Holder is an active task. It holds its chain, and a slot on its node if it has one.
+// A Holder is an active task. It has a slot if it has a node.
 type Holder struct {
-	ID        int64  `db:"task_id"`
-	ProcessID string `db:"process_id"`
-	NodeID    string `db:"node_id"`
+	Claim
+	NodeID string `db:"node_id"`
 }
 
 // A Host is a live node that takes tasks.
 type Host struct {
-	ID    string `db:"node_id"`
-	Name  string `db:"name"`
-	Slots int    `db:"slots"`
+	ID      string `db:"node_id"`
+	Name    string `db:"name"`
+	Slots   int    `db:"slots"`
+	Tickets int    `db:"tickets"`
 }
 
 // A Scene is all that admission looks at.
@@ -42,52 +62,113 @@ type Scene struct {
 	Holders    []Holder
 	// Hosts are in order of preference among those that are equally busy.
 	Hosts []Host
+	// Exclusive gives, for each coexistence group, the names or ids of its definitions.
+	Exclusive map[string][]string
 }
 
-// A Verdict either gives a candidate to a host or says what it waits for.
+// A Verdict gives a candidate to a host, or says what it waits for, or cancels it for that.
 type Verdict struct {
 	Candidate
-	Host *Host
-	Wait string
+	Host   *Host
+	Wait   string
+	Cancel bool
 }
 
-// WaitSlot is what a task waits for when only a free slot is missing.
-const WaitSlot = "a free slot (tasks.concurrent)"
+// Acts reports whether the verdict does more than leave the task waiting.
+func (v Verdict) Acts() bool { return v.Host != nil || v.Cancel }
+
+// What a task, or a ticket, waits for when only a free slot is missing.
+const (
+	WaitSlot       = "a free slot (tasks.concurrent)"
+	WaitTicketSlot = "a free slot (tickets.concurrent)"
+)
 
 // Admit decides about every candidate. It runs under one lock, for all nodes.
 func Admit(s Scene) []Verdict {
-	load := map[string]int{}
-	chains := map[string]int64{}
-	for _, h := range s.Holders {
-		load[h.NodeID]++
-		chains[h.ProcessID] = h.ID
+	h := holdings{scene: &s, groupNames: slices.Sorted(maps.Keys(s.Exclusive)), load: map[slot]int{}, chains: map[string]int64{}, groups: map[string]Claim{}}
+	for _, holder := range s.Holders {
+		h.take(holder.Claim, holder.NodeID)
 	}
 	verdicts := make([]Verdict, len(s.Candidates))
 	for i, c := range s.Candidates {
-		v := Verdict{Candidate: c, Wait: c.obstacle(chains)}
-		if v.Wait == "" {
-			// Winding a task down sends nothing, so it need not wait for a slot.
-			if v.Host = leastBusy(s.Hosts, load, c.Status.WantsWork()); v.Host == nil {
-				v.Wait = WaitSlot
-			} else {
-				load[v.Host.ID]++
-				chains[c.ProcessID] = c.ID
-			}
+		if verdicts[i] = h.judge(c); verdicts[i].Host != nil {
+			h.take(c.Claim, verdicts[i].Host.ID)
 		}
-		verdicts[i] = v
 	}
 	return verdicts
 }
 
-func (c Candidate) obstacle(chains map[string]int64) string {
-	// A row that was inserted as Pending has not been admitted, and waits as a New one does.
-	if !c.Status.WantsWork() || c.Active && c.Status != New {
-		return "" // it was admitted before, or is only to be wound down
+// holdings is who has what, as a round of admission goes on.
+type holdings struct {
+	scene      *Scene
+	groupNames []string
+	load       map[slot]int
+	chains     map[string]int64
+	groups     map[string]Claim
+}
+
+// A slot is a node's room for tasks, or for tickets.
+type slot struct {
+	node   string
+	ticket bool
+}
+
+func (h *holdings) take(c Claim, node string) {
+	h.load[slot{node, c.Ticket}]++
+	h.chains[c.ProcessID] = c.ID
+	for _, group := range h.groupsOf(c) {
+		h.groups[group] = c
 	}
-	holder, held := chains[c.ProcessID]
+}
+
+// groupsOf names what a task must have alone. The tasks of one schedule never overlap.
+func (h *holdings) groupsOf(c Claim) (groups []string) {
+	for _, name := range h.groupNames {
+		if InGroup(h.scene.Exclusive[name], c.DefinitionID, c.Name) {
+			groups = append(groups, "coexistence.exclusive."+name)
+		}
+	}
+	if c.ScheduleID != 0 {
+		groups = append(groups, fmt.Sprint("schedule ", c.ScheduleID))
+	}
+	return groups
+}
+
+// InGroup reports whether a definition is among the members of a coexistence group.
+func InGroup(members []string, id int64, name string) bool {
+	return slices.ContainsFunc(members, func(m string) bool { return strings.EqualFold(m, name) || m == strconv.FormatInt(id, 10) })
+}
+
+func (h *holdings) judge(c Candidate) Verdict {
+	v := Verdict{Candidate: c}
+	// A task that was admitted before, or is only to be wound down, passes. A row that was inserted as
+	// Pending has not been admitted, and waits as a New one does.
+	if c.Status.WantsWork() && (!c.Active || c.Status == New) {
+		if v.Wait = h.obstacle(c); v.Wait != "" {
+			return v
+		}
+		for _, group := range h.groupsOf(c.Claim) {
+			if other, held := h.groups[group]; held && other.ID != c.ID {
+				v.Wait, v.Cancel = fmt.Sprintf("task %d (%s), beside which it may not run (%s)", other.ID, other.Name, group), c.Ticket && !c.Started && c.Status == New
+				return v
+			}
+		}
+	}
+	if v.Host = h.leastBusy(c); v.Host == nil && c.Ticket {
+		v.Wait = WaitTicketSlot
+	} else if v.Host == nil {
+		v.Wait = WaitSlot
+	}
+	return v
+}
+
+func (h *holdings) obstacle(c Candidate) string {
+	holder, held := h.chains[c.ProcessID]
 	switch {
 	case !c.HasComment:
 		return fmt.Sprintf("its comment: a row in alert with instance_pk = %d", c.ID)
+	case c.Ahead != c.ID && c.AheadStatus == Validated:
+		return fmt.Sprintf("task %d of its chain, which is %s: confirm or cancel it", c.Ahead, c.AheadStatus)
 	case c.Ahead != c.ID && c.AheadStatus.Resting():
 		return fmt.Sprintf("task %d of its chain, which is %s: restart or cancel it", c.Ahead, c.AheadStatus)
 	case c.Ahead != c.ID:
@@ -96,19 +177,23 @@ func (c Candidate) obstacle(chains map[string]int64) string {
 		return fmt.Sprintf("task %d of its chain", holder)
 	case !c.Due:
 		return "its due time, " + c.DueAt.UTC().Format(time.RFC3339)
+	case c.Deferred && c.WaitingFor != "":
+		return c.WaitingFor
 	}
 	return ""
 }
 
-func leastBusy(hosts []Host, load map[string]int, needSlot bool) *Host {
-	var best *Host
-	for i := range hosts {
-		h := &hosts[i]
-		if needSlot && load[h.ID] >= h.Slots {
-			continue
+func (h *holdings) leastBusy(c Candidate) (best *Host) {
+	load := func(host *Host) int { return h.load[slot{host.ID, c.Ticket}] }
+	for i := range h.scene.Hosts {
+		host := &h.scene.Hosts[i]
+		room := host.Slots
+		if c.Ticket {
+			room = host.Tickets
 		}
-		if best == nil || load[h.ID] < load[best.ID] {
-			best = h
+		// Winding a task down sends nothing, so it need not wait for a slot.
+		if (load(host) < room || !c.Status.WantsWork()) && (best == nil || load(host) < load(best)) {
+			best = host
 		}
 	}
 	return best

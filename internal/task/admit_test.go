@@ -15,12 +15,12 @@ func scene(t *rapid.T) (s Scene) {
 	held, ahead := map[string]bool{}, map[string]int64{}
 	mostly := rapid.SampledFrom([]bool{true, true, true, false})
 	for id := range rapid.Int64Range(0, 14).Draw(t, "tasks") {
-		c := Candidate{ID: id + 1, ProcessID: fmt.Sprint(rapid.IntRange(0, 7).Draw(t, "chain")), Due: mostly.Draw(t, "due"), HasComment: mostly.Draw(t, "comment")}
+		c := Candidate{Claim: Claim{ID: id + 1, ProcessID: fmt.Sprint(rapid.IntRange(0, 7).Draw(t, "chain"))}, Due: mostly.Draw(t, "due"), HasComment: mostly.Draw(t, "comment")}
 		c.Status = rapid.SampledFrom([]Status{New, New, New, Pending, InProgress, Stopping}).Draw(t, "status")
 		if c.Status == InProgress && !held[c.ProcessID] {
 			held[c.ProcessID], c.Active = true, true
 			node := rapid.SampledFrom([]string{"", "n0", "n1"}).Draw(t, "node")
-			if s.Holders = append(s.Holders, Holder{c.ID, c.ProcessID, node}); node != "" {
+			if s.Holders = append(s.Holders, Holder{c.Claim, node}); node != "" {
 				continue
 			}
 		}

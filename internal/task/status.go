@@ -11,6 +11,7 @@ const (
 	New                 Status = "New"
 	Pending             Status = "Pending"
 	InProgress          Status = "In Progress"
+	Validated           Status = "Validated"
 	Stopping            Status = "Stopping"
 	Stopped             Status = "Stopped"
 	Completed           Status = "Completed"
@@ -20,7 +21,7 @@ const (
 )
 
 // Statuses lists every status.
-var Statuses = []Status{New, Pending, InProgress, Stopping, Stopped, Completed, CompletedWithErrors, Failed, Terminated}
+var Statuses = []Status{New, Pending, InProgress, Validated, Stopping, Stopped, Completed, CompletedWithErrors, Failed, Terminated}
 
 // WantsWork reports whether a task in this status is to be carried forward.
 func (s Status) WantsWork() bool { return s == New || s == Pending || s == InProgress }
@@ -43,8 +44,9 @@ const (
 // The table task_transition holds the same, and a trigger enforces it.
 var transitions = map[Status]struct{ user, engine []Status }{
 	New:                 {[]Status{Stopping, Terminated}, []Status{Pending}},
-	Pending:             {[]Status{Stopping, Terminated}, []Status{InProgress, Completed, CompletedWithErrors, Failed}},
-	InProgress:          {[]Status{Stopping, Terminated}, []Status{Completed, CompletedWithErrors, Failed}},
+	Pending:             {[]Status{Stopping, Terminated}, []Status{InProgress, Validated, Completed, CompletedWithErrors, Failed}},
+	Validated:           {[]Status{Terminated}, []Status{New}},
+	InProgress:          {[]Status{Stopping, Terminated}, []Status{Validated, Completed, CompletedWithErrors, Failed}},
 	Stopping:            {[]Status{Terminated}, []Status{Stopped, Completed, CompletedWithErrors, Failed}},
 	Stopped:             {[]Status{New, Terminated}, nil},
 	Failed:              {[]Status{New, Terminated}, nil},
@@ -59,13 +61,15 @@ func (a Actor) May(from, to Status) bool {
 
 // Rest returns the status of a task whose run has ended. now is the status at that moment, which a
 // user may have changed, and result is what the run came to: Completed, CompletedWithErrors, Failed,
-// or Stopped when it was interrupted. If the status returned wants work, the task is admitted again.
+// Validated, or Stopped when it was interrupted. If the status returned wants work, the task is admitted again.
 func Rest(now, result Status) Status {
 	switch {
 	case now == New:
 		return now // restarted while its files were being written
 	case result == Stopped && now != Stopping:
 		return now // its node is shutting down, or it was cancelled
+	case result == Validated && now == Stopping:
+		return Stopped
 	case Engine.May(now, result):
 		return result
 	}

@@ -8,6 +8,7 @@ type Definition struct {
 	Name     string `db:"task_name" json:"task_name"`
 	Template string `db:"task_launch_action_data" json:"task_launch_action_data"`
 	Key      string `db:"metadata_key" json:"metadata_key"`
+	Group    string `db:"process_group" json:"process_group"`
 }
 
 // DefaultPriority is the priority of a task that names none. Lower goes first.
@@ -23,13 +24,19 @@ type Task struct {
 	DueAt        time.Time `db:"due_at" json:"due_at"`
 	Status       Status    `db:"status" json:"status"`
 	Counts
-	Reason     string     `db:"reason" json:"reason"`
-	WaitingFor string     `db:"waiting_for" json:"waiting_for"`
-	Node       string     `db:"node" json:"node"`
-	CreatedBy  string     `db:"created_by" json:"created_by"`
-	StartedAt  *time.Time `db:"started_at" json:"started_at"`
-	UpdatedAt  time.Time  `db:"updated_at" json:"updated_at"`
-	EndedAt    *time.Time `db:"ended_at" json:"ended_at"`
+	Reason      string     `db:"reason" json:"reason"`
+	WaitingFor  string     `db:"waiting_for" json:"waiting_for"`
+	Node        string     `db:"node" json:"node"`
+	CreatedBy   string     `db:"created_by" json:"created_by"`
+	StartedAt   *time.Time `db:"started_at" json:"started_at"`
+	UpdatedAt   time.Time  `db:"updated_at" json:"updated_at"`
+	EndedAt     *time.Time `db:"ended_at" json:"ended_at"`
+	ConfirmedBy string     `db:"confirmed_by" json:"confirmed_by"`
+	ConfirmedAt *time.Time `db:"confirmed_at" json:"confirmed_at"`
+	IsTicket    bool       `db:"is_ticket" json:"is_ticket"`
+	// ScheduleID is 0 for a task that no schedule has made.
+	ScheduleID int64  `db:"schedule_id" json:"schedule_id,omitempty"`
+	Group      string `db:"process_group" json:"process_group"`
 	// Output is the folder of the result files, once the task has one.
 	Output string `db:"output" json:"output"`
 	// Active is true from admission until the requests have drained and the files are written.
@@ -47,6 +54,13 @@ type Order struct {
 	Comment    string `db:"comment"`
 	// Overrides holds what `set` has changed, as name=value;name=value.
 	Overrides string `db:"overrides"`
+	// Zone is the time zone of <<dueDate>>, or empty for the node's.
+	Zone string `db:"time_zone"`
+	// Ticket is the one record of a ticket, as a JSON object.
+	Ticket string `db:"ticket"`
+	// Dropped is where the file of a drop folder's task is. If it is not there, it is at DroppedNext.
+	Dropped     string `db:"dropped"`
+	DroppedNext string `db:"dropped_next"`
 	// JobFile stands in for the definition's file in jobs/, for a job that is only being looked at.
 	// It never comes from the database.
 	JobFile string `db:"-"`

@@ -6,7 +6,8 @@ CREATE TABLE taskdefinition (
     task_definition_id      bigint PRIMARY KEY,
     task_name               text NOT NULL UNIQUE,
     task_launch_action_data text,
-    metadata_key            text
+    metadata_key            text,
+    process_group           text
 );
 CREATE UNIQUE INDEX taskdefinition_name ON taskdefinition (lower(task_name));
 
@@ -44,9 +45,15 @@ CREATE TABLE taskinstance (
     started_at         timestamptz,
     updated_at         timestamptz NOT NULL DEFAULT now(),
     ended_at           timestamptz,
+    confirmed_by       text,
+    confirmed_at       timestamptz,
+    is_ticket          boolean NOT NULL DEFAULT false,
+    schedule_id        bigint,
+    time_zone          text,
     CONSTRAINT counts_add_up CHECK (total = succeeded + failed + filtered + in_doubt + pending)
 );
-CREATE INDEX taskinstance_queue ON taskinstance (status, priority, task_id);
+CREATE INDEX taskinstance_queue ON taskinstance (status, is_ticket, priority, task_id);
+CREATE UNIQUE INDEX taskinstance_tick ON taskinstance (schedule_id, due_at) WHERE schedule_id IS NOT NULL;
 CREATE INDEX taskinstance_chain ON taskinstance (process_id, priority, task_definition_id, task_id)
     WHERE status NOT IN ('Completed', 'Completed With Errors', 'Terminated');
 
@@ -67,6 +74,9 @@ CREATE TABLE task_run (
     overrides     text NOT NULL DEFAULT '',
     output_dir    text,
     output_prefix text,
+    not_before    timestamptz,
+    vetting       boolean NOT NULL DEFAULT false,
+    ticket        text,
     purge         integer NOT NULL DEFAULT 0
 );
 CREATE INDEX task_run_active ON task_run (task_id) WHERE active;
@@ -132,10 +142,26 @@ CREATE TABLE task_capture (
     PRIMARY KEY (task_id, step, block_no, commit_no)
 );
 
+CREATE TABLE task_input (
+    task_id bigint NOT NULL,
+    step    text NOT NULL,
+    sha256  text NOT NULL,
+    PRIMARY KEY (task_id, step)
+);
+CREATE INDEX task_input_sum ON task_input (sha256, task_id);
+
+CREATE TABLE task_drop (
+    task_id   bigint PRIMARY KEY,
+    path      text NOT NULL,
+    next_path text
+);
+CREATE INDEX task_drop_path ON task_drop (path);
+
 CREATE TABLE node (
     node_id    text PRIMARY KEY,
     name       text NOT NULL UNIQUE,
     slots      integer NOT NULL,
+    tickets    integer NOT NULL,
     timeout_ms bigint NOT NULL,
     beat_ms    bigint NOT NULL,
     started_at timestamptz NOT NULL
@@ -217,13 +243,15 @@ BEGIN
     IF EXISTS (SELECT 1 FROM task_run WHERE task_id = OLD.task_id AND active) THEN
         RAISE 'task % is running. Cancel it first', OLD.task_id;
     END IF;
-    IF OLD.status IN ('Stopped', 'Failed') AND EXISTS (SELECT 1 FROM taskinstance WHERE process_id = OLD.process_id AND status = 'New') THEN
+    IF OLD.status IN ('Stopped', 'Failed', 'Validated') AND EXISTS (SELECT 1 FROM taskinstance WHERE process_id = OLD.process_id AND status = 'New') THEN
         RAISE 'the rest of the chain waits for task %, and would start. Cancel it first', OLD.task_id;
     END IF;
     DELETE FROM alert WHERE instance_pk = OLD.task_id;
     DELETE FROM task_run WHERE task_id = OLD.task_id;
     DELETE FROM task_step WHERE task_id = OLD.task_id;
     DELETE FROM task_step_facts WHERE task_id = OLD.task_id;
+    DELETE FROM task_input WHERE task_id = OLD.task_id;
+    DELETE FROM task_drop WHERE task_id = OLD.task_id;
     DELETE FROM task_block WHERE task_id = OLD.task_id;
     DELETE FROM task_failure WHERE task_id = OLD.task_id;
     DELETE FROM task_capture WHERE task_id = OLD.task_id;

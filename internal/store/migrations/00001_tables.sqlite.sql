@@ -6,7 +6,8 @@ CREATE TABLE taskdefinition (
     task_definition_id      INTEGER PRIMARY KEY,
     task_name               TEXT NOT NULL UNIQUE COLLATE NOCASE,
     task_launch_action_data TEXT,
-    metadata_key            TEXT
+    metadata_key            TEXT,
+    process_group           TEXT
 );
 
 CREATE TABLE task_transition (
@@ -39,9 +40,15 @@ CREATE TABLE taskinstance (
     started_at         TIMESTAMP,
     updated_at         TIMESTAMP NOT NULL DEFAULT (strftime('%Y-%m-%d %H:%M:%f')),
     ended_at           TIMESTAMP,
+    confirmed_by       TEXT,
+    confirmed_at       TIMESTAMP,
+    is_ticket          BOOLEAN NOT NULL DEFAULT FALSE,
+    schedule_id        INTEGER,
+    time_zone          TEXT,
     CONSTRAINT counts_add_up CHECK (total = succeeded + failed + filtered + in_doubt + pending)
 );
-CREATE INDEX taskinstance_queue ON taskinstance (status, priority, task_id);
+CREATE INDEX taskinstance_queue ON taskinstance (status, is_ticket, priority, task_id);
+CREATE UNIQUE INDEX taskinstance_tick ON taskinstance (schedule_id, due_at) WHERE schedule_id IS NOT NULL;
 CREATE INDEX taskinstance_chain ON taskinstance (process_id, priority, task_definition_id, task_id)
     WHERE status NOT IN ('Completed', 'Completed With Errors', 'Terminated');
 
@@ -62,6 +69,9 @@ CREATE TABLE task_run (
     overrides     TEXT NOT NULL DEFAULT '',
     output_dir    TEXT,
     output_prefix TEXT,
+    not_before    TIMESTAMP,
+    vetting       BOOLEAN NOT NULL DEFAULT FALSE,
+    ticket        TEXT,
     purge         INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX task_run_active ON task_run (task_id) WHERE active;
@@ -126,10 +136,26 @@ CREATE TABLE task_capture (
     PRIMARY KEY (task_id, step, block_no, commit_no)
 );
 
+CREATE TABLE task_input (
+    task_id INTEGER NOT NULL,
+    step    TEXT NOT NULL,
+    sha256  TEXT NOT NULL,
+    PRIMARY KEY (task_id, step)
+);
+CREATE INDEX task_input_sum ON task_input (sha256, task_id);
+
+CREATE TABLE task_drop (
+    task_id   INTEGER PRIMARY KEY,
+    path      TEXT NOT NULL,
+    next_path TEXT
+);
+CREATE INDEX task_drop_path ON task_drop (path);
+
 CREATE TABLE node (
     node_id    TEXT PRIMARY KEY,
     name       TEXT NOT NULL UNIQUE,
     slots      INTEGER NOT NULL,
+    tickets    INTEGER NOT NULL,
     timeout_ms INTEGER NOT NULL,
     beat_ms    INTEGER NOT NULL,
     started_at TIMESTAMP NOT NULL
@@ -202,12 +228,14 @@ CREATE TRIGGER taskinstance_delete BEFORE DELETE ON taskinstance BEGIN
     SELECT RAISE(ABORT, 'this task is running. Cancel it first')
     WHERE EXISTS (SELECT 1 FROM task_run WHERE task_id = OLD.task_id AND active);
     SELECT RAISE(ABORT, 'the rest of this task''s chain waits for it, and would start. Cancel it first')
-    WHERE OLD.status IN ('Stopped', 'Failed') AND EXISTS (SELECT 1 FROM taskinstance WHERE process_id = OLD.process_id
+    WHERE OLD.status IN ('Stopped', 'Failed', 'Validated') AND EXISTS (SELECT 1 FROM taskinstance WHERE process_id = OLD.process_id
         AND status NOT IN ('Completed', 'Completed With Errors', 'Terminated') AND +status = 'New');
     DELETE FROM alert WHERE instance_pk = OLD.task_id;
     DELETE FROM task_run WHERE task_id = OLD.task_id;
     DELETE FROM task_step WHERE task_id = OLD.task_id;
     DELETE FROM task_step_facts WHERE task_id = OLD.task_id;
+    DELETE FROM task_input WHERE task_id = OLD.task_id;
+    DELETE FROM task_drop WHERE task_id = OLD.task_id;
     DELETE FROM task_block WHERE task_id = OLD.task_id;
     DELETE FROM task_failure WHERE task_id = OLD.task_id;
     DELETE FROM task_capture WHERE task_id = OLD.task_id;

@@ -7,6 +7,7 @@ INSERT INTO task_transition (old_status, new_status, by_user) VALUES
     ('In Progress', 'Completed', FALSE), ('In Progress', 'Completed With Errors', FALSE), ('In Progress', 'Failed', FALSE),
     ('Stopping', 'Terminated', TRUE), ('Stopping', 'Stopped', FALSE),
     ('Stopping', 'Completed', FALSE), ('Stopping', 'Completed With Errors', FALSE), ('Stopping', 'Failed', FALSE),
+    ('Pending', 'Validated', FALSE), ('In Progress', 'Validated', FALSE), ('Validated', 'New', FALSE), ('Validated', 'Terminated', TRUE),
     ('Stopped', 'New', TRUE), ('Stopped', 'Terminated', TRUE),
     ('Failed', 'New', TRUE), ('Failed', 'Terminated', TRUE),
     ('Completed With Errors', 'New', FALSE), ('Completed With Errors', 'Completed', FALSE), ('Completed With Errors', 'Failed', FALSE);

@@ -1,0 +1,113 @@
+package ops
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"mdmbatch/internal/plan"
+	"mdmbatch/internal/stage"
+	"mdmbatch/internal/task"
+	"mdmbatch/internal/transform"
+	"mdmbatch/record"
+	"mdmbatch/template"
+)
+
+// An InvalidRecord is the error about a ticket's record. No ticket was made.
+type InvalidRecord struct{ Reasons []string }
+
+func (e InvalidRecord) Error() string {
+	return "the record is refused: " + strings.Join(e.Reasons, "; ")
+}
+
+// RecordOf returns the JSON object of a record that is given as NAME=value pairs.
+func RecordOf(fields []template.Variable) (json.RawMessage, error) {
+	var schema record.Schema
+	var values []record.Value
+	for _, f := range fields {
+		if at, _ := schema.Find(f.Name); at >= 0 && record.Fold(schema[at].Name) == record.Fold(f.Name) {
+			return nil, WrongCall("the record has %s twice. A ticket is one record, so give each field once", f.Name)
+		}
+		schema, values = append(schema, record.Field{Name: f.Name}), append(values, record.Value{Text: f.Value})
+	}
+	return schema.AppendJSON(nil, values), nil
+}
+
+// checkTicket reads a record as the task would, and returns it as it is to be stored.
+func (o *Ops) checkTicket(ctx context.Context, order task.Order, given json.RawMessage) (string, error) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(given, &members); err != nil || len(members) == 0 || len(given) > record.MaxSize {
+		return "", InvalidRecord{[]string{`it must be one JSON object of up to 4 MiB, such as {"ID": "7"}`}}
+	}
+	order.Task.ProcessID, order.Task.DueAt, order.Ticket = "0", time.Now(), oneLine(given)
+	p, err := plan.New(o.Config(), order, o.parts)
+	if err != nil {
+		return "", err
+	}
+	step, err := p.TicketStep()
+	if err != nil {
+		return "", CallError{err}
+	}
+	// A form leaves out what is optional. `required` says which of those is an error.
+	for _, f := range step.Spec.Fields {
+		if !strings.Contains(f.Name, ".") && !hasMember(members, f.Name) {
+			name, _ := json.Marshal(f.Name)
+			order.Ticket = fmt.Sprintf("%s,%s:\"\"}", strings.TrimSuffix(order.Ticket, "}"), name)
+		}
+	}
+	if p, err = plan.New(o.Config(), order, o.parts); err != nil {
+		return "", err
+	}
+	return order.Ticket, tryTicket(ctx, p, p.Step(step.Spec.Name))
+}
+
+func oneLine(object json.RawMessage) string {
+	// In valid JSON a line break can only be white space.
+	return strings.TrimSpace(strings.NewReplacer("\n", " ", "\r", " ").Replace(string(object)))
+}
+
+func hasMember(members map[string]json.RawMessage, name string) bool {
+	for member := range members {
+		if record.Fold(member) == record.Fold(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func tryTicket(ctx context.Context, p *plan.Plan, step *plan.Step) error {
+	values := p.Context(nil)
+	// Past the first step, a fault may come from a context that only the steps before it can set.
+	usesContext := func(err error) bool {
+		return step != p.Steps[0] && strings.Contains(strings.ToLower(err.Error()), "job.")
+	}
+	if _, _, err := transform.RunHook(step.Spec.Before, values); err != nil && usesContext(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	in, err := stage.Open(ctx, step, values)
+	if err != nil && usesContext(err) {
+		return nil
+	} else if err != nil {
+		return InvalidRecord{[]string{err.Error()}}
+	}
+	defer in.Close()
+	var rec record.Record
+	_, reject, err := in.Next(&rec)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return InvalidRecord{[]string{err.Error()}}
+	} else if reject == nil {
+		return nil
+	}
+	reasons := in.AllReasons(&rec)
+	if !slices.Contains(reasons, reject.Reason) {
+		reasons = append(reasons, reject.Reason)
+	}
+	return InvalidRecord{reasons}
+}
