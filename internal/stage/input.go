@@ -147,6 +147,10 @@ func (in *Input) Next(rec *record.Record) (block.State, *record.Reject, error) {
 func (in *Input) Finish() (string, error) {
 	if in.pipeline != nil {
 		in.pipeline.Finish()
+	} else {
+		for _, name := range in.spec.Totals {
+			in.values[record.TotalsPrefix+record.Fold(name.Value)] = record.Scalar{Kind: record.Decimal, Text: "0"}
+		}
 	}
 	return in.reading.Finish()
 }
