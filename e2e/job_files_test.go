@@ -50,3 +50,16 @@ steps:
 		h.wantRows(t, "SELECT count(*), count(DISTINCT n) FROM b", "450,450")
 	})
 }
+
+func TestJobOnAnEmptyFileHasTotalsOfZero(t *testing.T) {
+	h := onSQLite(t, "")
+	h.write(t, "jobs/sum.yaml", `
+steps:
+  - {name: sum, read: csv, fields: {N: integer}, totals: [N], after: {set: {job.n: totals.N + 1}}}
+  - {name: show, command: [echo, "<<job.n>>"]}
+`)
+	for _, content := range []string{"", "N\n"} {
+		h.write(t, "input/in.csv", content)
+		wantFile(t, h.output(h.ended(t, 0, "run", "sum", "--file", "in.csv"), "show/output.log"), "1\n")
+	}
+}

@@ -65,7 +65,7 @@ func (s *Step) bindFiles(writes []taskdef.Write, src template.Sources, paths map
 		if w.File == nil {
 			continue
 		}
-		f := File{Append: w.File.Append, Lines: w.File.Encoding == "", Position: i}
+		f := File{Append: w.File.Append, Lines: w.File.Encoding == "" && w.File.Layout == nil, Position: i}
 		// A file that tasks append to is shared, so it stays in the folder that was asked for.
 		base := p.Folder
 		if f.Append {
@@ -100,7 +100,7 @@ func (p *Plan) reserved(path string) bool {
 	return err == nil && (first == "summary.json" || p.Step(first) != nil && (first == rel || resultFile.MatchString(filepath.ToSlash(rel))))
 }
 
-var resultFile = regexp.MustCompile(`^[^/]+/((succeeded|failed|in-doubt|pending)\.csv|output\.log)$`)
+var resultFile = regexp.MustCompile(`^[^/]+/((succeeded|failed|in-doubt|pending|valid)\.csv|output\.log)$`)
 
 // Check returns a *record.Reject for a record that one of the writers cannot take.
 func (w *Writers) Check(rec *record.Record) error {
