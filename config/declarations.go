@@ -130,11 +130,8 @@ var sections = []section{
 		{key: "randomizedWindowSize", def: "0", scope: Task, value: to(number(0, 10_000), func(s *Settings) *int { return &s.RandomizedWindowSize }),
 			doc: "Shuffles records within windows of this size, so that neighbours do not lock each other on the server. 0 keeps the order."},
 	}},
-	{"Input and requests", []setting{
-		{key: "input.encoding", def: "UTF-8", scope: Task, value: to(encoding, func(s *Settings) *string { return &s.Input.Encoding }),
-			doc: "The encoding of input files."},
-		{key: "input.delimiter", def: "auto", scope: Task, value: to(delimiter, func(s *Settings) *rune { return &s.Input.Delimiter }),
-			doc: "What separates the fields of a CSV file. With auto the title line decides."},
+	{"Reading files", readerSettings},
+	{"Blocks and requests", []setting{
 		{key: "commitInterval", def: "10000", scope: Task, value: to(number(1, 1_000_000), func(s *Settings) *int { return &s.CommitInterval }),
 			doc: "How many records make a block. A job file's SQL writers commit each block as one transaction."},
 		{key: "Writer.number", def: "1", scope: Task, value: to(numberOrAuto(16), func(s *Settings) *int { return &s.WriterNumber }),

@@ -11,8 +11,6 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/ianaindex"
 )
 
 // A kind is a type of value. parse gives no error of its own, since that could quote a secret:
@@ -46,10 +44,6 @@ var (
 		func(t, _ string) (string, bool) { return t, memberName.MatchString(t) && !strings.Contains(t, ".") }},
 		map[string]string{"titledsinglelinecsvfilereaderqueue": "csv", "filereaderqueue": "flat"})
 
-	encoding = kind[string]{"an IANA name such as UTF-8, UTF-16LE, windows-1252, ISO-8859-1 or IBM037", func(t, _ string) (string, bool) {
-		e, err := ianaindex.IANA.Encoding(t)
-		return t, err == nil && e != nil
-	}}
 	delimiter = kind[rune]{"auto, comma, semicolon, tab, pipe, space, or one character other than a quote", func(t, _ string) (rune, bool) { return ParseDelimiter(t) }}
 	rate      = kind[float64]{"a number such as 200 or 0.5, or none", parseRate}
 

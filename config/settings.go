@@ -2,7 +2,12 @@
 // scope and description; parsing, checking, the annotated file and the reference come from that.
 package config
 
-import "time"
+import (
+	"time"
+
+	"mdmbatch/copybook"
+	"mdmbatch/record"
+)
 
 // Settings holds the value of every setting. Paths in it are absolute.
 type Settings struct {
@@ -132,11 +137,19 @@ type Submitter struct {
 
 // Input says how the bytes of a file become records.
 type Input struct {
-	// Encoding is an IANA name or alias.
+	// Encoding is empty when the reader decides.
 	Encoding string
 	// Delimiter is 0 when the title line decides.
 	Delimiter rune
 	Duplicate Duplicates
+	Sheet     string
+	Skip      int
+	// Columns all have places, or none has.
+	Columns []record.Column
+	Bytes   bool
+	// Layout is the name of a copybook's file, as it was written. Copybook holds the other options.
+	Layout   string
+	Copybook copybook.Options
 }
 
 // A Categorizer is a way to tell a success from a failure.

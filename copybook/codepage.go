@@ -34,6 +34,12 @@ var (
 
 var pageDressing = regexp.MustCompile(`^(x|cs)?(ebcdic)?(ibm|cp|ccsid|windows)?0*`)
 
+// HasEncoding reports whether name is an encoding that a copybook's file may have.
+func HasEncoding(name string) bool {
+	_, err := newCodePage(name)
+	return err == nil
+}
+
 func newCodePage(name string) (*codePage, error) {
 	base, changes := charmap.CodePage037, map[byte]rune(nil)
 	p := &codePage{ebcdic: true, others: map[rune]byte{}}

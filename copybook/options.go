@@ -73,6 +73,12 @@ type segment struct {
 	pattern *regexp.Regexp
 }
 
+// Check returns what is wrong with the options for any file in an encoding.
+func (o *Options) Check(encoding string) error {
+	_, err := newFormat(o, encoding)
+	return err
+}
+
 func newFormat(o *Options, encoding string) (*format, error) {
 	if o == nil || o.Layout == nil {
 		return nil, errors.New("copybook needs a layout. Name the copybook's file, as in copybook: {layout: customer.cpy}")

@@ -21,7 +21,7 @@ func Fixed(ctx context.Context, src Source) (Reader, error) {
 		return nil, err
 	}
 	if len(src.Columns) == 0 {
-		return nil, errors.New("the input type fixed needs the places of its columns. Read the file in a job, with fixed: {columns: {ID: 1-10}}")
+		return nil, errors.New("the input type fixed needs the places of its columns. Set input.columns, as in ID:1-10,NAME:11-30")
 	}
 	r := &fixedReader{lines: l, columns: src.Columns, unit: "characters", widthOf: func(rune) int { return 1 }}
 	if r.schema, err = givenSchema(src.Columns); err != nil {

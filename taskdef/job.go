@@ -179,6 +179,8 @@ type Read struct {
 	Bytes     bool
 	Skip      int
 	Sheet     string
+	// Copybook is nil for other types.
+	Copybook *Copybook
 
 	Datasource Datasource
 	Query      Text
@@ -243,6 +245,8 @@ type File struct {
 	Type string
 	// Name may hold placeholders.
 	Name string
+	// Layout is nil but for a copybook writer. Planning makes Options.Copybook of it.
+	Layout *Copybook
 	output.Options
 }
 

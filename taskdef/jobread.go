@@ -26,6 +26,7 @@ var readerKeys = map[string][]string{
 	"jsonl":    {"file", "encoding", "columns", "skip"},
 	"xlsx":     {"file", "sheet", "columns", "skip"},
 	"auto":     {"file", "encoding", "delimiter", "sheet", "columns", "skip"},
+	"copybook": append(withCopybook("file"), "asText"),
 	"sql":      withDatasource("query", "fetch"),
 	customType: {"file", "encoding", "delimiter", "columns", "skip"},
 }
@@ -75,7 +76,7 @@ func (n node) reader() *Read {
 	}
 	r := &Read{At: o.at(), Type: o.key, File: o.get("file").text(), Encoding: o.get("encoding").text(),
 		Delimiter: o.get("delimiter").delimiter(), Columns: o.columns(), Sheet: o.get("sheet").text(),
-		Bytes: o.get("bytes").flag(), Skip: o.get("skip").number(0, math.MaxInt32)}
+		Bytes: o.get("bytes").flag(), Skip: o.get("skip").number(0, math.MaxInt32), Copybook: o.copybook()}
 	if r.Type == "fixed" && !havePlaces(r.Columns) {
 		o.fail("fixed needs the place of each column: write columns: {ID: 1-10}, or add widths")
 	}

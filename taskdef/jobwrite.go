@@ -20,6 +20,7 @@ var writerKeys = map[string][]string{
 	"text":     {"file", "header", "record", "footer", "encoding", "append"},
 	"jsonl":    {"file", "columns", "encoding", "append"},
 	"xlsx":     {"file", "columns", "sheet", "append"},
+	"copybook": withCopybook("file", "append"),
 	"report":   {"file", "columns", "format", "title", "totals"},
 	customType: {"file", "columns", "format", "encoding", "append", "delimiter"},
 }
@@ -77,7 +78,7 @@ func (o object) table() *Table {
 var reportFormats = []string{"pdf", "xlsx", "html", "csv", "txt"}
 
 func (o object) file(name string) *File {
-	f := &File{Type: o.key, Name: name, Options: output.Options{
+	f := &File{Type: o.key, Name: name, Layout: o.copybook(), Options: output.Options{
 		Columns: o.columns(), Format: o.get("format").text(), Encoding: o.get("encoding").text(),
 		Delimiter: o.get("delimiter").delimiter(), Append: o.get("append").flag(),
 		Header: o.get("header").literal(), Record: o.get("record").literal(), Footer: o.get("footer").literal(),

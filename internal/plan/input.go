@@ -92,10 +92,8 @@ func (s *Step) inputType(read *taskdef.Read) (string, error) {
 		name = strings.ToLower(s.Settings.ReaderQueue)
 	case isFlat(taskdef.ParseKey(p.order.Definition.Key)):
 		name = "flat"
-	case strings.HasSuffix(strings.TrimSuffix(strings.ToLower(path), ".gz"), ".jsonl"):
-		name = "jsonl"
 	default:
-		name = "csv"
+		name = TypeFor(path, &s.Settings.Input)
 	}
 	if err == nil && p.parts.Inputs[name] == nil {
 		err = fmt.Errorf("there is no input type %s. Use one of %s", name, strings.Join(slices.Sorted(maps.Keys(p.parts.Inputs)), ", "))
@@ -136,10 +134,8 @@ func (s *Step) Input(ctx record.Context) (in *Input, err error) {
 	default:
 		in.Name = "the input " + in.Type
 	}
-	in.source = input.Source{
-		Name: in.Name, Encoding: cmp.Or(read.Encoding, settings.Input.Encoding), Delimiter: cmp.Or(read.Delimiter, settings.Input.Delimiter),
-		Wanted: s.wanted(src), Columns: read.Columns, Bytes: read.Bytes, Skip: read.Skip,
-	}
+	in.source = s.source
+	in.source.Name, in.source.Wanted = in.Name, s.wanted(src)
 	return in, nil
 }
 

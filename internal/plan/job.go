@@ -150,10 +150,15 @@ func ReadText(path string, limit int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return readText(f, limit)
+}
+
+// readText closes f.
+func readText(f *os.File, limit int64) (string, error) {
 	defer f.Close()
 	text, err := io.ReadAll(io.LimitReader(xtransform.NewReader(f, unicode.BOMOverride(encoding.Nop.NewDecoder())), limit+1))
 	if int64(len(text)) > limit {
-		return "", fmt.Errorf("%s is larger than the limit of %d KiB", path, limit>>10)
+		return "", fmt.Errorf("%s is larger than the limit of %d KiB", f.Name(), limit>>10)
 	}
 	return string(text), err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mdmbatch/config"
+	"mdmbatch/input"
 	"mdmbatch/internal/transform"
 	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
@@ -34,6 +35,8 @@ type Step struct {
 	plan     *Plan
 	position int
 	layers   runtimeoverride.Task
+	// source says how the step's file is read.
+	source input.Source
 }
 
 func (p *Plan) planStep(spec *taskdef.Step, position int) (*Step, error) {
@@ -101,6 +104,9 @@ func jobSettings(settings []taskdef.Setting) []runtimeoverride.JobSetting {
 
 // checkRead finds what is wrong with a reader before an earlier step has had an effect.
 func (s *Step) checkRead(read *taskdef.Read) (err error) {
+	if err := s.planSource(read); err != nil {
+		return err
+	}
 	switch {
 	case s.plan.Classic:
 		_, err = s.Input(nil)
@@ -120,6 +126,8 @@ func (s *Step) planWriters(writes []taskdef.Write, target **config.Datasource) (
 			**target, err = s.plan.datasource(w.Datasource)
 		case outputs[w.File.Type] == nil:
 			err = fmt.Errorf("there is no writer %s. Use one of submit, table, sql, %s", w.File.Type, strings.Join(slices.Sorted(maps.Keys(outputs)), ", "))
+		case w.File.Layout != nil:
+			err = s.plan.planLayout(w.File)
 		}
 		if err != nil {
 			return s.at(w.At, err)
