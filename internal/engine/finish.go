@@ -55,6 +55,9 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 	if err := r.guarded(func() error { return r.publish(ctx, steps, summary) }); err != nil && !errors.As(outcome, new(outputError)) {
 		result, reason = task.Failed, strings.TrimPrefix(reason+". Also, ", ". Also, ")+r.unwritable(err).Error()
 	}
+	if err := r.putAway(ctx, task.Rest(r.state.Status, result)); err != nil {
+		return err
+	}
 	if status, err = r.db.Rest(ctx, result, reason); err != nil {
 		return err
 	}

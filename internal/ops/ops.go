@@ -25,6 +25,11 @@ type Ops struct {
 	Store    *store.Store
 	parts    plan.Parts
 	follower *config.Follower
+
+	mu sync.Mutex
+	// logs is nil outside a node. logged is the last edit that it has been told of.
+	logs   *logging.Logs
+	logged *config.File
 }
 
 // Open reads Batch.properties and opens the task database.
@@ -44,8 +49,34 @@ func (o *Ops) Close() error { return o.Store.Close() }
 
 // Config returns Batch.properties as it now stands or, after a bad edit, as it last was good.
 func (o *Ops) Config() *config.File {
-	file, _ := o.follower.Current()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	file, err := o.follower.Current()
+	if o.logs == nil {
+		return file
+	}
+	if err != nil {
+		o.logs.Error("Batch.properties has a fault; the old settings stay in force", logging.Event("settings.refused"), zap.Error(err))
+	}
+	if file == o.logged {
+		return file
+	}
+	if o.logged != nil {
+		o.logs.SetLevel(file.Settings.Log.Level)
+		o.logs.Info("Batch.properties was read again", logging.Event("settings.reloaded"))
+	}
+	for _, warning := range file.Warnings {
+		o.logs.Warn(warning, logging.Event("settings.warning"))
+	}
+	o.logged = file
 	return file
+}
+
+// LogEdits has Config log each edit of Batch.properties, good or bad.
+func (o *Ops) LogEdits(logs *logging.Logs) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.logs = logs
 }
 
 // Serve is the daemon. When ctx ends it drains and returns.
@@ -58,13 +89,16 @@ func (o *Ops) NewLogs(stderr io.Writer) (*logging.Logs, error) {
 }
 
 func (o *Ops) runNode(ctx context.Context, logs *logging.Logs, only int64) error {
-	current := o.loggedConfig(logs)
+	o.LogEdits(logs)
+	current := o.Config
 	e := &engine.Engine{Store: o.Store, Config: current, Parts: o.parts, Logs: logs}
 	return cluster.Run(ctx, cluster.Options{
 		Store: o.Store, Config: current, Logs: logs, Work: e.Work, Only: only,
 		Post: func(ctx context.Context, e task.Event) error { return o.post(ctx, current(), e) },
 		Duties: []cluster.Duty{
 			func(ctx context.Context, _ cluster.Daemon) { o.followJobs(ctx, current, logs) },
+			func(ctx context.Context, d cluster.Daemon) { o.keepSchedules(ctx, d, logs) },
+			o.watchFolders(current, logs),
 		},
 	})
 }
@@ -84,30 +118,4 @@ func (o *Ops) post(ctx context.Context, file *config.File, e task.Event) (err er
 		return notify.Post(ctx, to, e)
 	}
 	return nil
-}
-
-// loggedConfig returns a function like Config that also logs each edit, good or bad.
-func (o *Ops) loggedConfig(logs *logging.Logs) func() *config.File {
-	var mu sync.Mutex
-	var last *config.File
-	return func() *config.File {
-		mu.Lock()
-		defer mu.Unlock()
-		file, err := o.follower.Current()
-		if err != nil {
-			logs.Error("Batch.properties has a fault; the old settings stay in force", logging.Event("settings.refused"), zap.Error(err))
-		}
-		if file == last {
-			return file
-		}
-		if last != nil {
-			logs.SetLevel(file.Settings.Log.Level)
-			logs.Info("Batch.properties was read again", logging.Event("settings.reloaded"))
-		}
-		for _, warning := range file.Warnings {
-			logs.Warn(warning, logging.Event("settings.warning"))
-		}
-		last = file
-		return file
-	}
 }

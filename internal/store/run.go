@@ -25,6 +25,9 @@ type Run struct {
 	Announce Announce
 	// Hold keeps the task from becoming In Progress, since it is only being validated.
 	Hold bool
+	// AgainIfCancelled has Rest leave a cancelled task to one more run, since its dropped file was put
+	// away for another status.
+	AgainIfCancelled bool
 }
 
 // Run returns the hold of a job on a task. onWait hears of each attempt that is to be repeated.
@@ -127,7 +130,7 @@ func (t *tx) release(taskID int64) error {
 // reason is kept if the task fails.
 func (r *Run) Rest(ctx context.Context, result task.Status, reason string) (status task.Status, err error) {
 	err = r.write(ctx, func(t *tx, now task.Status) error {
-		if status = task.Rest(now, result); !status.Resting() {
+		if status = task.Rest(now, result); !status.Resting() || status == task.Terminated && r.AgainIfCancelled {
 			return t.release(r.taskID)
 		}
 		// A staging that a crash cut short may have left records and counts.

@@ -150,11 +150,15 @@ CREATE TABLE task_input (
 );
 CREATE INDEX task_input_sum ON task_input (sha256, task_id);
 
+-- A row outlives its task, or the file, if still in taken/, would be delivered again.
 CREATE TABLE task_drop (
-    task_id   bigint PRIMARY KEY,
+    drop_key  text PRIMARY KEY,
+    task_id   bigint UNIQUE,
+    dir       text NOT NULL,
     path      text NOT NULL,
     next_path text
 );
+CREATE INDEX task_drop_next ON task_drop (next_path) WHERE next_path IS NOT NULL;
 CREATE INDEX task_drop_path ON task_drop (path);
 
 CREATE TABLE node (
@@ -218,6 +222,8 @@ BEGIN
         NEW.ended_at = now();
         -- A task that was restarted and not yet admitted has counts and files to put right.
         UPDATE task_run SET active = true WHERE task_id = NEW.task_id AND OLD.status = 'New' AND NEW.total > 0;
+        -- A dropped file has to be moved to failed/.
+        UPDATE task_run SET active = true WHERE task_id = (SELECT task_id FROM task_drop WHERE task_id = NEW.task_id);
     END IF;
     RETURN NEW;
 END $$;
@@ -251,7 +257,7 @@ BEGIN
     DELETE FROM task_step WHERE task_id = OLD.task_id;
     DELETE FROM task_step_facts WHERE task_id = OLD.task_id;
     DELETE FROM task_input WHERE task_id = OLD.task_id;
-    DELETE FROM task_drop WHERE task_id = OLD.task_id;
+    UPDATE task_drop SET task_id = NULL WHERE task_id = OLD.task_id;
     DELETE FROM task_block WHERE task_id = OLD.task_id;
     DELETE FROM task_failure WHERE task_id = OLD.task_id;
     DELETE FROM task_capture WHERE task_id = OLD.task_id;

@@ -144,11 +144,15 @@ CREATE TABLE task_input (
 );
 CREATE INDEX task_input_sum ON task_input (sha256, task_id);
 
+-- A row outlives its task, or the file, if still in taken/, would be delivered again.
 CREATE TABLE task_drop (
-    task_id   INTEGER PRIMARY KEY,
+    drop_key  TEXT PRIMARY KEY,
+    task_id   INTEGER UNIQUE,
+    dir       TEXT NOT NULL,
     path      TEXT NOT NULL,
     next_path TEXT
 );
+CREATE INDEX task_drop_next ON task_drop (next_path) WHERE next_path IS NOT NULL;
 CREATE INDEX task_drop_path ON task_drop (path);
 
 CREATE TABLE node (
@@ -223,6 +227,14 @@ WHEN NEW.status = 'Terminated' AND OLD.status <> 'Terminated' BEGIN
 END;
 -- +goose StatementEnd
 
+-- A dropped file has to be moved to failed/. A trigger of its own also fires for the rest of a chain.
+-- +goose StatementBegin
+CREATE TRIGGER taskinstance_cancel_drop AFTER UPDATE OF status ON taskinstance
+WHEN NEW.status = 'Terminated' AND OLD.status <> 'Terminated' BEGIN
+    UPDATE task_run SET active = TRUE WHERE task_id = (SELECT task_id FROM task_drop WHERE task_id = NEW.task_id);
+END;
+-- +goose StatementEnd
+
 -- +goose StatementBegin
 CREATE TRIGGER taskinstance_delete BEFORE DELETE ON taskinstance BEGIN
     SELECT RAISE(ABORT, 'this task is running. Cancel it first')
@@ -235,7 +247,7 @@ CREATE TRIGGER taskinstance_delete BEFORE DELETE ON taskinstance BEGIN
     DELETE FROM task_step WHERE task_id = OLD.task_id;
     DELETE FROM task_step_facts WHERE task_id = OLD.task_id;
     DELETE FROM task_input WHERE task_id = OLD.task_id;
-    DELETE FROM task_drop WHERE task_id = OLD.task_id;
+    UPDATE task_drop SET task_id = NULL WHERE task_id = OLD.task_id;
     DELETE FROM task_block WHERE task_id = OLD.task_id;
     DELETE FROM task_failure WHERE task_id = OLD.task_id;
     DELETE FROM task_capture WHERE task_id = OLD.task_id;
