@@ -30,6 +30,7 @@ type Settings struct {
 	// InputRoots and OutputRoots are the folders besides input/ and logs/.
 	InputRoots, OutputRoots []string
 	Log                     Log
+	HTTP                    HTTP
 	Retention               Retention
 
 	Search        Search

@@ -112,7 +112,7 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors.`
 			root.AddCommand(cmd)
 		}
 	}
-	group("Set up", a.demoCommand(), a.initCommand(), a.checkCommand(), a.defineCommand(), a.sandboxCommand())
+	group("Set up", a.demoCommand(), a.initCommand(), a.checkCommand(), a.defineCommand(), a.tokenCommand(), a.sandboxCommand())
 	group("Run", a.serveCommand(), a.submitCommand(), a.runCommand())
 	group("Look", a.previewCommand(), a.explainCommand(), a.graphCommand(), a.statusCommand(), a.failuresCommand(), a.logsCommand())
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.confirmCommand(), a.setCommand(), a.restartCommand(), a.resolveCommand())

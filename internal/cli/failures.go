@@ -10,11 +10,6 @@ import (
 	"mdmbatch/internal/task"
 )
 
-type failureGroup struct {
-	task.FailureGroup
-	Records []task.Failure `json:"records"`
-}
-
 func (a *app) failuresCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "failures ID",
@@ -33,23 +28,16 @@ are in the task's failed.csv and in-doubt.csv.`,
 		if err != nil {
 			return err
 		}
-		found, err := o.Store.FailureGroups(ctx, id)
+		groups, err := o.Failures(ctx, id, ops.FailureQuery{Limit: *limit})
 		if err != nil {
 			return err
-		}
-		groups := make([]failureGroup, len(found))
-		for i, g := range found {
-			groups[i].FailureGroup = g
-			if groups[i].Records, err = o.Store.GroupFailures(ctx, id, g, 0, *limit); err != nil {
-				return err
-			}
 		}
 		return a.show(groups, func() { a.printFailures(t, groups) })
 	})
 	return cmd
 }
 
-func (a *app) printFailures(t task.Task, groups []failureGroup) {
+func (a *app) printFailures(t task.Task, groups []ops.FailureGroup) {
 	a.printf("Task %d is %s. %s\n", t.ID, t.Status, describeCounts(t.Counts))
 	if t.Reason != "" {
 		a.printf("%s\n", indented("  ", t.Reason))

@@ -9,6 +9,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/ops"
+	"mdmbatch/internal/web"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -40,7 +41,7 @@ func (a *app) serve(ctx context.Context) error {
 		var o *ops.Ops
 		if o, err = ops.Open(ctx, path, a.parts); err == nil {
 			defer o.Close()
-			err = o.Serve(ctx, logs)
+			err = serveWithConsole(ctx, o, logs)
 		} else if ctx.Err() != nil {
 			return nil // told to stop before it had started
 		}
@@ -50,4 +51,15 @@ func (a *app) serve(ctx context.Context) error {
 		return exitFailed
 	}
 	return nil
+}
+
+// serveWithConsole keeps the console up through the drain, so that one can watch it.
+func serveWithConsole(ctx context.Context, o *ops.Ops, logs *logging.Logs) error {
+	o.LogEdits(logs)
+	stop, err := web.Start(ctx, o, logs)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	return o.Serve(ctx, logs)
 }

@@ -28,7 +28,7 @@ type Resolution struct {
 // once a node has taken it up; Wait sees to that.
 func (o *Ops) Resolve(ctx context.Context, id int64, r Resolution) (resolved int64, err error) {
 	if r.As != task.RecordSucceeded && r.As != task.RecordFailed {
-		return 0, fmt.Errorf("a record is resolved as succeeded or as failed, not as %q", r.As)
+		return 0, WrongCall("a record is resolved as succeeded or as failed, not as %q", r.As)
 	}
 	_, err = o.Store.Steer(ctx, id, func(s *store.Steering) error {
 		started := slices.IndexFunc(s.Steps, func(step *store.Step) bool { return step.Facts.Command == store.CommandStarted })

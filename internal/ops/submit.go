@@ -38,6 +38,11 @@ type Submission struct {
 	Record json.RawMessage
 	// By is who asks, or empty for the user of this process.
 	By string
+	// Remote marks one that has come over the network from the user By. Its paths then mean what they
+	// would in a task row, and it cannot name a job file by its path.
+	Remote bool
+	// RequestKey is a remote submission's Idempotency-Key, or empty.
+	RequestKey string
 
 	ProcessID string
 	Priority  int
@@ -54,7 +59,7 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	if err != nil {
 		return task.Task{}, err
 	}
-	def, err := o.definition(ctx, s.Definition)
+	def, err := o.definitionFor(ctx, s)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -81,13 +86,47 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	// The copy stays after an error, since the row may be there although the reply to its commit was lost.
 	id, err := o.Store.Insert(ctx, store.NewTask{
 		DefinitionID: def.ID, Comment: comment, ProcessID: s.ProcessID, Priority: s.Priority, DueAt: s.DueAt, Ticket: ticket,
-		CreatedBy: cmp.Or(s.By, UserName()),
+		CreatedBy: cmp.Or(s.By, UserName()), WebUser: s.webUser(), RequestKey: s.RequestKey,
 	})
 	if err != nil {
 		return task.Task{}, err
 	}
 	cluster.Wake(ctx, o.Store)
 	return o.Store.Task(context.WithoutCancel(ctx), id)
+}
+
+// SubmitOnce is Submit, except that a RequestKey which has been seen returns the task that it made then.
+func (o *Ops) SubmitOnce(ctx context.Context, s Submission) (t task.Task, created bool, err error) {
+	earlier := func() (id int64) {
+		if s.RequestKey != "" {
+			id, _ = o.Store.TaskOfRequest(ctx, s.webUser(), s.RequestKey) // the unique index has the last word
+		}
+		return id
+	}
+	id := earlier()
+	if id == 0 {
+		if t, err = o.Submit(ctx, s); err == nil || o.Store.Transient(err) {
+			return t, err == nil, err
+		} else if id = earlier(); id == 0 {
+			return t, false, err
+		}
+	}
+	t, err = o.Store.Task(ctx, id)
+	return t, false, err
+}
+
+func (s Submission) webUser() string {
+	if s.Remote {
+		return strings.ToLower(s.By)
+	}
+	return ""
+}
+
+func (o *Ops) definitionFor(ctx context.Context, s Submission) (task.Definition, error) {
+	if s.Remote {
+		return o.Store.Definition(ctx, s.Definition)
+	}
+	return o.definition(ctx, s.Definition)
 }
 
 // locate checks a submission, and finds its file.
@@ -104,8 +143,8 @@ func (o *Ops) locate(s Submission) (file inputFile, err error) {
 	if s.Record != nil && s.File+s.SQL != "" {
 		return file, WrongCall("a ticket is one record, and reads no file and no query. Give one or the other")
 	}
-	if s.File == "" {
-		return file, nil
+	if s.File == "" || s.Remote {
+		return inputFile{name: s.File}, nil
 	}
 	return o.findInput(s.File)
 }
@@ -138,7 +177,9 @@ func (s Submission) comment(file string) (string, error) {
 		}
 		c.SQLOverride = s.SQL
 	}
-	if s.Output != "" {
+	if s.Output != "" && s.Remote {
+		c.OutputURL = s.Output
+	} else if s.Output != "" {
 		if c.OutputURL, err = filepath.Abs(s.Output); err != nil {
 			return "", err
 		}

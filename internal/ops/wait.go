@@ -44,6 +44,21 @@ func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (
 	}
 }
 
+// Await returns a task once it is at rest or, when ctx ends, as it was last seen.
+func (o *Ops) Await(ctx context.Context, t task.Task) task.Task {
+	for start := time.Now(); !t.AtRest(); {
+		select {
+		case <-ctx.Done():
+			return t
+		case <-time.After(min(time.Millisecond+time.Since(start)/16, 100*time.Millisecond)):
+		}
+		if now, err := o.Store.Task(ctx, t.ID); err == nil {
+			t = now
+		}
+	}
+	return t
+}
+
 // A waiter starts a private node when it finds no daemon.
 type waiter struct {
 	*Ops

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
@@ -18,7 +19,9 @@ func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Wr
 	through := step.Ledger.Pending == 0
 	write := func(f plan.File, records output.Records) (err error) {
 		if !f.Append {
-			err = p.replace(ctx, f, records)
+			if err = p.replace(ctx, f, records); !slices.Contains(step.Facts.Written, f.Path) {
+				step.Facts.Written = append(step.Facts.Written, f.Path)
+			}
 		} else if through {
 			err = p.appendTo(ctx, step, f, records)
 		}

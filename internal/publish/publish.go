@@ -21,6 +21,9 @@ const (
 	SummaryFile   = "summary.json"
 )
 
+// StepFiles lists the files that a step may have in its folder. output.log is what its command has printed.
+var StepFiles = []string{SucceededFile, FailedFile, InDoubtFile, PendingFile, ValidFile, "output.log"}
+
 // A Publisher writes the files of one task.
 type Publisher struct {
 	Run    *store.Run

@@ -33,6 +33,8 @@ type Facts struct {
 	Done *Done `json:"done,omitempty"`
 	// Published is the step's Version when its files were last written.
 	Published string `json:"published,omitempty"`
+	// Written holds the paths of the files that its writers have written.
+	Written []string `json:"written,omitempty"`
 	// Appends is keyed by the path of a file that the step appends to.
 	Appends map[string]*Append `json:"appends,omitempty"`
 }

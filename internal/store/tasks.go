@@ -6,6 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"mdmbatch/internal/task"
@@ -26,6 +28,8 @@ type NewTask struct {
 	Zone       string
 	// Ticket is the record of a ticket, as a JSON object.
 	Ticket string
+	// WebUser and RequestKey, an Idempotency-Key, are set for a task that comes through the console or the API.
+	WebUser, RequestKey string
 }
 
 // Insert adds a task and returns its id.
@@ -42,9 +46,11 @@ func (t *tx) insertTask(n NewTask) (id int64, err error) {
 	if !n.DueAt.IsZero() {
 		due = t.store.dialect.timeValue(n.DueAt)
 	}
-	err = t.get(&id, `INSERT INTO taskinstance (task_definition_id, process_id, priority, due_at, created_by, schedule_id, time_zone, is_ticket)
-		VALUES ($1, nullif($2, ''), $3, coalesce($4, {now}), $5, nullif(CAST($6 AS BIGINT), 0), nullif($7, ''), $8) RETURNING task_id`,
-		n.DefinitionID, n.ProcessID, n.Priority, due, n.CreatedBy, n.ScheduleID, n.Zone, n.Ticket != "")
+	err = t.get(&id, `INSERT INTO taskinstance (task_definition_id, process_id, priority, due_at, created_by, schedule_id, time_zone, is_ticket,
+		web_user, request_key)
+		VALUES ($1, nullif($2, ''), $3, coalesce($4, {now}), $5, nullif(CAST($6 AS BIGINT), 0), nullif($7, ''), $8, nullif($9, ''), nullif($10, ''))
+		RETURNING task_id`,
+		n.DefinitionID, n.ProcessID, n.Priority, due, n.CreatedBy, n.ScheduleID, n.Zone, n.Ticket != "", n.WebUser, n.RequestKey)
 	if err == nil && n.Ticket != "" {
 		if err = t.ensureRun(id); err == nil {
 			err = t.exec(`UPDATE task_run SET ticket = $2 WHERE task_id = $1`, id, n.Ticket)
@@ -60,7 +66,7 @@ const selectTask = `SELECT t.task_id, t.task_definition_id, coalesce(d.task_name
 	t.priority, t.due_at, t.status, t.total, t.succeeded, t.failed, t.filtered, t.in_doubt, t.pending,
 	coalesce(t.reason, '') AS reason, coalesce(t.waiting_for, '') AS waiting_for, coalesce(t.node, '') AS node,
 	t.created_by, t.started_at, t.updated_at, t.ended_at, coalesce(t.confirmed_by, '') AS confirmed_by, t.confirmed_at,
-	t.is_ticket, coalesce(t.schedule_id, 0) AS schedule_id, coalesce(d.process_group, '') AS process_group,
+	coalesce(t.web_user, '') AS web_user, t.is_ticket, coalesce(t.schedule_id, 0) AS schedule_id, coalesce(d.process_group, '') AS process_group,
 	coalesce(r.output_dir, '') AS output, coalesce(r.active, FALSE) AS active
 	FROM taskinstance t
 	LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
@@ -77,13 +83,33 @@ func (t *tx) task(id int64) (row task.Task, err error) {
 	return row, err
 }
 
+// TaskOfRequest returns the id of the task that a user made with an Idempotency-Key, or 0.
+func (s *Store) TaskOfRequest(ctx context.Context, webUser, key string) (id int64, err error) {
+	err = s.read(ctx).get(&id, `SELECT coalesce(max(task_id), 0) FROM taskinstance WHERE web_user = $1 AND request_key = $2`, webUser, key)
+	return id, err
+}
+
+// Output returns where a task's files are. Its Dir is empty until it has any.
+func (s *Store) Output(ctx context.Context, id int64) (o Output, err error) {
+	err = s.read(ctx).get(&o, `SELECT coalesce(max(output_dir), '') AS output_dir, coalesce(max(output_prefix), '') AS output_prefix FROM task_run WHERE task_id = $1`, id)
+	return o, err
+}
+
 // A Filter selects tasks.
 type Filter struct {
 	// Status is empty for any.
 	Status task.Status
 	// Group is a process group, or empty for any.
 	Group string
-	Limit int
+	// Name is that of a definition, or empty for any. Definitions, if not nil, are the only ones.
+	Name        string
+	Definitions []int64
+	WebUser     string
+	// Search finds a task by its id, or by part of its chain, its definition's name, its creator or its reason.
+	Search string
+	// Before, if not 0, leaves out the tasks from that id on.
+	Before int64
+	Limit  int
 }
 
 // Tasks returns the newest tasks that pass the filter, newest first.
@@ -99,6 +125,25 @@ func (s *Store) Tasks(ctx context.Context, f Filter) ([]task.Task, error) {
 	}
 	if f.Group != "" {
 		add(`task_definition_id IN (SELECT task_definition_id FROM taskdefinition WHERE lower(process_group) = lower($%d))`, f.Group)
+	}
+	if f.Name != "" {
+		add(`task_definition_id IN (SELECT task_definition_id FROM taskdefinition WHERE lower(task_name) = lower($%d))`, f.Name)
+	}
+	if f.Definitions != nil {
+		add(`$%d LIKE '%%,' || task_definition_id || ',%%'`, strings.NewReplacer("[", ",", "]", ",", " ", ",").Replace(fmt.Sprint(f.Definitions)))
+	}
+	if f.WebUser != "" {
+		add(`web_user = $%d`, f.WebUser)
+	}
+	if f.Before != 0 {
+		add(`task_id < $%d`, f.Before)
+	}
+	if id, err := strconv.ParseInt(strings.TrimPrefix(f.Search, "#"), 10, 64); err == nil {
+		add(`(task_id = $%d OR process_id = CAST($%[1]d AS TEXT))`, id)
+	} else if f.Search != "" {
+		add(`(lower(process_id || ' ' || created_by || ' ' || coalesce(reason, '')) LIKE $%d ESCAPE '!' OR task_definition_id IN (
+			SELECT task_definition_id FROM taskdefinition WHERE lower(task_name) LIKE $%[1]d ESCAPE '!'))`,
+			"%"+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(strings.ToLower(storable(f.Search, 200)))+"%")
 	}
 	return list[task.Task](s.read(ctx), selectTask+`WHERE t.task_id IN (
 		SELECT task_id FROM taskinstance WHERE `+where+` ORDER BY task_id DESC LIMIT $1) ORDER BY t.task_id DESC`, args...)

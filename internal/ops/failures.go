@@ -1,0 +1,41 @@
+package ops
+
+import (
+	"context"
+
+	"mdmbatch/internal/task"
+)
+
+// A FailureGroup is the failures with one reason code, and some of their records.
+type FailureGroup struct {
+	task.FailureGroup
+	Records []task.Failure `json:"records"`
+}
+
+// A FailureQuery chooses among a task's failures.
+type FailureQuery struct {
+	// Code is empty for every group.
+	Code string
+	// Limit is the most records of each group, from the one past After.
+	After int64
+	Limit int
+}
+
+// Failures returns a task's failures by reason, the commonest first.
+func (o *Ops) Failures(ctx context.Context, id int64, q FailureQuery) ([]FailureGroup, error) {
+	found, err := o.Store.FailureGroups(ctx, id)
+	groups := []FailureGroup{}
+	for _, g := range found {
+		if q.Code != "" && g.Code != q.Code {
+			continue
+		}
+		group := FailureGroup{g, []task.Failure{}}
+		if q.Limit > 0 {
+			if group.Records, err = o.Store.GroupFailures(ctx, id, g, q.After, q.Limit); err != nil {
+				return nil, err
+			}
+		}
+		groups = append(groups, group)
+	}
+	return groups, err
+}

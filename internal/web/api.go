@@ -1,0 +1,181 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"mime"
+	"net/http"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+)
+
+func apiRoutes() []route {
+	routes := []route{
+		{"GET /api/v1/tasks", anyone, (*call).apiTasks},
+		{"POST /api/v1/tasks", senders, (*call).apiSubmit},
+		{"GET /api/v1/tasks/{id}", anyone, (*call).apiTask},
+		{"GET /api/v1/tasks/{id}/failures", anyone, (*call).apiFailures},
+		{"GET /api/v1/tasks/{id}/files", senders, (*call).apiFiles},
+		{"GET /api/v1/tasks/{id}/files/{name...}", senders, (*call).download},
+		{"POST /api/v1/tickets/{name}", senders, (*call).apiTicket},
+	}
+	for _, s := range steerings {
+		routes = append(routes, route{"POST /api/v1/tasks/{id}/" + s.name, s.roles, func(c *call) error {
+			t, err := c.steer(s)
+			if err != nil {
+				return err
+			}
+			return c.json(http.StatusOK, t)
+		}})
+	}
+	return routes
+}
+
+// number reads a whole number from the query.
+func (c *call) number(name string, preset, most int64) (int64, error) {
+	text := c.r.URL.Query().Get(name)
+	if text == "" {
+		return preset, nil
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n < 1 || n > most {
+		return 0, ops.WrongCall("%s must be a whole number from 1 to %d", name, most)
+	}
+	return n, nil
+}
+
+// tasks returns the tasks that the query asks for, of those that the user may see.
+func (c *call) tasks() ([]task.Task, store.Filter, error) {
+	query := c.r.URL.Query()
+	f := store.Filter{Status: task.Status(query.Get("status")), Group: query.Get("group"), Name: query.Get("task_name"), Search: strings.TrimSpace(query.Get("q"))}
+	if f.Status != "" && !slices.Contains(task.Statuses, f.Status) {
+		return nil, f, ops.WrongCall("there is no status %s. Use one of %q", f.Status, task.Statuses)
+	}
+	limit, err := c.number("limit", 50, 1000)
+	before, beforeErr := c.number("before", 0, 1<<62)
+	f.Limit, f.Before = int(limit), before
+	if err := cmp.Or(err, beforeErr, c.narrow(&f)); err != nil {
+		return nil, f, err
+	}
+	tasks, err := c.ops.Tasks(c.ctx, f)
+	return tasks, f, err
+}
+
+func (c *call) apiTasks() error {
+	tasks, _, err := c.tasks()
+	if err != nil {
+		return err
+	}
+	return c.json(http.StatusOK, tasks)
+}
+
+func (c *call) apiTask() error {
+	t, err := c.task()
+	if err != nil {
+		return err
+	}
+	return c.json(http.StatusOK, t)
+}
+
+func (c *call) apiSubmit() error {
+	t, created, err := c.submit()
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Location", "/api/v1/tasks/"+strconv.FormatInt(t.ID, 10))
+	if created {
+		return c.json(http.StatusCreated, t)
+	}
+	return c.json(http.StatusOK, t)
+}
+
+// apiTicket answers 200 for a ticket that has ended, however it did, and 202 for one that goes on.
+func (c *call) apiTicket() error {
+	query := c.r.URL.Query()
+	wait, err := time.ParseDuration(cmp.Or(query.Get("wait"), "10s"))
+	if err != nil || wait < 0 {
+		return ops.WrongCall("wait must be a time with its unit, such as 10s")
+	}
+	query.Del("wait")
+	query.Set("task_name", c.r.PathValue("name"))
+	var req taskRequest
+	if err := req.fromForm(query); err != nil {
+		return unreadable(err)
+	}
+	record, err := io.ReadAll(c.r.Body)
+	if err != nil {
+		return unreadable(err)
+	} else if !json.Valid(record) {
+		return ops.WrongCall(`the body is not JSON. Send the record as one object, such as {"ID": "7"}`)
+	}
+	t, _, err := c.ticket(&req, record, wait)
+	if err != nil {
+		return err
+	}
+	c.w.Header().Set("Location", "/api/v1/tasks/"+strconv.FormatInt(t.ID, 10))
+	if t.AtRest() {
+		return c.json(http.StatusOK, t)
+	}
+	return c.json(http.StatusAccepted, t)
+}
+
+func (c *call) apiFailures() error {
+	t, err := c.task()
+	if err != nil {
+		return err
+	}
+	limit, err := c.number("limit", 20, 1000)
+	after, afterErr := c.number("after", 0, 1<<62)
+	if err := cmp.Or(err, afterErr); err != nil {
+		return err
+	}
+	if !c.seesRecords() {
+		limit = 0
+	}
+	groups, err := c.ops.Failures(c.ctx, t.ID, ops.FailureQuery{Code: c.r.URL.Query().Get("reason_code"), After: after, Limit: int(limit)})
+	if err != nil {
+		return err
+	}
+	return c.json(http.StatusOK, groups)
+}
+
+func (c *call) apiFiles() error {
+	t, err := c.task()
+	if err != nil {
+		return err
+	}
+	files, err := c.ops.Files(c.ctx, t.ID)
+	if err != nil {
+		return err
+	}
+	return c.json(http.StatusOK, append([]ops.TaskFile{}, files...))
+}
+
+// download sends a file as an attachment, so that a report's HTML never runs as a page of the console.
+func (c *call) download() error {
+	t, err := c.task()
+	if err != nil {
+		return err
+	}
+	name := c.r.PathValue("name")
+	f, err := c.ops.OpenFile(c.ctx, t.ID, name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	c.subject = append(c.subject, zap.Int64("task_id", t.ID), zap.String("file", name))
+	c.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": path.Base(name)}))
+	c.w.Header().Set("Content-Type", "application/octet-stream")
+	http.ServeContent(c.w, c.r, "", time.Time{}, f)
+	return nil
+}

@@ -1,0 +1,145 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/logging"
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/store"
+)
+
+// maxBody is the most bytes of a request that uploads no file.
+const maxBody = 5 << 20
+
+// A call is one request, and who makes it.
+type call struct {
+	*server
+	ctx  context.Context
+	w    http.ResponseWriter
+	r    *http.Request
+	user config.User
+	// subject says, for the log, what a call that changes something has changed.
+	subject []zap.Field
+}
+
+// A refusal is an error with the HTTP status that it is answered by.
+type refusal struct {
+	status int
+	text   string
+}
+
+func (r refusal) Error() string { return r.text }
+
+func refuse(status int, format string, args ...any) error {
+	return refusal{status, fmt.Sprintf(format, args...)}
+}
+
+func (s *server) serve(route route, w http.ResponseWriter, r *http.Request) {
+	c := &call{server: s, ctx: r.Context(), w: w, r: r}
+	var err error
+	if route.roles != nil {
+		if err = c.authenticate(); err == nil && !slices.Contains(route.roles, c.user.Role) {
+			err = refuse(http.StatusForbidden, "a %s may not do this", c.user.Role)
+		}
+	}
+	if err == nil {
+		limit := int64(maxBody)
+		if c.isMultipart() && route.roles != nil {
+			limit += c.maxUpload()
+		}
+		r.Body = http.MaxBytesReader(w, r.Body, limit)
+		err = route.handle(c)
+	}
+	if err != nil {
+		c.fail(err)
+	}
+	c.audit(route, err)
+}
+
+// audit logs who changed what, who took a file, and who was refused. It leaves out the URL and the
+// error, which may hold a token or a record.
+func (c *call) audit(route route, err error) {
+	status := http.StatusOK
+	if err != nil {
+		status = c.statusOf(err)
+	}
+	if c.r.Method == http.MethodGet && c.subject == nil && status != http.StatusForbidden || c.user.Name == "" && c.subject == nil {
+		return
+	}
+	c.log.Info(route.pattern, append(c.subject, logging.Event("http.action"), zap.String("user", c.user.Name), zap.String("role", string(c.user.Role)),
+		zap.String("remote", c.r.RemoteAddr), zap.Bool("done", err == nil), zap.Int("http_status", status))...)
+}
+
+func (c *call) isAPI() bool { return strings.HasPrefix(c.r.URL.Path, "/api/") }
+
+func (c *call) isMultipart() bool {
+	return strings.HasPrefix(strings.ToLower(c.r.Header.Get("Content-Type")), "multipart/")
+}
+
+func (c *call) maxUpload() int64 { return int64(c.ops.Config().Settings.HTTP.MaxUploadMiB) << 20 }
+
+// statusOf returns the HTTP status of an error. One that ops gives without a kind says that the task
+// is not in a state for what was asked.
+func (c *call) statusOf(err error) int {
+	if r, ok := errors.AsType[refusal](err); ok {
+		return r.status
+	}
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
+		return http.StatusRequestEntityTooLarge
+	case errors.As(err, new(ops.InvalidRecord)):
+		return http.StatusUnprocessableEntity
+	case errors.As(err, new(ops.CallError)):
+		return http.StatusBadRequest
+	case errors.Is(err, store.ErrNotFound):
+		return http.StatusNotFound
+	case c.ops.Store.Transient(err):
+		return http.StatusServiceUnavailable
+	}
+	return http.StatusConflict
+}
+
+// An apiError is the body of every refusal of the API.
+type apiError struct {
+	Error string `json:"error"`
+	// Reasons lists what is wrong with a ticket's record.
+	Reasons []string `json:"reasons,omitempty"`
+}
+
+func (c *call) describe(err error) (status int, body apiError) {
+	status, body.Error = c.statusOf(err), err.Error()
+	if invalid, ok := errors.AsType[ops.InvalidRecord](err); ok {
+		body.Reasons = invalid.Reasons
+	}
+	switch status {
+	case http.StatusRequestEntityTooLarge:
+		body.Error = fmt.Sprintf("it is too large: a file may have %d MiB (http.maxUploadMiB), and all else %d MiB", c.maxUpload()>>20, maxBody>>20)
+	case http.StatusServiceUnavailable:
+		body.Error = "the database does not answer. Try again shortly"
+	}
+	return status, body
+}
+
+func (c *call) fail(err error) {
+	status, body := c.describe(err)
+	if status == http.StatusUnauthorized {
+		c.w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	_ = c.json(status, body)
+}
+
+func (c *call) json(status int, body any) error {
+	c.w.Header().Set("Content-Type", "application/json")
+	c.w.WriteHeader(status)
+	_ = json.NewEncoder(c.w).Encode(body) // a client that has gone cannot be told
+	return nil
+}

@@ -1,0 +1,146 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/ledger"
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/task"
+)
+
+// A steering changes the task that the path names, for the API and the console alike.
+type steering struct {
+	name  string
+	roles []config.Role
+	do    func(c *call, t task.Task) (task.Task, error)
+}
+
+var steerings = []steering{
+	{"stop", operators, func(c *call, t task.Task) (task.Task, error) { return c.ops.Stop(c.ctx, t.ID) }},
+	{"cancel", senders, (*call).cancel},
+	{"confirm", senders, func(c *call, t task.Task) (task.Task, error) { return c.ops.Confirm(c.ctx, t.ID, c.user.Name) }},
+	{"restart", operators, (*call).restart},
+	{"resolve", operators, (*call).resolve},
+	{"set", operators, (*call).set},
+}
+
+func (c *call) steer(s steering) (task.Task, error) {
+	t, err := c.task()
+	if err != nil {
+		return t, err
+	}
+	return s.do(c, t)
+}
+
+// cancel lets a submitter take back what has not been delivered, and no more.
+func (c *call) cancel(t task.Task) (task.Task, error) {
+	if !c.isOperator() && t.Status != task.Validated && t.Status != task.New {
+		return t, refuse(http.StatusForbidden, "a submitter may cancel a task only while it is New or Validated. Ask an operator")
+	}
+	return c.ops.Cancel(c.ctx, t.ID)
+}
+
+// numbers is a list such as 3,7-9. In JSON it may also be an array of numbers.
+type numbers struct{ ledger.Set }
+
+func (n *numbers) UnmarshalJSON(data []byte) (err error) {
+	if string(data) != "null" {
+		n.Set, err = ledger.ParseSet(strings.Trim(string(data), `"[]`))
+	}
+	return err
+}
+
+func (n *numbers) fromForm(values []string) (err error) {
+	if text := strings.Join(values, ","); text != "" {
+		n.Set, err = ledger.ParseSet(text)
+	}
+	return err
+}
+
+type restartRequest struct {
+	Failed  bool    `json:"failed"`
+	InDoubt bool    `json:"in_doubt"`
+	Blocks  numbers `json:"blocks"`
+	Step    string  `json:"step"`
+}
+
+func (r *restartRequest) fromForm(values url.Values) error {
+	r.Failed, r.InDoubt, r.Step = isTrue(values.Get("failed")), isTrue(values.Get("in_doubt")), values.Get("step")
+	return r.Blocks.fromForm(values["blocks"])
+}
+
+// restart takes a corrected failed.csv as an upload.
+func (c *call) restart(t task.Task) (task.Task, error) {
+	var req restartRequest
+	upload, err := c.readBody(&req)
+	if err != nil {
+		return t, err
+	}
+	defer upload.Discard()
+	r := ops.Restart{Failed: req.Failed, InDoubt: req.InDoubt, Blocks: req.Blocks.Set, Step: req.Step}
+	if upload != nil {
+		r.File = upload.Path
+	}
+	done, err := c.ops.Restart(c.ctx, t.ID, r)
+	return done.Task, err
+}
+
+type resolveRequest struct {
+	As      task.Outcome `json:"as"`
+	Records numbers      `json:"records"`
+	Step    string       `json:"step"`
+}
+
+func (r *resolveRequest) fromForm(values url.Values) error {
+	r.As, r.Step = task.Outcome(values.Get("as")), values.Get("step")
+	return r.Records.fromForm(values["records"])
+}
+
+func (c *call) resolve(t task.Task) (task.Task, error) {
+	var req resolveRequest
+	upload, err := c.readBody(&req)
+	if err != nil {
+		return t, err
+	}
+	defer upload.Discard()
+	r := ops.Resolution{As: req.As, Records: req.Records.Set, Step: req.Step}
+	if upload != nil {
+		r.File = upload.Path
+	}
+	if _, err := c.ops.Resolve(c.ctx, t.ID, r); err != nil {
+		return t, err
+	}
+	// Its files and status follow in a moment.
+	ctx, cancel := context.WithTimeout(c.ctx, 2*time.Second)
+	defer cancel()
+	t.Active = true
+	return c.ops.Await(ctx, t), nil
+}
+
+type setRequest struct {
+	Settings pairs `json:"settings"`
+}
+
+func (r *setRequest) fromForm(values url.Values) error {
+	var t taskRequest
+	err := t.fromForm(values)
+	r.Settings = t.Settings
+	return err
+}
+
+func (c *call) set(t task.Task) (task.Task, error) {
+	var req setRequest
+	upload, err := c.readBody(&req)
+	if upload.Discard(); err == nil && len(req.Settings) == 0 {
+		err = ops.WrongCall(`no setting is given. Send {"settings": {"Submitter.number": 8}}`)
+	}
+	if err != nil {
+		return t, err
+	}
+	return c.ops.Set(c.ctx, t.ID, settingsOf(req.Settings))
+}

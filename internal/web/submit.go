@@ -1,0 +1,167 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/task"
+	"mdmbatch/runtimeoverride"
+	"mdmbatch/template"
+)
+
+// A taskRequest asks for a task. Its names are those of the view task_request, and of submit's flags.
+type taskRequest struct {
+	Name      string `json:"task_name"`
+	Variables pairs  `json:"variables"`
+	Confirm   bool   `json:"confirm"`
+
+	// The rest is for operators.
+	Description string     `json:"description"`
+	File        string     `json:"file"`
+	SQL         string     `json:"sql"`
+	Output      string     `json:"output"`
+	Settings    pairs      `json:"settings"`
+	ProcessID   string     `json:"process_id"`
+	Priority    *int32     `json:"priority"`
+	DueAt       *time.Time `json:"due_at"`
+}
+
+// fromForm takes the same names, with var.NAME and set.KEY for the members of the two objects. An
+// empty field counts as absent.
+func (t *taskRequest) fromForm(values url.Values) error {
+	texts := map[string]*string{
+		"task_name": &t.Name, "description": &t.Description, "file": &t.File, "sql": &t.SQL, "output": &t.Output, "process_id": &t.ProcessID,
+	}
+	t.Variables, t.Settings = pairs{}, pairs{}
+	for name := range values {
+		value := values.Get(name)
+		var err error
+		switch prefix, member, _ := strings.Cut(name, "."); {
+		case value == "":
+		case texts[name] != nil:
+			*texts[name] = value
+		case prefix == "var":
+			t.Variables[member] = value
+		case prefix == "set":
+			t.Settings[member] = value
+		case name == "confirm":
+			if t.Confirm = isTrue(value); !t.Confirm {
+				_, err = strconv.ParseBool(value)
+			}
+		case name == "priority":
+			err = json.Unmarshal([]byte(value), &t.Priority)
+		case name == "due_at":
+			t.DueAt = new(time.Time)
+			err = t.DueAt.UnmarshalText([]byte(value))
+		default:
+			return fmt.Errorf("there is no field %s. The fields are task_name, file, confirm, var.NAME and, for operators, set.KEY, description, sql, output, process_id, priority and due_at", name)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// submission checks that the user may ask for this, and returns it as ops takes it.
+func (c *call) submission(t *taskRequest) (s ops.Submission, err error) {
+	s = ops.Submission{
+		Definition: t.Name, Comment: t.Description, File: t.File, SQL: t.SQL, Output: t.Output, ProcessID: t.ProcessID, Priority: task.DefaultPriority,
+		By: c.user.Name, Remote: true, RequestKey: c.r.Header.Get("Idempotency-Key"),
+	}
+	if !c.isOperator() && (t.Description+t.File+t.SQL+t.Output+t.ProcessID != "" || len(t.Settings) > 0 || t.Priority != nil || t.DueAt != nil) {
+		return s, refuse(http.StatusForbidden, "a submitter gives a definition, an uploaded file, variables and confirm: no description, SQL, path, setting, chain, priority or due time")
+	}
+	if t.Name == "" {
+		return s, ops.WrongCall("task_name is missing. Give the name of a definition")
+	}
+	def, err := c.ops.Store.Definition(c.ctx, t.Name)
+	if len(c.user.Definitions) > 0 && !c.ops.Store.Transient(err) && (err != nil || !c.mayUse(def.ID, def.Name)) {
+		return s, refuse(http.StatusForbidden, "this token is good only for %s", strings.Join(c.user.Definitions, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Variables)) {
+		s.Variables = append(s.Variables, template.Variable{Name: name, Value: t.Variables[name]})
+	}
+	if s.Settings = settingsOf(t.Settings); t.Confirm {
+		s.Settings = append(s.Settings, runtimeoverride.Pair{Name: config.KeyConfirm, Value: "true"})
+	}
+	if t.Priority != nil {
+		s.Priority = int(*t.Priority)
+	}
+	s.DueAt = *cmp.Or(t.DueAt, &time.Time{})
+	return s, err
+}
+
+func settingsOf(p pairs) (settings []runtimeoverride.Pair) {
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		settings = append(settings, runtimeoverride.Pair{Name: name, Value: p[name]})
+	}
+	return settings
+}
+
+// submit makes the task that the body asks for. created is false when the Idempotency-Key has been seen before.
+func (c *call) submit() (t task.Task, created bool, err error) {
+	var req taskRequest
+	upload, err := c.readBody(&req)
+	if err != nil {
+		return t, false, err
+	}
+	s, err := c.submission(&req)
+	if err == nil && upload != nil {
+		if s.File = upload.Name; req.File != "" {
+			err = ops.WrongCall("it both uploads a file and names one. Give one of them")
+		}
+	}
+	if err == nil {
+		t, created, err = c.insert(s)
+	}
+	// After a lost reply from the database the task may exist, and need its file.
+	if !created && !c.ops.Store.Transient(err) {
+		upload.Discard()
+	}
+	return t, created, err
+}
+
+func (c *call) insert(s ops.Submission) (t task.Task, created bool, err error) {
+	if len(s.RequestKey) > 200 {
+		return t, false, ops.WrongCall("the Idempotency-Key has more than 200 bytes. Use a UUID, for example")
+	}
+	// A client that hangs up must not leave it unknown whether there is a task.
+	t, created, err = c.ops.SubmitOnce(context.WithoutCancel(c.ctx), s)
+	if err == nil {
+		c.subject = append(c.subject, zap.Int64("task_id", t.ID), zap.String("task_name", t.Name))
+	}
+	return t, created, err
+}
+
+// maxTicketWait is the longest that a request waits for its ticket.
+const maxTicketWait = 5 * time.Minute
+
+// ticket makes a ticket of one record, and returns it once it is at rest or the wait is over.
+func (c *call) ticket(req *taskRequest, record json.RawMessage, wait time.Duration) (t task.Task, created bool, err error) {
+	s, err := c.submission(req)
+	if err != nil {
+		return t, false, err
+	}
+	s.Record = record
+	if t, created, err = c.insert(s); err != nil {
+		return t, false, err
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, min(wait, maxTicketWait))
+	defer cancel()
+	defer context.AfterFunc(c.closing, cancel)()
+	return c.ops.Await(ctx, t), created, nil
+}
