@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -26,6 +27,10 @@ var claims = map[string]string{
 		grep -count=2 '^10[14],' logs/1/1/succeeded.csv
 		! grep '^10[23],' logs/1/1/succeeded.csv
 		grep -count=3 '^10' logs/2/2/succeeded.csv`,
+	"drop-folder": `await input/drop/done/*day.csv
+		await input/drop/failed/*day.csv
+		kill -INT
+		wait`,
 	"json-api": `stdout '3 succeeded'
 		mdmbatch explain 1 --requests 3
 		stdout -count=2 '"email"'`,
@@ -33,6 +38,10 @@ var claims = map[string]string{
 		grep -count=2 '^[45],' logs/1/1/rejects.csv
 		grep '"11760.39"' logs/1/1/summary.json
 		grep '^%PDF-' logs/1/1/payments.pdf`,
+	"mainframe": `grep 'Postings of Rotterdam, 20300131' logs/2/2/postings.html
+		grep '13,?505.82' logs/2/2/postings.html
+		mdmbatch status 1
+		stdout 'TRL_COUNT is 5, and the number of records is 4'`,
 	"parties": `stdout -count=2 '<OrganizationName>'
 		stdout -count=3 '<City>'
 		grep '^3,Łódź' logs/1/1/no-address.csv`,
@@ -40,8 +49,8 @@ var claims = map[string]string{
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 
-// withErrors finds the commands that a README says will reject records.
-var withErrors = regexp.MustCompile(`(?m)^(.*)# exits with 3$`)
+// withErrors finds the commands that a README says will fail or reject records.
+var withErrors = regexp.MustCompile(`(?m)^(.*)# exits with [13]$`)
 
 func TestExamples(t *testing.T) {
 	readmes, err := filepath.Glob("*/README.md")
@@ -63,7 +72,7 @@ func TestExamples(t *testing.T) {
 			testscript.Run(t, testscript.Params{
 				Files: []string{script},
 				Setup: func(env *testscript.Env) error { return copyExample(name, env.WorkDir) },
-				Cmds:  map[string]func(*testscript.TestScript, bool, []string){"sqlite3": sqlite3},
+				Cmds:  map[string]func(*testscript.TestScript, bool, []string){"sqlite3": sqlite3, "await": await},
 			})
 		})
 	}
@@ -95,4 +104,16 @@ func sqlite3(ts *testscript.TestScript, _ bool, args []string) {
 	defer db.Close()
 	_, err = db.Exec(ts.ReadFile(args[2]))
 	ts.Check(err)
+}
+
+// await waits until a file matches the pattern.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	deadline := time.Now().Add(time.Minute)
+	for now := range time.Tick(20 * time.Millisecond) {
+		if found, _ := filepath.Glob(ts.MkAbs(args[0])); len(found) > 0 {
+			return
+		} else if now.After(deadline) {
+			ts.Fatalf("no file matches %s", args[0])
+		}
+	}
 }
