@@ -78,3 +78,8 @@ func TestCSVWithGivenColumns(t *testing.T) {
 		wantSame(t, outcome(t, open, fileOf(text)), want)
 	}
 }
+
+func TestFixedColumnsDoNotShiftAfterAnAccent(t *testing.T) {
+	src := input.Source{Data: strings.NewReader("café12"), Columns: []record.Column{{Name: "A", From: 1, To: 4}, {Name: "B", From: 5, To: 6}}}
+	wantSame(t, outcome(t, input.Fixed, src), "café|12")
+}

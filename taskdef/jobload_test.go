@@ -92,13 +92,13 @@ func TestJob(t *testing.T) {
 		Write: []Write{
 			{At: on(20), Datasource: Datasource{At: on(20), Name: "dw"}, Table: &Table{"payment", []TableColumn{{"id", "ID"}}, []string{"id"}}},
 			{At: on(21), When: Text{on(22), "AMOUNT > 0"}, Datasource: Datasource{At: on(21), Name: "DW"}, Statement: &Statement{"UPDATE a SET b = <<GROSS>>", true}},
-			{At: on(23), File: &File{"jsonl", "payments-<<dueDate:yyyyMMdd>>.jsonl", output.Options{Append: true}}}},
+			{At: on(23), File: &File{"jsonl", "payments-<<dueDate:yyyyMMdd>>.jsonl", nil, output.Options{Append: true}}}},
 		OnSkip: []Write{{At: on(24), File: &File{Type: "csv", Name: "rejects.csv"}}},
 		After:  Hook{[]Assignment{{"job.large", Text{on(25), "step.large"}}}, Text{on(25), "step.failed > 0 ? 1 : 0"}},
 		Next:   map[int]string{0: End, 1: "report"}, Default: Fail})
 	same(t, *j.Steps[3], Step{At: on(27), Name: "report", Totals: []Text{{on(29), "AMOUNT"}},
 		Read:  &Read{At: on(29), Type: "sql", Datasource: Datasource{At: on(29), Name: "default"}, Query: Text{on(29), "SELECT 1"}},
-		Write: []Write{{At: on(29), File: &File{"report", "payments.PDF", output.Options{Format: "pdf", Title: "Payments", Totals: []string{"AMOUNT"}}}}}})
+		Write: []Write{{At: on(29), File: &File{"report", "payments.PDF", nil, output.Options{Format: "pdf", Title: "Payments", Totals: []string{"AMOUNT"}}}}}})
 	same(t, *j.Steps[4], Step{At: on(30), Name: "archive", Timeout: 24 * time.Hour, Command: &Command{on(31), []string{"gzip", "-9", "007", ""}, true}})
 }
 
@@ -128,7 +128,7 @@ func TestJobForms(t *testing.T) {
 	same(t, *step(writing("{Parquet: {file: p}}")).Write[0].File, File{Type: "parquet", Name: "p"})
 	same(t, step(oneStep("report: {query: q, format: HTML}")).Write[0].File.Name, "a.html")
 	merged := step(writing("[{csv: &c {file: a, columns: [X], append: true}}, {csv: {<<: *c, FILE: b}}]"))
-	same(t, *merged.Write[1].File, File{"csv", "b", output.Options{Columns: []record.Column{{Name: "X"}}, Append: true}})
+	same(t, *merged.Write[1].File, File{"csv", "b", nil, output.Options{Columns: []record.Column{{Name: "X"}}, Append: true}})
 }
 
 func TestJobFilesAsPeopleSaveThem(t *testing.T) {

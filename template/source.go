@@ -126,7 +126,7 @@ func (s Sources) inContext(name string) bool {
 	prefix := key[:strings.IndexByte(key, '.')+1]
 	_, isSet := s.Context[key]
 	return s.Context != nil && prefix != "" &&
-		(isSet || prefix == record.JobPrefix || prefix == record.StepPrefix || prefix == record.TotalsPrefix)
+		(isSet || prefix == record.JobPrefix || prefix == record.StepPrefix || prefix == record.TotalsPrefix || prefix == record.HeaderPrefix)
 }
 
 func (s Sources) column(name string) (record.Member, error) {
@@ -167,6 +167,8 @@ func (s Sources) given(name string) (source Source, found bool, err error) {
 
 func (s Sources) missing(name string) error {
 	switch {
+	case s.inContext(name) && strings.HasPrefix(record.Fold(name), record.HeaderPrefix):
+		return errors.New("has no value: the step has no header with that field. Check the name, and the step's `control`")
 	case s.inContext(name):
 		return errors.New("has no value: nothing before this point of the job gives it one. Set it first, or list the column under totals")
 	case s.Context == nil:

@@ -37,7 +37,7 @@ type Control struct {
 	ended   bool
 	count   controlField
 	sums    []controlSum
-	// unreadable is the first line with an amount that is no number.
+	// unreadable is the first line that is rejected, or has an amount that is no number.
 	unreadable int64
 }
 
@@ -60,22 +60,27 @@ func NewControl(step *taskdef.Step, input record.Schema, read func(*record.Recor
 	}
 	at, _ := input.Find(segmentColumn)
 	c.segment, c.bySegment = max(at, 0), at >= 0
+	for _, segment := range []string{c.spec.Header, c.spec.Trailer} {
+		if m, err := input.Lookup(segment); c.bySegment && segment != "" && m.Field == nil && err == nil {
+			return nil, c.spec.Errorf("control names %s, which is not in the layout. Name one of the reader's segments", segment)
+		}
+	}
 	for i, f := range input {
 		if f.Kind != record.Group || !sameName(f.Name, c.spec.Header) && !sameName(f.Name, c.spec.Trailer) {
 			c.kept, c.schema = append(c.kept, i), append(c.schema, f)
 		}
 	}
 	if c.spec.Count != "" {
-		if c.count, err = c.field(step, input, c.spec.Trailer, c.spec.Count); err != nil {
+		if c.count, err = c.field(step, input, c.spec.Trailer, c.spec.Count, ""); err != nil {
 			return nil, err
 		}
 	}
 	for _, total := range c.spec.Totals {
 		var s controlSum
-		if s.of, err = c.field(step, c.schema, "", total.Field); err != nil {
+		if s.of, err = c.field(step, c.schema, "", total.Field, total.Field); err != nil {
 			return nil, err
 		}
-		if s.stated, err = c.field(step, input, c.spec.Trailer, total.Trailer); err != nil {
+		if s.stated, err = c.field(step, input, c.spec.Trailer, total.Trailer, total.Field); err != nil {
 			return nil, err
 		}
 		c.sums = append(c.sums, s)
@@ -88,8 +93,9 @@ func NewControl(step *taskdef.Step, input record.Schema, read func(*record.Recor
 
 func sameName(a, b string) bool { return record.Fold(a) == record.Fold(b) }
 
-// field finds a number, first among the members of a group. It is read with the format that `fields` gives it.
-func (c *Control) field(step *taskdef.Step, s record.Schema, group, name string) (controlField, error) {
+// field finds a number, first among the members of a group. As text, it is read with the format
+// that `fields` gives to like: a trailer spells its sum as the records spell their amounts.
+func (c *Control) field(step *taskdef.Step, s record.Schema, group, name, like string) (controlField, error) {
 	if m, _ := s.Lookup(group + "." + name); group != "" && len(m.Path) > 1 {
 		name = m.Name
 	}
@@ -99,7 +105,7 @@ func (c *Control) field(step *taskdef.Step, s record.Schema, group, name string)
 	}
 	spec := taskdef.Field{Kind: record.Decimal}
 	for _, f := range step.Fields {
-		if isNumber(f.Kind) && sameName(f.Name, m.Field.Name) {
+		if isNumber(f.Kind) && m.Field.Kind == record.Text && sameName(f.Name, like) {
 			spec.Format = f.Format
 		}
 	}
@@ -147,16 +153,33 @@ func (c *Control) readHeader(input record.Schema, ctx record.Context) error {
 	} else if err != nil || !c.is(c.spec.Header) {
 		return c.spec.Errorf("%s does not start with its header, %s. %s", c.name, c.spec.Header, askAgain)
 	}
-	for _, m := range input.Leaves() {
-		if v := m.Path.Get(c.row.Values); len(m.Path) == 1 || sameName(input[m.Path[0]].Name, c.spec.Header) {
-			value := record.Scalar{Kind: m.Field.Kind, Text: m.Field.Cell(v), Null: v.Null}
-			if m.Field.Nested() {
-				value.Kind = record.Text
-			}
-			ctx[record.HeaderPrefix+record.Fold(m.Field.Name)] = value
+	// The header has the fields that all records share, and the members of its own group.
+	var fields record.Schema
+	var values []record.Value
+	for i, f := range input {
+		if !c.bySegment || f.Kind != record.Group || c.shared(&f, &c.row.Values[i]) {
+			fields, values = append(fields, f), append(values, c.row.Values[i])
 		}
 	}
+	if m, _ := input.Lookup(c.spec.Header); c.bySegment && m.Field != nil && m.Field.Kind == record.Group {
+		fields, values = append(fields, m.Field.Fields...), append(values, m.Path.Get(c.row.Values).Items...)
+	}
+	for _, m := range fields.Leaves() {
+		v := m.Path.Get(values)
+		value := record.Scalar{Kind: m.Field.Kind, Text: m.Field.Cell(v), Null: v.Null}
+		if m.Field.Nested() {
+			value.Kind = record.Text
+		}
+		ctx[record.HeaderPrefix+record.Fold(m.Name)] = value
+	}
 	return nil
+}
+
+// shared reports whether a group of the header's row is one that all records have. The groups of other
+// segments are NULL.
+func (c *Control) shared(group *record.Field, v *record.Value) bool {
+	inner, _ := group.Fields.Lookup(c.spec.Header)
+	return !v.Null && !sameName(group.Name, c.spec.Header) && inner.Field == nil
 }
 
 // Read yields the records as an input.Reader does. It ends with io.EOF only if the feed is whole.
@@ -184,7 +207,7 @@ func (c *Control) Read(rec *record.Record) error {
 	for i := range c.sums {
 		s := &c.sums[i]
 		amount, ok := s.of.number(rec.Values)
-		if s.sum = s.sum.Add(amount); !ok && c.unreadable == 0 {
+		if s.sum = s.sum.Add(amount); (!ok || reject != nil) && c.unreadable == 0 {
 			c.unreadable = rec.Line
 		}
 	}
@@ -217,7 +240,7 @@ func (c *Control) verify() error {
 		compare(&c.sums[i].stated, c.sums[i].sum, "the sum of "+c.sums[i].of.name)
 	}
 	if len(faults) > 0 && c.unreadable > 0 {
-		faults = append(faults, fmt.Sprintf("line %d has an amount that cannot be read", c.unreadable))
+		faults = append(faults, fmt.Sprintf("line %d cannot be read, which may be the cause", c.unreadable))
 	}
 	if len(faults) > 0 {
 		return c.spec.Errorf("the trailer of %s does not match: %s. %s", c.name, strings.Join(faults, "; "), askAgain)
