@@ -24,7 +24,7 @@ func TestScenariosRunAtATinySize(t *testing.T) {
 	for _, want := range []string{
 		"| mdmbatch, sqlite | 1 | 400 |", "| mdmbatch, postgres, SQL, large | 1 | 4000 |", "syncs held",
 		"| mdmbatch, sqlite, capacity 32, 8, 64 | 1 | 104 |", "| mdmbatch, postgres, 200 finished | 1 | 2 |", "| under 2 |",
-		"| mdmbatch, sqlite, 2 writers, 0.1% bad | 1 | 2000 |", "| 100 rejected |",
+		"| mdmbatch, sqlite, 2 writers, 0.1% bad | 1 | 2000 |", "| 100 rejected |", "| mdmbatch, postgres, copybook, large | 1 | 4000 |", "postgres, beside 4 tasks: created to ended",
 	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("%q is missing from:\n%s", want, &out)

@@ -35,7 +35,9 @@ func allScenarios() []scenario {
 		{"auto", "auto, on targets that slow down past their capacity", 1, runAuto},
 		{"follow", "auto, on a target that changes and on one that answers 429", 1, runFollow},
 		{"tasks", "Tasks of one record", 1, runTasks},
+		{"ticket", "Tickets, at 20 ms of delay", 1, runTicket},
 		{"sql", "CSV rows into a PostgreSQL table", 3, runSQL},
+		{"stage", "Staging CSV, copybook and xlsx files", 3, runStage},
 		{"idle", "An idle daemon", 1, runIdle},
 	}
 }
