@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -26,6 +27,9 @@ func (o *Ops) inputDir() string { return plan.InputDir(&o.Config().Settings) }
 
 // findInput looks in the working folder, and then in input/.
 func (o *Ops) findInput(name string) (f inputFile, err error) {
+	if dated.MatchString(name) {
+		return o.futureInput(name)
+	}
 	if f.path, err = filepath.Abs(name); err != nil {
 		return f, err
 	}
@@ -45,12 +49,34 @@ func (o *Ops) findInput(name string) (f inputFile, err error) {
 		return f, WrongCall("%s is a folder. Name a file", f.path)
 	}
 	_, _, err = plan.InputRoots(&o.Config().Settings).Locate(f.path)
-	f.name, f.outside = f.path, err != nil
-	// A name that starts at input/ holds when the home is moved. One with a colon might be read as a URL.
-	if rel, err := filepath.Rel(o.inputDir(), f.path); err == nil && filepath.IsLocal(rel) && !strings.Contains(rel, ":") {
-		f.name = rel
-	}
+	f.name, f.outside = o.inputName(f.path), err != nil
 	return f, nil
+}
+
+var dated = regexp.MustCompile(`(?i)<<dueDate(:[^<>]*)?>>`)
+
+// futureInput places a file that is yet to come, and so cannot be copied: in the working folder if
+// tasks may read there, and otherwise in input/.
+func (o *Ops) futureInput(name string) (f inputFile, err error) {
+	if f.path, err = filepath.Abs(name); err != nil {
+		return f, err
+	}
+	if _, _, err := plan.InputRoots(&o.Config().Settings).Locate(f.path); err != nil && !filepath.IsLocal(name) {
+		return f, CallError{err}
+	} else if err != nil {
+		f.path = filepath.Join(o.inputDir(), name)
+	}
+	f.name = o.inputName(f.path)
+	return f, nil
+}
+
+// inputName returns what <File> holds for a path. A name that starts at input/ holds when the home is
+// moved. One with a colon might be read as a URL.
+func (o *Ops) inputName(path string) string {
+	if rel, err := filepath.Rel(o.inputDir(), path); err == nil && filepath.IsLocal(rel) && !strings.Contains(dated.ReplaceAllString(rel, ""), ":") {
+		return rel
+	}
+	return path
 }
 
 // copyName returns a name that no task has had. Looking for a free one would not do: a task that

@@ -1,0 +1,232 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"mdmbatch/internal/plan"
+	"mdmbatch/internal/schedule"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+)
+
+// A NewSchedule is a schedule as an operator asks for it.
+type NewSchedule struct {
+	// Submission is the task of each tick. It has no DueAt and no Record.
+	Submission
+	Syntax     schedule.Syntax
+	Expression string
+	// Zone is empty for this host's, and Overlap and Missed for their defaults.
+	Zone    string
+	Overlap schedule.Overlap
+	Missed  schedule.Missed
+}
+
+// A Schedule is a schedule as an operator sees it.
+type Schedule struct {
+	store.Schedule
+	// Words is the expression in plain words.
+	Words string `json:"words"`
+	// Next holds the next few ticks, in the schedule's zone. It is empty during a pause and after the last tick.
+	Next     []time.Time `json:"next"`
+	LastTask *task.Task  `json:"last_task"`
+	// Fault says why the schedule can make no task.
+	Fault string `json:"fault,omitempty"`
+	// Warnings come only from AddSchedule.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+const ticksShown = 5
+
+// AddSchedule adds a schedule. Unlike Submit it refuses a task that cannot be planned, since nobody
+// will be watching when that task fails.
+func (o *Ops) AddSchedule(ctx context.Context, n NewSchedule) (Schedule, error) {
+	row, first, err := n.row()
+	if err != nil {
+		return Schedule{}, err
+	}
+	file, err := o.locateScheduled(n.Submission)
+	if err != nil {
+		return Schedule{}, err
+	}
+	def, err := o.definition(ctx, n.Definition)
+	if err != nil {
+		return Schedule{}, err
+	}
+	if file.outside {
+		file.name = copyName(file.path)
+	}
+	if row.Comment, err = n.comment(file.name); err != nil {
+		return Schedule{}, err
+	}
+	row.DefinitionID = def.ID
+	path, err := o.planTick(task.Order{
+		Task:       task.Task{DefinitionID: def.ID, ProcessID: cmp.Or(n.ProcessID, "0"), DueAt: first},
+		Definition: def, Comment: row.Comment, Zone: row.Zone,
+	})
+	if err != nil {
+		return Schedule{}, WrongCall("no schedule was added, since its tasks would fail: %w", err)
+	}
+	var warnings []string
+	if file.outside {
+		copyTo := filepath.Join(o.inputDir(), file.name)
+		if err := copyFile(file.path, copyTo); err != nil {
+			return Schedule{}, err
+		}
+		warnings = append(warnings, fmt.Sprintf("%s was copied to %s, and every tick will see that copy. To read it anew each time, add its folder to input.roots and add the schedule again", file.path, copyTo))
+	} else if _, err := os.Stat(path); path != "" && err != nil {
+		warnings = append(warnings, fmt.Sprintf("the first tick reads %s, which is not there yet", path))
+	}
+	id, err := o.Store.AddSchedule(ctx, row)
+	if err != nil {
+		return Schedule{}, err
+	}
+	added, err := o.Schedule(context.WithoutCancel(ctx), id)
+	added.Warnings = warnings
+	return added, err
+}
+
+// locateScheduled is locate, for a file that need not exist yet.
+func (o *Ops) locateScheduled(s Submission) (inputFile, error) {
+	file, err := o.locate(s)
+	if _, statErr := os.Stat(file.path); file.path != "" && errors.Is(statErr, fs.ErrNotExist) {
+		return o.futureInput(s.File)
+	}
+	return file, err
+}
+
+// row checks all but the task, and returns the first tick.
+func (n NewSchedule) row() (row store.Schedule, first time.Time, err error) {
+	row = store.Schedule{
+		Syntax: n.Syntax, Expression: strings.Join(strings.Fields(n.Expression), " "), Zone: n.Zone,
+		Overlap: cmp.Or(n.Overlap, schedule.OverlapSkip), Missed: cmp.Or(n.Missed, schedule.MissedOnce),
+		ProcessID: n.ProcessID, Priority: n.Priority, CreatedBy: cmp.Or(n.By, UserName()),
+	}
+	switch {
+	case n.Record != nil || !n.DueAt.IsZero():
+		return row, first, WrongCall("a schedule takes no record and no due time. Submit such a task by itself")
+	case row.Overlap != schedule.OverlapSkip && row.Overlap != schedule.OverlapQueue:
+		return row, first, WrongCall("--overlap cannot be %q. Use skip or queue", row.Overlap)
+	case row.Missed != schedule.MissedOnce && row.Missed != schedule.MissedSkip:
+		return row, first, WrongCall("--missed cannot be %q. Use once or skip", row.Missed)
+	case row.Zone == "":
+		if row.Zone = hostZone(); row.Zone == "" {
+			return row, first, WrongCall("this host's time zone has no name that other nodes would know. Give one, as in --tz Europe/Berlin")
+		}
+	}
+	times, err := row.Times()
+	if err != nil {
+		return row, first, CallError{err}
+	}
+	if first = times.Next(time.Now()); first.IsZero() {
+		return row, first, WrongCall("--%s %q never fires: it means %s, which is past. Change the year", row.Syntax, row.Expression, times)
+	}
+	return row, first, nil
+}
+
+// hostZone returns the name of the zone that time.Local is, or nothing if it has none.
+func hostZone() string {
+	name, set := os.LookupEnv("TZ")
+	if name = strings.TrimPrefix(name, ":"); !set {
+		name = "/etc/localtime"
+	}
+	if filepath.IsAbs(name) {
+		target, err := os.Readlink(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			return "UTC"
+		}
+		_, name, _ = strings.Cut(cmp.Or(target, name), "zoneinfo/")
+		return name
+	}
+	return cmp.Or(name, "UTC")
+}
+
+// planTick plans a tick's task, and returns its file if it is a classic task that has one.
+func (o *Ops) planTick(order task.Order) (path string, err error) {
+	file := o.Config()
+	p, err := plan.New(file, order, o.parts)
+	if err != nil || !p.Classic {
+		return "", err
+	}
+	in, err := p.Steps[0].Input(p.Context(nil))
+	if err != nil || in.Path == "" {
+		return "", err
+	}
+	_, _, err = plan.InputRoots(&file.Settings).Locate(in.Path)
+	return in.Path, err
+}
+
+// Schedules returns every schedule, oldest first.
+func (o *Ops) Schedules(ctx context.Context) ([]Schedule, error) {
+	rows, err := o.Store.Schedules(ctx)
+	all := make([]Schedule, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		all[i], err = o.describeSchedule(ctx, rows[i])
+	}
+	return all, err
+}
+
+// Schedule returns one schedule.
+func (o *Ops) Schedule(ctx context.Context, id int64) (Schedule, error) {
+	row, err := o.Store.Schedule(ctx, id)
+	if err != nil {
+		return Schedule{}, err
+	}
+	return o.describeSchedule(ctx, row)
+}
+
+func (o *Ops) describeSchedule(ctx context.Context, row store.Schedule) (Schedule, error) {
+	s := Schedule{Schedule: row, Next: []time.Time{}}
+	if row.LastTaskID != 0 {
+		last, err := o.Store.Task(ctx, row.LastTaskID)
+		if err != nil {
+			return s, err
+		}
+		s.LastTask = &last
+	}
+	times, err := row.Times()
+	if err != nil {
+		s.Fault = err.Error()
+		return s, nil
+	}
+	if s.Words = times.String(); row.Name == "" {
+		s.Fault = fmt.Sprintf("the definition %d is gone. Add it again with `mdmbatch define --id %[1]d`", row.DefinitionID)
+	}
+	for tick := times.Next(time.Now()); !row.Paused && !tick.IsZero() && len(s.Next) < ticksShown; tick = times.Next(tick) {
+		s.Next = append(s.Next, tick)
+	}
+	return s, nil
+}
+
+// PauseSchedule stops a schedule's ticks, and notes who said so. Its tasks go on.
+func (o *Ops) PauseSchedule(ctx context.Context, id int64, by string) (Schedule, error) {
+	if err := o.Store.PauseSchedule(ctx, id, cmp.Or(by, UserName())); err != nil {
+		return Schedule{}, err
+	}
+	return o.Schedule(ctx, id)
+}
+
+// ResumeSchedule ends a pause, and notes who said so. The ticks of the pause are not made up for.
+func (o *Ops) ResumeSchedule(ctx context.Context, id int64, by string) (Schedule, error) {
+	if err := o.Store.ResumeSchedule(ctx, id, cmp.Or(by, UserName())); err != nil {
+		return Schedule{}, err
+	}
+	return o.Schedule(ctx, id)
+}
+
+// RemoveSchedule deletes a schedule and returns what it was. Its tasks stay.
+func (o *Ops) RemoveSchedule(ctx context.Context, id int64) (Schedule, error) {
+	s, err := o.Schedule(ctx, id)
+	if err != nil {
+		return s, err
+	}
+	s.Next = []time.Time{}
+	return s, o.Store.RemoveSchedule(ctx, id)
+}

@@ -1,0 +1,100 @@
+package schedule
+
+import (
+	"fmt"
+	"time"
+)
+
+// Overlap says what a tick does while the schedule's last task has not come to rest.
+type Overlap string
+
+// Missed says what becomes of ticks that no node saw in time.
+type Missed string
+
+// The values of --overlap and --missed.
+const (
+	OverlapSkip  Overlap = "skip"
+	OverlapQueue Overlap = "queue"
+	MissedOnce   Missed  = "once"
+	MissedSkip   Missed  = "skip"
+)
+
+// A tick is missed when it is later than this or, if it fell before the node's start, than that.
+const (
+	lateLimit        = time.Minute
+	lateLimitAtStart = 2 * time.Second
+)
+
+// mostCounted bounds the work that a long outage makes.
+const mostCounted = 1000
+
+// A Run is ticks that follow each other.
+type Run struct {
+	First, Last time.Time
+	// Count stops just past mostCounted.
+	Count int
+}
+
+// Add puts a tick at the end.
+func (r *Run) Add(tick time.Time) {
+	if r.Count == 0 {
+		r.First = tick
+	}
+	r.Last, r.Count = tick, r.Count+1
+}
+
+func (r Run) String() string {
+	first, last := r.First.Format(time.RFC3339), r.Last.Format(time.RFC3339)
+	switch {
+	case r.Count == 1:
+		return "the tick of " + first
+	case r.Count > mostCounted:
+		return fmt.Sprintf("more than %d ticks from %s to %s", mostCounted, first, last)
+	}
+	return fmt.Sprintf("%d ticks from %s to %s", r.Count, first, last)
+}
+
+// Due is what has come of a schedule's ticks up to now.
+type Due struct {
+	// Ticks are to get a task each, and Missed, which lie before them, none.
+	Ticks  []time.Time
+	Missed Run
+	// Next is zero if no tick is left.
+	Next time.Time
+}
+
+// Due sorts the ticks from next to now, for a node that has been up for so long.
+func (t *Times) Due(next, now time.Time, up time.Duration, missed Missed) (d Due) {
+	d.Next = next.In(t.zone)
+	if limit := now.Add(-min(lateLimit, max(up, lateLimitAtStart))); next.Before(limit) {
+		first, latest := d.Next, t.lastBefore(d.Next, limit)
+		d.Next = t.Next(latest)
+		if missed == MissedOnce {
+			d.Ticks, limit = []time.Time{latest}, latest
+		}
+		for tick := first; !tick.IsZero() && tick.Before(limit) && d.Missed.Count <= mostCounted; tick = t.Next(tick) {
+			d.Missed.Add(tick)
+		}
+		if d.Missed.Count > mostCounted {
+			d.Missed.Last = t.lastBefore(first, limit)
+		}
+	}
+	for ; !d.Next.IsZero() && !d.Next.After(now); d.Next = t.Next(d.Next) {
+		d.Ticks = append(d.Ticks, d.Next)
+	}
+	return d
+}
+
+// lastBefore bisects for the last tick before limit, given one such tick.
+func (t *Times) lastBefore(tick, limit time.Time) time.Time {
+	// No tick lies between high and limit.
+	for high := limit; high.After(tick); {
+		middle := tick.Add(high.Sub(tick) / 2).Truncate(time.Second)
+		if next := t.Next(middle); !next.IsZero() && next.Before(limit) {
+			tick = next
+		} else {
+			high = middle
+		}
+	}
+	return tick
+}
