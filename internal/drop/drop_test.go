@@ -63,10 +63,10 @@ func (r *rig) write(names ...string) {
 	}
 }
 
-func (r *rig) has(name string, want bool) {
+func (r *rig) gone(name string) {
 	r.t.Helper()
-	if _, err := os.Lstat(r.path(name)); (err == nil) != want {
-		r.t.Fatalf("%s exists: %v, want %v", name, !want, want)
+	if _, err := os.Lstat(r.path(name)); err == nil {
+		r.t.Fatalf("%s is still there", name)
 	}
 }
 
@@ -96,7 +96,7 @@ func TestOnlyWholeRegularFilesAreTaken(t *testing.T) {
 	r.takes()
 	r.takes("a.csv")
 	r.takes("a.csv")
-	r.has("a.csv", false)
+	r.gone("a.csv")
 }
 
 func TestFileThatIsOpenForWritingWaits(t *testing.T) {
@@ -118,7 +118,7 @@ func TestReadyFile(t *testing.T) {
 	r.write("a.csv", "a.csv.ready", "b.csv", "b.csv.OK", "c.csv", "c.csv.done", "old.csv.ok", "old.csv")
 	must(t, os.Chtimes(r.path("old.csv.ok"), time.Time{}, time.Now().Add(-24*time.Hour)))
 	r.takes("a.csv", "b.csv", "c.csv")
-	r.has("b.csv.OK", false)
+	r.gone("b.csv.OK")
 }
 
 func TestRequiredReadyFile(t *testing.T) {
@@ -128,7 +128,7 @@ func TestRequiredReadyFile(t *testing.T) {
 	r.takes()
 	r.write("A.CSV.go")
 	r.takes("A.CSV")
-	r.has("A.CSV.go", false)
+	r.gone("A.CSV.go")
 }
 
 func TestFaultyWatchKeepsItsFiles(t *testing.T) {
@@ -151,7 +151,7 @@ func TestFileLeftInTakenGetsItsTask(t *testing.T) {
 	r := newRig(t, everything)
 	r.write("a.csv.ok", "taken/persistentities.x/a.csv", "taken/gone.x/b.csv")
 	r.takes()
-	r.has("a.csv.ok", false)
+	r.gone("a.csv.ok")
 	r.takes("a.csv")
 	r.Scanner = &Scanner{Store: r.Store, Definition: r.Definition, Wake: r.Wake, Log: r.Log}
 	r.takes("a.csv")
@@ -181,6 +181,6 @@ func TestPutAwaySurvivesACrashAndOverwritesNothing(t *testing.T) {
 			t.Errorf("%s holds %q, want %q: %v", name, got, want, err)
 		}
 	}
-	r.has("failed/a.csv", false)
-	r.has("taken/"+d.Key, false)
+	r.gone("failed/a.csv")
+	r.gone("taken/"+d.Key)
 }
