@@ -21,12 +21,19 @@ type submissionFlags struct {
 }
 
 func addSubmissionFlags(cmd *cobra.Command) *submissionFlags {
+	s, f := addRecurringFlags(cmd), cmd.Flags()
+	f.StringArrayVar(&s.fields, "record", nil, "a field of a ticket's one record, as `NAME=VALUE`; repeatable")
+	f.StringVar(&s.due, "due", "", "the `TIME` to start: "+dueForms)
+	return s
+}
+
+// addRecurringFlags adds those that also make sense for the task of every tick.
+func addRecurringFlags(cmd *cobra.Command) *submissionFlags {
 	s := &submissionFlags{}
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.Var(once{&s.File}, "file", "the input `FILE`, in the working folder or else in input/")
 	f.Var(once{&s.SQL}, "sql", "the `QUERY` whose rows are the records")
-	f.StringArrayVar(&s.fields, "record", nil, "a field of a ticket's one record, as `NAME=VALUE`; repeatable")
 	f.StringArrayVar(&s.vars, "var", nil, "a value for a placeholder, as `NAME=VALUE`; repeatable")
 	f.Var(once{&s.VarsFile}, "vars", "a `FILE` with NAME=VALUE on each line")
 	f.StringArrayVar(&s.sets, "set", nil, "a setting for this task, as `KEY=VALUE`; repeatable")
@@ -34,7 +41,6 @@ func addSubmissionFlags(cmd *cobra.Command) *submissionFlags {
 	f.StringVar(&s.Output, "output", "", "the `DIR` for the result files, in logs/ or in output.roots")
 	f.StringVar(&s.ProcessID, "process-id", "", "the `CHAIN`: tasks that share it run one at a time")
 	f.Int32Var(&s.priority, "priority", task.DefaultPriority, "lower `N` goes first")
-	f.StringVar(&s.due, "due", "", "the `TIME` to start: "+dueForms)
 	return s
 }
 

@@ -139,8 +139,8 @@ func hostZone() string {
 	}
 	if filepath.IsAbs(name) {
 		target, err := os.Readlink(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			return "UTC"
+		if zone, _ := time.Now().Zone(); err != nil && zone == "UTC" {
+			return zone // an image with no such file, or with a copy of UTC's
 		}
 		_, name, _ = strings.Cut(cmp.Or(target, name), "zoneinfo/")
 		return name

@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 
 	"mdmbatch/internal/cluster"
 	"mdmbatch/internal/logging"
+	"mdmbatch/internal/notify"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
@@ -80,7 +80,7 @@ func (o *Ops) tick(ctx context.Context, id int64, up time.Duration, d cluster.Da
 	return err
 }
 
-// announceMissed returns nil unless the webhook of the schedule's definition asks for missed ticks.
+// announceMissed follows the notify settings of the schedule's definition.
 func (o *Ops) announceMissed(ctx context.Context, id int64, to store.Announce) (store.Announce, error) {
 	s, err := o.Store.Schedule(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
@@ -92,8 +92,5 @@ func (o *Ops) announceMissed(ctx context.Context, id int64, to store.Announce) (
 	if err != nil {
 		return nil, err
 	}
-	if hook := plan.Notify(o.Config(), task.Order{Definition: def}, o.parts); hook.URL == "" || !slices.Contains(hook.On, string(task.EventMissed)) {
-		return nil, nil
-	}
-	return to, nil
+	return notify.Filter(plan.Notify(o.Config(), task.Order{Definition: def}, o.parts), to), nil
 }
