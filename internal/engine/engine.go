@@ -45,6 +45,8 @@ type run struct {
 	// plan is nil if the task could not be planned, for the reason planErr.
 	plan    *plan.Plan
 	planErr error
+	// caveat says what a task that is Validated has not looked at.
+	caveat string
 }
 
 // Work runs a job until its task is at rest, or the node drains. When ctx ends, or the job turns out
@@ -57,6 +59,7 @@ func (e *Engine) Work(ctx context.Context, job cluster.Job) {
 		var closeLog func()
 		r.log, closeLog = e.Logs.Task(e.Config().Settings.Home, job.TaskID, r.order.Task.ProcessID)
 		defer closeLog()
+		r.db.Urgent = r.order.Task.IsTicket
 		if outcome := r.guarded(func() error { return r.attempt(ctx) }); !errors.Is(outcome, errDeferred) {
 			err = r.finish(ctx, outcome)
 		}

@@ -42,7 +42,7 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 	case errors.Is(outcome, errInterrupted):
 		result = task.Stopped
 	case errors.Is(outcome, errValidated):
-		result = task.Validated
+		result, reason = task.Validated, r.caveat
 	case outcome != nil:
 		result, reason = task.Failed, outcome.Error()
 	}
@@ -89,7 +89,7 @@ func (r *run) logEnd(status task.Status, reason string, c task.Counts) {
 	switch {
 	case !status.Resting():
 		r.log.Info("task released; it goes on at the next start, or on another node", append(fields, logging.Event("task.released"))...)
-	case reason != "":
+	case reason != "" && status != task.Validated:
 		r.log.Error("task failed", append(fields, logging.Event("task.failed"), zap.String("reason", reason))...)
 	default:
 		r.log.Info("task ended", append(fields, logging.Event("task.ended"))...)

@@ -30,7 +30,7 @@ func (s *Store) Survey(ctx context.Context, a Admission) ([]task.Verdict, error)
 
 // Admit gives every task that may start to a node.
 func (s *Store) Admit(ctx context.Context, a Admission) (verdicts []task.Verdict, err error) {
-	err = s.write(ctx, func(t *tx) error {
+	err = s.writeAs(ctx, true, func(t *tx) error {
 		if err := s.dialect.serialize(t, admissionLock); err != nil {
 			return err
 		}

@@ -16,6 +16,24 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
+// upToDate reports whether every migration is applied, by one query and with no lock.
+func (s *Store) upToDate(ctx context.Context) bool {
+	var ours, rivers int64
+	err := s.writer.QueryRowContext(ctx, `SELECT (SELECT max(version_id) FROM mdmbatch_version),
+		(SELECT max(version) FROM river_migration WHERE line = 'main')`).Scan(&ours, &rivers)
+	return err == nil && ours == lastVersion(migrationFiles, "migrations") &&
+		rivers == lastVersion(s.RiverDriver().GetMigrationFS("main"), "migration/main")
+}
+
+func lastVersion(files fs.FS, dir string) (last int64) {
+	entries, _ := fs.ReadDir(files, dir)
+	for _, entry := range entries {
+		version, _ := goose.NumericComponent(entry.Name())
+		last = max(last, version)
+	}
+	return last
+}
+
 // migrate runs River's migrations and then ours. The caller holds a lock that keeps other processes out.
 func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, otherSuffix string) error {
 	files, err := fs.Sub(migrationFiles, "migrations")

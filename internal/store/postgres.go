@@ -66,6 +66,9 @@ func openPostgres(ctx context.Context, url string, idleInTransaction time.Durati
 }
 
 func migratePostgres(ctx context.Context, s *Store) error {
+	if s.upToDate(ctx) {
+		return nil
+	}
 	conn, err := s.writer.Conn(ctx)
 	if err != nil {
 		return err
@@ -90,7 +93,7 @@ var postgresWords = strings.NewReplacer(
 
 func (postgresDialect) words() *strings.Replacer { return postgresWords }
 
-func (postgresDialect) turn() func() { return func() {} }
+func (postgresDialect) turn(bool) func() { return func() {} }
 
 func (postgresDialect) serialize(t *tx, lock int64) error {
 	return t.exec(`SELECT pg_advisory_xact_lock($1)`, lock)

@@ -25,6 +25,8 @@ type Run struct {
 	Announce Announce
 	// Hold keeps the task from becoming In Progress, since it is only being validated.
 	Hold bool
+	// Urgent puts the writes of a ticket before those of other tasks.
+	Urgent bool
 	// AgainIfCancelled has Rest leave a cancelled task to one more run, since its dropped file was put
 	// away for another status.
 	AgainIfCancelled bool
@@ -49,7 +51,7 @@ func retry[T any](ctx context.Context, r *Run, fn func() (T, error)) (T, error) 
 // write is the fence: it runs fn only while the job owns the task, and keeps it so until the commit.
 func (r *Run) write(ctx context.Context, fn func(t *tx, status task.Status) error) error {
 	_, err := retry(ctx, r, func() (struct{}, error) {
-		return struct{}{}, r.store.write(ctx, func(t *tx) error {
+		return struct{}{}, r.store.writeAs(ctx, r.Urgent, func(t *tx) error {
 			var status task.Status
 			err := t.get(&status, `SELECT t.status FROM taskinstance t JOIN task_run r ON r.task_id = t.task_id
 				WHERE t.task_id = $1 AND r.job_id = $2 {lock}`, r.taskID, r.jobID)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -53,6 +54,9 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	reader.SetMaxOpenConns(4)
 	reader.SetMaxIdleConns(4)
 	s := &Store{reader: reader, writer: writer, dialect: &sqliteDialect{}}
+	if s.upToDate(ctx) {
+		return s, nil
+	}
 	if err := s.migrate(ctx, goose.DialectSQLite3, ".postgres.sql"); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -62,7 +66,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 type sqliteDialect struct {
 	mu sync.Mutex
 	// restUntil is when the rest that our writes have earned is over.
-	restUntil time.Time
+	restUntil atomic.Pointer[time.Time]
 }
 
 var sqliteWords = strings.NewReplacer(
@@ -75,18 +79,30 @@ func (*sqliteDialect) words() *strings.Replacer { return sqliteWords }
 // turn leaves the write lock free for two fifths of the time. SQLite has no queue: another process
 // tries the lock some twenty times in its first second of waiting, and would starve behind
 // back-to-back commits. A short burst goes through without a rest.
-func (d *sqliteDialect) turn() func() {
+// An urgent write passes those that wait and leaves its rest to them, unless much rest is owed.
+func (d *sqliteDialect) turn(urgent bool) func() {
 	const burst, longestRest = 2 * time.Millisecond, 120 * time.Millisecond
-	d.mu.Lock()
-	if owed := time.Until(d.restUntil); owed > burst {
-		time.Sleep(owed)
+	queues := !urgent || d.owed() > longestRest/2
+	if queues {
+		d.mu.Lock()
+		if owed := d.owed(); owed > burst {
+			time.Sleep(owed)
+		}
 	}
-	start := time.Now()
-	owed := max(0, d.restUntil.Sub(start))
+	start, owed := time.Now(), d.owed()
 	return func() {
-		d.restUntil = time.Now().Add(min(owed+time.Since(start)*2/3, longestRest))
-		d.mu.Unlock()
+		d.restUntil.Store(new(time.Now().Add(min(owed+time.Since(start)*2/3, longestRest))))
+		if queues {
+			d.mu.Unlock()
+		}
 	}
+}
+
+func (d *sqliteDialect) owed() time.Duration {
+	if until := d.restUntil.Load(); until != nil {
+		return max(0, time.Until(*until))
+	}
+	return 0
 }
 
 // serialize has nothing to do: every write transaction is the only one.

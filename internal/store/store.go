@@ -36,7 +36,7 @@ type dialect interface {
 	// words replaces {now}, {nowMs}, {lock} and {skipLocked} in a statement.
 	words() *strings.Replacer
 	// turn waits until this process may write, and returns what ends its turn.
-	turn() (done func())
+	turn(urgent bool) (done func())
 	// serialize makes the transaction the only one, on any node, that holds the lock.
 	serialize(t *tx, lock int64) error
 	insertFailures(t *tx, taskID int64, rows []failureRow) error

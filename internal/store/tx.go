@@ -79,7 +79,12 @@ func (s *Store) read(ctx context.Context) *tx { return &tx{ctx: ctx, store: s} }
 
 // write runs fn in a transaction, once.
 func (s *Store) write(ctx context.Context, fn func(*tx) error) error {
-	defer s.dialect.turn()()
+	return s.writeAs(ctx, false, fn)
+}
+
+// writeAs is write for a transaction that may be urgent, because a ticket waits for it.
+func (s *Store) writeAs(ctx context.Context, urgent bool, fn func(*tx) error) error {
+	defer s.dialect.turn(urgent)()
 	raw, err := s.writer.BeginTxx(ctx, nil)
 	if err != nil {
 		return fromDB(err)
