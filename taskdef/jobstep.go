@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -17,14 +18,14 @@ var (
 	stepKinds = []string{"read", "script", "command", "checkEmpty", "report"}
 	stepKeys  = slices.Concat([]string{"name"}, stepKinds, []string{"control", "fields", "groupBy", "process", "totals", "write", "onSkip",
 		"before", "after", "next", "settings", "timeout", "idempotent", "description"})
-	stepName = regexp.MustCompile(`^[\pL\d_]([\pL\d_.-]{0,62}[\pL\d_])?$`)
+	stepName = regexp.MustCompile(`^[\pL\d_]([\pL\d_.-]*[\pL\d_])?$`)
 )
 
 // step reads all of a step but its `next`, which needs the other steps.
 func (o object) step() *Step {
 	name := o.need("name")
 	s := &Step{At: o.at(), Name: name.text(), Settings: o.get("settings").settings(), Timeout: o.get("timeout").duration()}
-	if !stepName.MatchString(s.Name) {
+	if !stepName.MatchString(s.Name) || utf8.RuneCountInString(s.Name) > 64 {
 		name.fail("%q cannot name a step, since it names a folder too: use up to 64 letters, digits and _, with - or . inside", excerpt(s.Name))
 	} else if strings.EqualFold(s.Name, End) || strings.EqualFold(s.Name, Fail) {
 		name.fail("%s is a word of `next`: give the step another name", s.Name)

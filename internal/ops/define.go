@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
@@ -30,11 +31,12 @@ type Defined struct {
 }
 
 // A name starts with a letter, so that commands can tell it from an id.
-var definitionName = regexp.MustCompile(`^\pL[\pL\pN_. -]{0,99}$`)
+// Its length is checked apart: a counted repeat of \pL takes milliseconds to compile, at each command's start.
+var definitionName = regexp.MustCompile(`^\pL[\pL\pN_. -]*$`)
 
 // Define checks a template and stores its definition.
 func (o *Ops) Define(ctx context.Context, d Define) (done Defined, err error) {
-	if done.Name = strings.TrimSpace(d.Name); !definitionName.MatchString(done.Name) {
+	if done.Name = strings.TrimSpace(d.Name); !definitionName.MatchString(done.Name) || utf8.RuneCountInString(done.Name) > 100 {
 		return done, WrongCall("%q cannot name a definition. Start with a letter, and use up to 100 letters, digits, spaces and _ . -", d.Name)
 	}
 	if done.Template, err = readText("template", d.TemplateFile, template.MaxSize); err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/stage"
@@ -33,6 +34,9 @@ func RecordOf(fields []template.Variable) (json.RawMessage, error) {
 		if at, _ := schema.Find(f.Name); at >= 0 && record.Fold(schema[at].Name) == record.Fold(f.Name) {
 			return nil, WrongCall("the record has %s twice. A ticket is one record, so give each field once", f.Name)
 		}
+		if !utf8.ValidString(f.Name + f.Value) {
+			return nil, WrongCall("the record's field %q is not UTF-8. Set the terminal or the script to UTF-8", f.Name)
+		}
 		schema, values = append(schema, record.Field{Name: f.Name}), append(values, record.Value{Text: f.Value})
 	}
 	return schema.AppendJSON(nil, values), nil
@@ -41,8 +45,8 @@ func RecordOf(fields []template.Variable) (json.RawMessage, error) {
 // checkTicket reads a record as the task would, and returns it as it is to be stored.
 func (o *Ops) checkTicket(ctx context.Context, order task.Order, given json.RawMessage) (string, error) {
 	var members map[string]json.RawMessage
-	if err := json.Unmarshal(given, &members); err != nil || len(members) == 0 || len(given) > record.MaxSize {
-		return "", InvalidRecord{[]string{`it must be one JSON object of up to 4 MiB, such as {"ID": "7"}`}}
+	if err := json.Unmarshal(given, &members); err != nil || len(members) == 0 || len(given) > record.MaxSize || !utf8.Valid(given) {
+		return "", InvalidRecord{[]string{`it must be one JSON object in UTF-8 of up to 4 MiB, such as {"ID": "7"}`}}
 	}
 	order.Task.ProcessID, order.Task.DueAt, order.Ticket = "0", time.Now(), oneLine(given)
 	p, err := plan.New(o.Config(), order, o.parts)

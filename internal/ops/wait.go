@@ -19,8 +19,10 @@ func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (
 	ctx := context.WithoutCancel(interrupt)
 	w := waiter{Ops: o, id: id}
 	defer w.close()
-	lastSeen := time.Now()
-	for delay := 2 * time.Millisecond; ; delay = min(delay*5/4, 25*time.Millisecond) {
+	start, lastSeen := time.Now(), time.Now()
+	for {
+		// Looking late adds at most a fiftieth to the wait, so a ticket is answered at once.
+		delay := min(max(time.Since(start)/50, 2*time.Millisecond), 25*time.Millisecond)
 		t, err := o.Store.Task(ctx, id)
 		if err == nil {
 			lastSeen = time.Now()

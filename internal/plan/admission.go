@@ -88,6 +88,9 @@ func (s *Step) RefusesDuplicate() bool {
 
 // TicketStep returns the step that reads a ticket's record: the first that would read the task's file.
 func (p *Plan) TicketStep() (*Step, error) {
+	if c := &p.comment; c.File+c.InputURL+c.SQLOverride+c.SQLPrefix+c.SQLSuffix != "" || len(c.TaskParameters) > 0 {
+		return nil, errors.New("a ticket is one record, and its comment may name no file and no query. Give one or the other")
+	}
 	for _, s := range p.Steps {
 		if s.Spec.Read != nil && s.readsTaskFile() {
 			return s, nil

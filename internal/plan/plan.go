@@ -147,7 +147,7 @@ func (s *Step) sources(ctx record.Context) template.Sources {
 		RequestBase: p.order.Task.ID*requestsPerTask + int64(s.position)*requestsPerStep, Due: p.due,
 	}}
 	if p.Classic {
-		src.Variables = append(src.Variables, p.comment.Variables...)
+		src.Context, src.Variables = nil, append(src.Variables, p.comment.Variables...)
 	}
 	for name, value := range p.taskHeaders() {
 		src.Variables = append(src.Variables, template.Variable{Name: name, Value: value})

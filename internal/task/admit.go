@@ -192,7 +192,8 @@ func (h *holdings) leastBusy(c Candidate) (best *Host) {
 			room = host.Tickets
 		}
 		// Winding a task down sends nothing, so it need not wait for a slot.
-		if (load(host) < room || !c.Status.WantsWork()) && (best == nil || load(host) < load(best)) {
+		// A ticket takes the first host with room, since any other would find it only at its next poll.
+		if (load(host) < room || !c.Status.WantsWork()) && (best == nil || !c.Ticket && load(host) < load(best)) {
 			best = host
 		}
 	}

@@ -2,6 +2,8 @@ package task
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -66,6 +68,46 @@ func TestAdmit(t *testing.T) {
 			}
 			load[v.Host.ID]++
 			working[v.ProcessID] = v.ID
+		}
+	})
+}
+
+func TestAdmitKeepsGroupsAndTicketSlots(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := Scene{
+			Hosts:     []Host{{ID: "self", Slots: 2, Tickets: 2}, {ID: "other", Slots: 1, Tickets: 1}},
+			Exclusive: map[string][]string{"ab": {"A", "2"}, "bc": {"b", "c"}},
+		}
+		// a and c may run side by side, and d beside anything.
+		clash := func(x, y int64) bool { return x < 4 && y < 4 && max(x-y, y-x) < 2 }
+		var running []Claim
+		blocked := func(c Claim) bool {
+			return slices.ContainsFunc(running, func(r Claim) bool { return clash(r.DefinitionID, c.DefinitionID) })
+		}
+		for id := range rapid.Int64Range(1, 12).Draw(t, "tasks") {
+			def := rapid.Int64Range(1, 4).Draw(t, "definition")
+			c := Claim{ID: id + 1, ProcessID: fmt.Sprint(id), DefinitionID: def, Name: "abcd"[def-1 : def], Ticket: rapid.Bool().Draw(t, "ticket")}
+			// A task that has lost its node keeps its groups, and has no slot.
+			if rapid.IntRange(0, 4).Draw(t, "lost") == 0 && !blocked(c) {
+				s.Holders, running = append(s.Holders, Holder{Claim: c}), append(running, c)
+				continue
+			}
+			s.Candidates = append(s.Candidates, Candidate{Claim: c, Status: New, Due: true, HasComment: true, Ahead: c.ID, Started: rapid.Bool().Draw(t, "started")})
+		}
+		admitted := map[bool]int{}
+		for _, v := range Admit(s) {
+			held := blocked(v.Claim)
+			if (v.Host != nil) != (!held && admitted[v.Ticket] < 3) || v.Cancel != (held && v.Ticket && !v.Started) || held != strings.Contains(v.Wait, "coexistence") {
+				t.Fatalf("%+v, beside %+v", v, running)
+			}
+			if v.Host == nil {
+				continue
+			}
+			if v.Ticket && (v.Host.ID == "self") != (admitted[true] < 2) {
+				t.Fatalf("ticket %d goes to %s", admitted[true]+1, v.Host.ID)
+			}
+			admitted[v.Ticket]++
+			running = append(running, v.Claim)
 		}
 	})
 }
