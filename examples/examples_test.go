@@ -31,6 +31,10 @@ var claims = map[string]string{
 		await input/drop/failed/*day.csv
 		kill -INT
 		wait`,
+	"confirm": `stderr 'negative limit; unknown currency'
+		grep -count=3 '^C00' logs/1/1/send/succeeded.csv
+		grep '"17500.50"' logs/1/1/summary.json
+		grep '^C009' logs/2/2/send/succeeded.csv`,
 	"json-api": `stdout '3 succeeded'
 		mdmbatch explain 1 --requests 3
 		stdout -count=2 '"email"'`,
@@ -49,8 +53,8 @@ var claims = map[string]string{
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 
-// withErrors finds the commands that a README says will fail or reject records.
-var withErrors = regexp.MustCompile(`(?m)^(.*)# exits with [13]$`)
+// withErrors finds the commands that a README says will not exit with 0.
+var withErrors = regexp.MustCompile(`(?m)^(.*)# exits with [1-4]$`)
 
 func TestExamples(t *testing.T) {
 	readmes, err := filepath.Glob("*/README.md")
