@@ -13,6 +13,7 @@ import (
 
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/schedule"
+	"mdmbatch/internal/stage"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
 )
@@ -67,22 +68,26 @@ func (o *Ops) AddSchedule(ctx context.Context, n NewSchedule) (Schedule, error) 
 		return Schedule{}, err
 	}
 	row.DefinitionID = def.ID
-	path, err := o.planTick(task.Order{
-		Task:       task.Task{DefinitionID: def.ID, ProcessID: cmp.Or(n.ProcessID, "0"), DueAt: first},
-		Definition: def, Comment: row.Comment, Zone: row.Zone,
-	})
-	if err != nil {
-		return Schedule{}, WrongCall("no schedule was added, since its tasks would fail: %w", err)
-	}
 	var warnings []string
+	copyTo := filepath.Join(o.inputDir(), file.name)
 	if file.outside {
-		copyTo := filepath.Join(o.inputDir(), file.name)
 		if err := copyFile(file.path, copyTo); err != nil {
 			return Schedule{}, err
 		}
 		warnings = append(warnings, fmt.Sprintf("%s was copied to %s, and every tick will see that copy. To read it anew each time, add its folder to input.roots and add the schedule again", file.path, copyTo))
-	} else if _, err := os.Stat(path); path != "" && err != nil {
-		warnings = append(warnings, fmt.Sprintf("the first tick reads %s, which is not there yet", path))
+	}
+	missing, err := o.planTick(ctx, task.Order{
+		Task:       task.Task{DefinitionID: def.ID, ProcessID: cmp.Or(n.ProcessID, "0"), DueAt: first},
+		Definition: def, Comment: row.Comment, Zone: row.Zone,
+	})
+	if err != nil {
+		if file.outside {
+			_ = os.Remove(copyTo)
+		}
+		return Schedule{}, WrongCall("no schedule was added, since its tasks would fail: %w", err)
+	}
+	if missing != "" {
+		warnings = append(warnings, fmt.Sprintf("the first tick reads %s, which is not there yet", missing))
 	}
 	id, err := o.Store.AddSchedule(ctx, row)
 	if err != nil {
@@ -148,19 +153,29 @@ func hostZone() string {
 	return cmp.Or(name, "UTC")
 }
 
-// planTick plans a tick's task, and returns its file if it is a classic task that has one.
-func (o *Ops) planTick(order task.Order) (path string, err error) {
+// planTick plans a tick's task. For a classic one it also tries the file's titles on the template, or
+// returns the file's path if it is missing.
+func (o *Ops) planTick(ctx context.Context, order task.Order) (missing string, err error) {
 	file := o.Config()
 	p, err := plan.New(file, order, o.parts)
 	if err != nil || !p.Classic {
 		return "", err
 	}
-	in, err := p.Steps[0].Input(p.Context(nil))
-	if err != nil || in.Path == "" {
+	source, err := p.Steps[0].Input(p.Context(nil))
+	if err != nil || source.Path == "" {
 		return "", err
 	}
-	_, _, err = plan.InputRoots(&file.Settings).Locate(in.Path)
-	return in.Path, err
+	if _, _, err := plan.InputRoots(&file.Settings).Locate(source.Path); err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(source.Path); errors.Is(err, fs.ErrNotExist) {
+		return source.Path, nil
+	}
+	in, err := stage.Open(ctx, p.Steps[0], p.Context(nil))
+	if err == nil {
+		in.Close()
+	}
+	return "", err
 }
 
 // Schedules returns every schedule, oldest first.
