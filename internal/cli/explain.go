@@ -98,7 +98,11 @@ func (a *app) printStep(e *ops.StepExplanation) {
 	if e.Fault != "" || e.Unknown != "" || e.InputType == "" {
 		return
 	}
-	a.printf("  %s: %s to send, %s rejected", plural(e.Total, "record"), count(e.Total-e.Rejected-e.Filtered), count(e.Rejected))
+	passed := "valid"
+	if e.Sends {
+		passed = "to send"
+	}
+	a.printf("  %s: %s %s, %s rejected", plural(e.Total, "record"), count(e.Total-e.Rejected-e.Filtered), passed, count(e.Rejected))
 	if e.Filtered > 0 {
 		a.printf(", %s filtered", count(e.Filtered))
 	}

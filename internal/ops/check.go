@@ -3,8 +3,11 @@ package ops
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -71,6 +74,12 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	r.add("database", config.MaskURL(file.Settings.DatabaseURL), err)
 	for _, name := range slices.Sorted(maps.Keys(file.Settings.Datasources)) {
 		ds := file.Settings.Datasources[name]
+		if path, isFile := strings.CutPrefix(ds.URL, "sqlite:"); isFile && len(jobNames(&file.Settings)) > 0 {
+			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+				r.Findings = append(r.Findings, Finding{Warning, "datasource " + ds.Name, path + " does not exist yet. A job that writes to it makes it"})
+				continue
+			}
+		}
 		r.add("datasource "+ds.Name, config.MaskURL(ds.URL), ping(ctx, ds))
 	}
 

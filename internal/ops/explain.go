@@ -46,6 +46,7 @@ type StepExplanation struct {
 	Rejects  []RejectGroup     `json:"rejects,omitempty"`
 	Totals   map[string]string `json:"totals,omitempty"`
 	Requests []Request         `json:"requests"`
+	Sends    bool              `json:"sends"`
 	// Does lists the step's other effects and its files.
 	Does []string `json:"does,omitempty"`
 	// Fault says why the input could not be read to its end. The task would fail with it.
@@ -123,7 +124,7 @@ func (o *Ops) explain(ctx context.Context, file *config.File, order task.Order, 
 	e := &Explanation{Definition: order.Definition.Name, Warnings: slices.Concat(file.Warnings, p.Steps[0].Settings.Warnings)}
 	values, afterEffects := p.Context(nil), false
 	for _, step := range p.Steps {
-		one := &StepExplanation{Step: step.Spec.Name, Settings: step.Settings.Values, Requests: []Request{}}
+		one := &StepExplanation{Step: step.Spec.Name, Settings: step.Settings.Values, Sends: step.Submit != nil, Requests: []Request{}}
 		if err := one.explain(ctx, step, values, requests); err != nil && afterEffects {
 			one.Unknown = err.Error()
 		} else if err != nil {
