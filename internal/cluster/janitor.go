@@ -28,6 +28,9 @@ func (n *node) keepTidy(ctx context.Context) {
 			complain(err)
 		} else if len(purged) < atOnce {
 			last = time.Now()
+			if err := n.Purged(ctx); err != nil && ctx.Err() == nil {
+				n.Logs.Warn("cannot remove old uploads; trying again later", logging.Event("upload.kept"), zap.Error(err))
+			}
 		}
 	}
 }

@@ -53,6 +53,8 @@ type Options struct {
 	Work func(context.Context, Job)
 	// Post tells the webhook of an event, once.
 	Post func(context.Context, task.Event) error
+	// Purged removes the files that retention keeps no longer. It follows each search for tasks to purge.
+	Purged func(context.Context) error
 	// Duties run beside a daemon, until it drains.
 	Duties []Duty
 	// Only, if not 0, makes this the private node of a command, which runs just that task.

@@ -15,6 +15,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/logging"
+	"mdmbatch/internal/metrics"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/record"
@@ -36,6 +37,7 @@ type Delivery struct {
 	// stops a stale node's commits; only this stops its requests.
 	Owned func(time.Time) bool
 	Log   *zap.Logger
+	Meter metrics.Meter
 }
 
 // ownedRecheck is how often a node that is unsure of its tasks looks again.
@@ -66,12 +68,13 @@ type sender struct {
 func Send(ctx, stop context.Context, d Delivery) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &sender{Delivery: d, journal: newJournal(d.Run, d.Step, d.Settings.Submitter.Capture)}
+	s := &sender{Delivery: d, journal: newJournal(d.Run, d.Step, d.Settings.Submitter.Capture, d.Meter)}
 	s.backlog = newBacklog(s)
 	s.setLive(plan.LiveOf(d.Settings))
 	s.pool = submitter.NewPool(d.Target, s.newRender)
 	defer s.pool.Close()
 	defer s.journal.abandon(cancel)
+	defer s.journal.sampler.setInFlight(0)
 	defer s.logSize(true)
 	s.checkFailureLimit()
 	f := newFeeder(d.Run, d.Step)
@@ -93,6 +96,7 @@ func (s *sender) loop(ctx, stop context.Context, batches <-chan batch) error {
 		s.checkOutage(now)
 		s.logSize(false)
 		s.dispatch(now)
+		s.journal.sampler.setInFlight(s.pool.InFlight())
 		s.commit(ctx, now)
 		if s.pool.InFlight() == 0 && s.journal.idle() && (s.halt != nil || s.Step.Ledger.Pending == 0) {
 			return s.halt

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mdmbatch/internal/block"
+	"mdmbatch/internal/metrics"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
 	"mdmbatch/record"
@@ -31,11 +32,12 @@ type journal struct {
 	// took is the recent time of a commit.
 	took time.Duration
 
+	sampler sampler
 	scratch record.Record
 }
 
-func newJournal(run *store.Run, step *store.Step, capture []string) journal {
-	j := journal{run: run, step: step, captures: map[int64]*block.Captures{}}
+func newJournal(run *store.Run, step *store.Step, capture []string, meter metrics.Meter) journal {
+	j := journal{run: run, step: step, captures: map[int64]*block.Captures{}, sampler: newSampler(meter, step.Ledger.Counts)}
 	for _, name := range capture {
 		j.columns = append(j.columns, slices.Index(step.Facts.Captured, name))
 	}
@@ -84,7 +86,7 @@ func (j *journal) note(it *item, o task.Outcome, code, reason string) {
 	it.Decode(&j.scratch)
 	j.next.Failures = append(j.next.Failures, task.Failure{
 		Step: j.step.Name, RecordNo: it.No, Line: it.Line, Outcome: o, Code: code, Reason: reason,
-		Record: j.step.Facts.Layout.Describe(j.scratch.Values), Pass: it.pass,
+		Record: j.step.Facts.Layout.Describe(j.scratch.Values), Pass: it.pass, Block: it.block,
 	})
 	j.dirty = true
 }
@@ -96,6 +98,7 @@ func (j *journal) take() *store.Progress {
 	p := j.next
 	j.step.CommitNo++
 	p.Step, p.CommitNo, p.Counts, p.Ledger = j.step.Name, j.step.CommitNo, j.step.Ledger.Counts, j.step.Ledger.Encode()
+	p.Samples = j.sampler.take(time.Now(), p.Counts)
 	if len(j.captures) > 0 {
 		p.Captures = map[int64][]byte{}
 		for no, c := range j.captures {

@@ -14,6 +14,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/block"
 	"mdmbatch/internal/logging"
+	"mdmbatch/internal/metrics"
 	"mdmbatch/internal/sqlwriter"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
@@ -33,6 +34,7 @@ type Loading struct {
 	Key   string
 	Owned func(time.Time) bool
 	Log   *zap.Logger
+	Meter metrics.Meter
 }
 
 // A unit is the pending records of one block that are in one pass. That set never changes until all
@@ -42,6 +44,7 @@ type unit struct {
 	items   []*item
 	rejects []sqlwriter.Reject
 	err     error
+	took    time.Duration
 }
 
 type loader struct {
@@ -87,7 +90,7 @@ func Reconcile(ctx, stop context.Context, l Loading, target *sqlwriter.Target) e
 }
 
 func newLoader(l Loading) *loader {
-	ld := &loader{Loading: l, journal: newJournal(l.Run, l.Step, nil)}
+	ld := &loader{Loading: l, journal: newJournal(l.Run, l.Step, nil, l.Meter)}
 	ld.failuresLeft.Store(failuresLeft(l.Step, l.Settings))
 	return ld
 }
@@ -117,10 +120,13 @@ func (ld *loader) run(ctx, stop context.Context) (halt error) {
 			u := waiting[0]
 			waiting, working = waiting[1:], working+1
 			go func() {
+				start := time.Now()
 				u.rejects, u.err = ld.write(stop, u)
+				u.took = time.Since(start)
 				done <- u
 			}()
 		}
+		ld.journal.sampler.setInFlight(working)
 		// The next units are under way, so the target does not wait for this commit.
 		if ld.journal.dirty {
 			if err := ld.Run.Commit(ctx, ld.journal.take()); err != nil {
@@ -135,6 +141,9 @@ func (ld *loader) run(ctx, stop context.Context) (halt error) {
 		}
 		u := <-done
 		working--
+		if ld.Writer != nil {
+			ld.journal.sampler.observe(u.took)
+		}
 		if err := ld.settle(u); stop.Err() == nil {
 			halt = cmp.Or(halt, err)
 		}

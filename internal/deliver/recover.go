@@ -3,6 +3,7 @@ package deliver
 import (
 	"context"
 
+	"mdmbatch/internal/metrics"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
 )
@@ -17,7 +18,7 @@ func Recover(ctx context.Context, run *store.Run, step *store.Step, idempotent b
 	if err != nil {
 		return 0, err
 	}
-	j := newJournal(run, step, nil)
+	j := newJournal(run, step, nil, metrics.Meter{})
 	for _, b := range blocks {
 		if !inDoubt.Overlaps(b.Records()) {
 			continue
@@ -32,7 +33,7 @@ func Recover(ctx context.Context, run *store.Run, step *store.Step, idempotent b
 		}
 		for _, e := range entries {
 			if inDoubt.Has(e.No) {
-				j.note(&item{Entry: e, pass: max(1, earlier[e.No].Pass)}, task.RecordInDoubt, "CRASH",
+				j.note(&item{Entry: e, block: b.No, pass: max(1, earlier[e.No].Pass)}, task.RecordInDoubt, "CRASH",
 					"its node stopped after it was reserved and before its outcome was stored, so it may have been sent. Look it up in the target, then run `mdmbatch resolve`")
 			}
 		}

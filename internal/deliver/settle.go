@@ -44,6 +44,7 @@ func (s *sender) settle(now time.Time, r *submitter.Result[*item]) {
 		s.fail(it, it.unsentOutcome(), code, r.Err.Error())
 		return
 	}
+	s.journal.sampler.observe(r.Took)
 	s.pacer.Observe(now, submitter.Attempt{
 		Category: reply.Category, RetryAfter: reply.RetryAfter, Took: r.Took, Probe: it.probe, Others: s.pool.InFlight(),
 	})

@@ -15,6 +15,7 @@ import (
 	"mdmbatch/internal/cluster"
 	"mdmbatch/internal/deliver"
 	"mdmbatch/internal/logging"
+	"mdmbatch/internal/metrics"
 	"mdmbatch/internal/notify"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
@@ -26,9 +27,10 @@ import (
 type Engine struct {
 	Store *store.Store
 	// Config returns Batch.properties as it now stands.
-	Config func() *config.File
-	Parts  plan.Parts
-	Logs   *logging.Logs
+	Config  func() *config.File
+	Parts   plan.Parts
+	Logs    *logging.Logs
+	Metrics *metrics.Metrics
 }
 
 // errInterrupted ends a run that was asked to stop, or whose node is draining.

@@ -64,6 +64,7 @@ func (s *stepRun) moveRecords(ctx context.Context) (err error) {
 func (s *stepRun) stage(ctx context.Context, open func(*store.Facts) error) (err error) {
 	start := time.Now()
 	if s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.plan, s.values, open); err == nil {
+		s.Metrics.CountStaged(s.step.Ledger.Counts)
 		s.log.Info("input staged", logging.Event("step.staged"), zap.String("input", s.step.Facts.Input),
 			zap.Int64("total", s.step.Ledger.Total), zap.Int64("rejected", s.step.Ledger.Failed), zap.Duration("took", time.Since(start)))
 		if earlier := s.step.Facts.DuplicateOf; earlier != 0 {
@@ -132,14 +133,14 @@ func (s *stepRun) send(ctx context.Context, target submitter.Submitter) error {
 	}
 	return deliver.Send(ctx, s.watch.stop, deliver.Delivery{
 		Run: s.db, Step: s.step, Requests: writers.Requests, Target: target, Settings: &s.plan.Settings.Settings,
-		Key: key, Live: s.watch.live, Owned: s.job.Owned, Log: s.log,
+		Key: key, Live: s.watch.live, Owned: s.job.Owned, Log: s.log, Meter: s.Metrics.HTTP,
 	})
 }
 
 func (s *stepRun) loading(w *sqlwriter.Writer) deliver.Loading {
 	l := deliver.Loading{
 		Run: s.db, Step: s.step, Writer: w, Writers: s.plan.Settings.WriterNumber, Settings: &s.plan.Settings.Settings,
-		Key: s.state.Key, Owned: s.job.Owned, Log: s.log,
+		Key: s.state.Key, Owned: s.job.Owned, Log: s.log, Meter: s.Metrics.SQL,
 	}
 	// Several writers commit blocks in any order, which auto risks only for plain inserts. SQLite has one writer.
 	orderMatters := slices.ContainsFunc(s.plan.Spec.Write, func(w taskdef.Write) bool { return w.Statement != nil || w.Table != nil && len(w.Table.Key) > 0 })

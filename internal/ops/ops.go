@@ -13,6 +13,7 @@ import (
 	"mdmbatch/internal/cluster"
 	"mdmbatch/internal/engine"
 	"mdmbatch/internal/logging"
+	"mdmbatch/internal/metrics"
 	"mdmbatch/internal/notify"
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
@@ -23,6 +24,7 @@ import (
 type Ops struct {
 	// Store is for reading. Every change goes through a method of Ops.
 	Store    *store.Store
+	Metrics  *metrics.Metrics
 	parts    plan.Parts
 	follower *config.Follower
 
@@ -41,6 +43,7 @@ func Open(ctx context.Context, configPath string, parts plan.Parts) (*Ops, error
 	o := &Ops{parts: parts, follower: follower}
 	settings := &o.Config().Settings
 	o.Store, err = store.Open(ctx, settings.DatabaseURL, settings.NodeTimeout)
+	o.Metrics = metrics.New(o.Store)
 	return o, err
 }
 
@@ -91,9 +94,9 @@ func (o *Ops) NewLogs(stderr io.Writer) (*logging.Logs, error) {
 func (o *Ops) runNode(ctx context.Context, logs *logging.Logs, only int64) error {
 	o.LogEdits(logs)
 	current := o.Config
-	e := &engine.Engine{Store: o.Store, Config: current, Parts: o.parts, Logs: logs}
+	e := &engine.Engine{Store: o.Store, Config: current, Parts: o.parts, Logs: logs, Metrics: o.Metrics}
 	return cluster.Run(ctx, cluster.Options{
-		Store: o.Store, Config: current, Logs: logs, Work: e.Work, Only: only,
+		Store: o.Store, Config: current, Logs: logs, Work: e.Work, Only: only, Purged: o.removeSpentUploads,
 		Post: func(ctx context.Context, e task.Event) error { return o.post(ctx, current(), e) },
 		Duties: []cluster.Duty{
 			func(ctx context.Context, _ cluster.Daemon) { o.followJobs(ctx, current, logs) },

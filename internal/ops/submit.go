@@ -43,6 +43,8 @@ type Submission struct {
 	Remote bool
 	// RequestKey is a remote submission's Idempotency-Key, or empty.
 	RequestKey string
+	// Upload, if not nil, is what File names. It is removed when the task is purged.
+	Upload *Upload
 
 	ProcessID string
 	Priority  int
@@ -86,7 +88,7 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	// The copy stays after an error, since the row may be there although the reply to its commit was lost.
 	id, err := o.Store.Insert(ctx, store.NewTask{
 		DefinitionID: def.ID, Comment: comment, ProcessID: s.ProcessID, Priority: s.Priority, DueAt: s.DueAt, Ticket: ticket,
-		CreatedBy: cmp.Or(s.By, UserName()), WebUser: s.webUser(), RequestKey: s.RequestKey,
+		CreatedBy: cmp.Or(s.By, UserName()), WebUser: s.webUser(), RequestKey: s.RequestKey, Upload: s.Upload.folder(),
 	})
 	if err != nil {
 		return task.Task{}, err

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -12,6 +13,8 @@ import (
 	"unicode"
 )
 
+const uploadsDir = "uploads"
+
 // An Upload is a file that has come over the network, in a folder of its own below input/uploads.
 type Upload struct {
 	// Name is what <File> holds.
@@ -20,7 +23,7 @@ type Upload struct {
 
 // SaveUpload stores a file under the name that its sender gave, as far as that is safe.
 func (o *Ops) SaveUpload(name string, content io.Reader) (u *Upload, err error) {
-	u = &Upload{Name: filepath.Join("uploads", time.Now().Format("20060102-150405-")+strings.ToLower(rand.Text()[:10]), safeName(name))}
+	u = &Upload{Name: filepath.Join(uploadsDir, time.Now().Format("20060102-150405-")+strings.ToLower(rand.Text()[:10]), safeName(name))}
 	u.Path = filepath.Join(o.inputDir(), u.Name)
 	if err := os.MkdirAll(filepath.Dir(u.Path), 0o750); err != nil {
 		return nil, err
@@ -42,6 +45,38 @@ func (u *Upload) Discard() {
 	if u != nil {
 		_ = os.RemoveAll(filepath.Dir(u.Path))
 	}
+}
+
+func (u *Upload) folder() string {
+	if u == nil {
+		return ""
+	}
+	return filepath.Base(filepath.Dir(u.Path))
+}
+
+// removeSpentUploads removes the uploads that retention keeps no longer.
+func (o *Ops) removeSpentUploads(ctx context.Context) error {
+	spent, err := o.Store.SpentUploads(ctx, o.Config().Settings.Retention)
+	if err != nil || len(spent) == 0 {
+		return err
+	}
+	// The names come from the database, so they get no further than this folder.
+	root, err := os.OpenRoot(filepath.Join(o.inputDir(), uploadsDir))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer root.Close()
+	var faults []error
+	for _, u := range spent {
+		if err := root.RemoveAll(u.Folder); err != nil {
+			faults = append(faults, err)
+		} else if err := o.Store.ForgetUpload(ctx, u.TaskID); err != nil {
+			return err
+		}
+	}
+	return errors.Join(faults...)
 }
 
 func safeName(name string) string {

@@ -52,7 +52,7 @@ type BlockState struct {
 	Block
 	Failed  int64 `db:"failed" json:"failed"`
 	InDoubt int64 `db:"in_doubt" json:"in_doubt"`
-	Queued  int64 `db:"queued" json:"-"`
+	Queued  bool  `db:"queued" json:"-"`
 	// Done is false while the block has records that are pending.
 	Done bool `db:"-" json:"done"`
 }
@@ -66,19 +66,17 @@ func (s *Store) BlockTrail(ctx context.Context, taskID int64) ([]BlockState, err
 	trail := []BlockState{}
 	for _, step := range steps {
 		blocks, err := list[BlockState](s.read(ctx), `SELECT block_no, first_record, last_record,
-			count(*) FILTER (WHERE outcome = 'failed' AND NOT queued) AS failed,
-			count(*) FILTER (WHERE outcome = 'in doubt' AND NOT queued) AS in_doubt,
-			count(*) FILTER (WHERE queued) AS queued
-			FROM task_block b LEFT JOIN task_failure f
-				ON f.task_id = b.task_id AND f.step = b.step AND record_no BETWEEN first_record AND last_record
-			WHERE b.task_id = $1 AND b.step = $2 GROUP BY block_no, first_record, last_record ORDER BY block_no`, taskID, step.Name)
+			(SELECT coalesce(sum(records), 0) FROM task_tally WHERE task_id = $1 AND step = $2 AND block_no = b.block_no AND outcome = 'failed') AS failed,
+			(SELECT coalesce(sum(records), 0) FROM task_tally WHERE task_id = $1 AND step = $2 AND block_no = b.block_no AND outcome = 'in doubt') AS in_doubt,
+			EXISTS (SELECT 1 FROM task_failure WHERE task_id = $1 AND step = $2 AND queued AND record_no BETWEEN b.first_record AND b.last_record) AS queued
+			FROM task_block b WHERE task_id = $1 AND step = $2 ORDER BY block_no`, taskID, step.Name)
 		if err != nil {
 			return nil, err
 		}
 		l := &step.Ledger
 		for _, b := range blocks {
 			b.Step = step.Name
-			b.Done = l.Pending == 0 || b.Queued == 0 && !l.Unsent.Overlaps(b.Records()) && !l.Open.Overlaps(b.Records())
+			b.Done = l.Pending == 0 || !b.Queued && !l.Unsent.Overlaps(b.Records()) && !l.Open.Overlaps(b.Records())
 			trail = append(trail, b)
 		}
 	}

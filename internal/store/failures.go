@@ -23,7 +23,7 @@ func (t *tx) putFailures(taskID int64, failures []task.Failure) error {
 	}
 	rows := make([]failureRow, len(failures))
 	for i, f := range failures {
-		f.Code, f.Reason, f.Record = storable(f.Code, 100), storable(f.Reason, maxReason), storable(f.Record, maxFailureRecord)
+		f.Code, f.Reason, f.Record = storable(f.Code, maxCode), storable(f.Reason, maxReason), storable(f.Record, maxFailureRecord)
 		rows[i] = failureRow(f)
 	}
 	return t.store.dialect.insertFailures(t, taskID, rows)
@@ -52,10 +52,10 @@ func (t *tx) blockFailures(taskID int64, step string, b Block) (map[int64]task.F
 // has made pending again are left out.
 func (s *Store) FailureGroups(ctx context.Context, taskID int64) ([]task.FailureGroup, error) {
 	return list[task.FailureGroup](s.read(ctx), `SELECT g.*,
-		(SELECT reason FROM task_failure WHERE task_id = $1 AND step = g.step AND record_no = g.first_record) AS reason
-		FROM (SELECT step, outcome, reason_code, count(*) AS count, min(record_no) AS first_record FROM task_failure
-			WHERE task_id = $1 AND NOT queued GROUP BY step, outcome, reason_code) g
-		ORDER BY g.count DESC, g.first_record LIMIT 1000`, taskID)
+		coalesce((SELECT reason FROM task_failure WHERE task_id = $1 AND step = g.step AND record_no = g.first_record), '') AS reason
+		FROM (SELECT step, outcome, reason_code, sum(records) AS count, min(first_record) AS first_record FROM task_tally
+			WHERE task_id = $1 GROUP BY step, outcome, reason_code ORDER BY 4 DESC, 5 LIMIT 1000) g
+		ORDER BY g.count DESC, g.first_record`, taskID)
 }
 
 // FailureGroups counts the task's failures by reason code.
@@ -69,6 +69,6 @@ func (s *Store) GroupFailures(ctx context.Context, taskID int64, g task.FailureG
 		limit = math.MaxInt32
 	}
 	return list[task.Failure](s.read(ctx), `SELECT step, record_no, coalesce(line, 0) AS line, outcome, reason_code, reason, record
-		FROM task_failure WHERE task_id = $1 AND step = $2 AND outcome = $3 AND reason_code = $4 AND NOT queued AND record_no > $5
+		FROM task_failure WHERE task_id = $1 AND step = $2 AND outcome = $3 AND reason_code = $4 AND reason_code >= '' AND NOT queued AND record_no > $5
 		ORDER BY record_no LIMIT $6`, taskID, g.Step, g.Outcome, g.Code, max(after, g.FirstRecord-1), limit)
 }

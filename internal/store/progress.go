@@ -24,6 +24,8 @@ type Progress struct {
 	WaitingFor *string
 	// Outage says that this wait has lasted long enough to tell someone.
 	Outage bool
+	// Samples are new points of the chart. Here each Done counts from the sample before.
+	Samples []task.Sample
 }
 
 // Commit stores progress. Repeating it changes nothing, and one out of turn is refused.
@@ -40,6 +42,9 @@ func (r *Run) Commit(ctx context.Context, p *Progress) error {
 		if err := t.putFailures(r.taskID, p.Failures); err != nil {
 			return err
 		}
+		if err := t.tally(r.taskID, p.Failures); err != nil {
+			return err
+		}
 		for _, cleared := range p.Cleared {
 			if err := t.clearFailures(r.taskID, p.Step, cleared); err != nil {
 				return err
@@ -51,6 +56,9 @@ func (r *Run) Commit(ctx context.Context, p *Progress) error {
 			if err != nil {
 				return err
 			}
+		}
+		if err := t.addSamples(r.taskID, p.Samples); err != nil {
+			return err
 		}
 		if p.WaitingFor != nil {
 			if err := r.pause(t, *p.WaitingFor, p.Outage); err != nil {
@@ -88,6 +96,12 @@ func (r *Run) RestoreDoubts(ctx context.Context) error {
 	return r.write(ctx, func(t *tx, _ task.Status) error {
 		err := t.exec(`UPDATE task_step SET (in_doubt, pending) = (
 			SELECT in_doubt + count(*), pending - count(*) FROM task_failure f WHERE f.step = task_step.step AND f.`+queued+`) WHERE task_id = $1`, r.taskID)
+		if err != nil {
+			return err
+		}
+		err = t.exec(insertTally+`SELECT $1, f.step, b.block_no, f.outcome, f.reason_code, count(*), min(f.record_no)
+			FROM task_block b JOIN task_failure f ON f.step = b.step AND f.record_no BETWEEN b.first_record AND b.last_record
+			WHERE b.task_id = $1 AND f.`+queued+` GROUP BY f.step, b.block_no, f.outcome, f.reason_code`+addToTally, r.taskID)
 		if err != nil {
 			return err
 		}

@@ -56,6 +56,8 @@ func (s *Store) purge(ctx context.Context, id int64) error {
 				`DELETE FROM task_block WHERE (task_id, step, block_no) IN (SELECT task_id, step, block_no FROM task_block WHERE task_id = $1 LIMIT 8)`,
 				`DELETE FROM task_failure WHERE (task_id, step, record_no) IN (SELECT task_id, step, record_no FROM task_failure WHERE task_id = $1 LIMIT 2000)`,
 				`DELETE FROM task_capture WHERE (task_id, step, block_no, commit_no) IN (SELECT task_id, step, block_no, commit_no FROM task_capture WHERE task_id = $1 LIMIT 500)`,
+				`DELETE FROM task_tally WHERE task_id = $1`,
+				`DELETE FROM task_sample WHERE task_id = $1`,
 			} {
 				n, err := t.count(statement, id)
 				if err != nil {

@@ -161,7 +161,7 @@ func TestQueueAndResolve(t *testing.T) {
 
 		trail, err := f.BlockTrail(f.ctx, run.taskID)
 		f.must(err)
-		f.equal("trail", trail, []BlockState{{Step: step, Block: Block{No: 1, First: 1, Last: 3}, Failed: 2, Queued: 1}})
+		f.equal("trail", trail, []BlockState{{Step: step, Block: Block{No: 1, First: 1, Last: 3}, Failed: 2, Queued: true}})
 		groups, err := f.FailureGroups(f.ctx, run.taskID)
 		f.must(err)
 		f.equal("groups", []any{len(groups), groups[0].Code}, []any{2, "RESOLVED"})

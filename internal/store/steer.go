@@ -12,16 +12,17 @@ import (
 type Steering struct {
 	task.Order
 	// Purged is true once retention has taken the task's records.
-	Purged bool
-	Steps  []*Step
-	t      *tx
+	Purged  bool
+	Steps   []*Step
+	t       *tx
+	touched map[stepOutcome]ledger.Range
 }
 
 // Steer locks a task and lets fn change it. Counts that fn moves in Steps are stored with it; that is
 // safe only while the task is at rest.
 func (s *Store) Steer(ctx context.Context, id int64, fn func(*Steering) error) (after task.Task, err error) {
 	err = s.write(ctx, func(t *tx) (err error) {
-		st := &Steering{t: t}
+		st := &Steering{t: t, touched: map[stepOutcome]ledger.Range{}}
 		if err := t.lockTask(id); err != nil {
 			return err
 		}
@@ -38,6 +39,9 @@ func (s *Store) Steer(ctx context.Context, id int64, fn func(*Steering) error) (
 			return err
 		}
 		if err := fn(st); err != nil {
+			return err
+		}
+		if err := st.retally(); err != nil {
 			return err
 		}
 		after, err = t.task(id)
@@ -99,6 +103,7 @@ func (s *Steering) Queue(step *Step, records ledger.Range, o task.Outcome) (int6
 	n, err := s.t.count(`UPDATE task_failure SET queued = TRUE, pass = CASE outcome WHEN 'failed' THEN $6 ELSE pass END
 		WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4 AND outcome = $5 AND pass > 0 AND NOT queued`,
 		s.Task.ID, step.Name, records.First, records.Last, o, step.Pass)
+	s.touch(step, o, records)
 	step.Ledger.Move(o, task.RecordPending, n)
 	return n, err
 }
@@ -112,6 +117,7 @@ func (s *Steering) Resolve(step *Step, records ledger.Range, as task.Outcome) (i
 			reason = 'an operator found that it was not applied. It was in doubt: ' || reason` + inDoubt
 	}
 	n, err := s.t.count(statement, s.Task.ID, step.Name, records.First, records.Last)
+	s.touch(step, task.RecordInDoubt, records)
 	step.Ledger.Move(task.RecordInDoubt, as, n)
 	return n, err
 }
@@ -135,11 +141,14 @@ func (s *Steering) Correct(step *Step, b Block, entries []block.Entry, failures 
 	if err != nil {
 		return err
 	}
+	s.touch(step, task.RecordFailed, b.Records())
+	s.touch(step, task.RecordInDoubt, b.Records())
 	return s.t.putFailures(s.Task.ID, failures)
 }
 
 // Filter turns a failed record into a filtered one.
 func (s *Steering) Filter(step *Step, no int64) error {
+	s.touch(step, task.RecordFailed, ledger.Range{First: no, Last: no})
 	step.Ledger.Move(task.RecordFailed, task.RecordFiltered, 1)
 	return s.t.clearFailures(s.Task.ID, step.Name, ledger.Range{First: no, Last: no})
 }

@@ -91,8 +91,14 @@ func (r *Run) Stage(ctx context.Context, s Staging) error {
 			}
 		}
 		if b := s.Block; b.Data != nil {
-			err := t.exec(`INSERT INTO task_block (task_id, step, block_no, first_record, last_record, data) VALUES ($1, $2, $3, $4, $5, $6)
+			n, err := t.count(`INSERT INTO task_block (task_id, step, block_no, first_record, last_record, data) VALUES ($1, $2, $3, $4, $5, $6)
 				ON CONFLICT DO NOTHING`, r.taskID, s.Step, b.No, b.First, b.Last, b.Data)
+			if err == nil && n > 0 { // a block that is stored again must not count twice
+				for i := range s.Rejects {
+					s.Rejects[i].Block = b.No
+				}
+				err = t.tally(r.taskID, s.Rejects)
+			}
 			if err != nil {
 				return err
 			}
@@ -132,6 +138,9 @@ func (t *tx) discard(taskID int64) error {
 	}
 	for _, step := range steps {
 		if err := t.exec(`DELETE FROM task_block WHERE task_id = $1 AND step = $2`, taskID, step); err != nil {
+			return err
+		}
+		if err := t.exec(`DELETE FROM task_tally WHERE task_id = $1 AND step = $2`, taskID, step); err != nil {
 			return err
 		}
 		if err := t.exec(`DELETE FROM task_failure WHERE task_id = $1 AND step = $2`, taskID, step); err != nil {

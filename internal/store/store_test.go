@@ -164,7 +164,7 @@ func (f *fixture) progress(r *Run, outcomes ...task.Outcome) *Progress {
 	for i, o := range outcomes {
 		no := int64(i + 1)
 		if l.Settle(no, o); o != task.RecordSucceeded {
-			p.Failures = append(p.Failures, task.Failure{Step: step, RecordNo: no, Outcome: o, Code: "C", Reason: "why", Pass: 1})
+			p.Failures = append(p.Failures, task.Failure{Step: step, RecordNo: no, Outcome: o, Code: "C", Reason: "why", Pass: 1, Block: 1})
 		}
 	}
 	p.Counts, p.Ledger = l.Counts, l.Encode()

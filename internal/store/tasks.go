@@ -30,6 +30,8 @@ type NewTask struct {
 	Ticket string
 	// WebUser and RequestKey, an Idempotency-Key, are set for a task that comes through the console or the API.
 	WebUser, RequestKey string
+	// Upload is the folder of the file that came with it, which goes when the task is purged.
+	Upload string
 }
 
 // Insert adds a task and returns its id.
@@ -47,10 +49,10 @@ func (t *tx) insertTask(n NewTask) (id int64, err error) {
 		due = t.store.dialect.timeValue(n.DueAt)
 	}
 	err = t.get(&id, `INSERT INTO taskinstance (task_definition_id, process_id, priority, due_at, created_by, schedule_id, time_zone, is_ticket,
-		web_user, request_key)
-		VALUES ($1, nullif($2, ''), $3, coalesce($4, {now}), $5, nullif(CAST($6 AS BIGINT), 0), nullif($7, ''), $8, nullif($9, ''), nullif($10, ''))
+		web_user, request_key, upload)
+		VALUES ($1, nullif($2, ''), $3, coalesce($4, {now}), $5, nullif(CAST($6 AS BIGINT), 0), nullif($7, ''), $8, nullif($9, ''), nullif($10, ''), nullif($11, ''))
 		RETURNING task_id`,
-		n.DefinitionID, n.ProcessID, n.Priority, due, n.CreatedBy, n.ScheduleID, n.Zone, n.Ticket != "", n.WebUser, n.RequestKey)
+		n.DefinitionID, n.ProcessID, n.Priority, due, n.CreatedBy, n.ScheduleID, n.Zone, n.Ticket != "", n.WebUser, n.RequestKey, n.Upload)
 	if err == nil && n.Ticket != "" {
 		if err = t.ensureRun(id); err == nil {
 			err = t.exec(`UPDATE task_run SET ticket = $2 WHERE task_id = $1`, id, n.Ticket)

@@ -147,8 +147,9 @@ func storable(text string, limit int) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-// The most bytes that a reason, and a record in task_failure, take. The result files hold the whole record.
+// The most bytes that a reason code, a reason, and a record in task_failure, take. The result files hold the whole record.
 const (
+	maxCode          = 100
 	maxReason        = 8 << 10
 	maxFailureRecord = 64 << 10
 )

@@ -139,6 +139,8 @@ type Failure struct {
 	// Pass is the pass whose Idempotency-Key the record carries. It is 0 for a record that Stage
 	// rejected, which cannot be sent as it is.
 	Pass int `db:"pass" json:"-"`
+	// Block is set only on the way in.
+	Block int64 `db:"-" json:"-"`
 	// Queued marks a record that a restart has made pending again.
 	Queued bool `db:"queued" json:"-"`
 }

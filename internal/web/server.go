@@ -100,7 +100,7 @@ var (
 func (s *server) routes() []route { return slices.Concat(apiRoutes(), s.openRoutes()) }
 
 func (s *server) openRoutes() []route {
-	return []route{{"GET /healthz", nil, (*call).health}}
+	return []route{{"GET /healthz", nil, (*call).health}, {"GET /metrics", nil, (*call).metrics}}
 }
 
 func (s *server) handler() http.Handler {
@@ -118,6 +118,11 @@ func (s *server) handler() http.Handler {
 		h.Set("Cache-Control", "no-store")
 		guarded.ServeHTTP(w, req)
 	})
+}
+
+func (c *call) metrics() error {
+	c.ops.Metrics.Handler().ServeHTTP(c.w, c.r)
+	return nil
 }
 
 // health says whether the node can reach its database.

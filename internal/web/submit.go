@@ -121,7 +121,7 @@ func (c *call) submit() (t task.Task, created bool, err error) {
 	}
 	s, err := c.submission(&req)
 	if err == nil && upload != nil {
-		if s.File = upload.Name; req.File != "" {
+		if s.File, s.Upload = upload.Name, upload; req.File != "" {
 			err = ops.WrongCall("it both uploads a file and names one. Give one of them")
 		}
 	}

@@ -10,3 +10,43 @@ CREATE TABLE web_session (
     token_hash   TEXT NOT NULL,
     expires_ms   INTEGER NOT NULL
 );
+
+-- upload is the task's folder in input/uploads, until retention removes it.
+ALTER TABLE taskinstance ADD upload TEXT;
+CREATE INDEX taskinstance_upload ON taskinstance (task_id) WHERE upload IS NOT NULL;
+
+CREATE TABLE task_sample (
+    task_id    INTEGER NOT NULL,
+    at_ms      INTEGER NOT NULL,
+    done       INTEGER NOT NULL,
+    latency_ns INTEGER NOT NULL,
+    in_flight  INTEGER NOT NULL,
+    PRIMARY KEY (task_id, at_ms)
+) WITHOUT ROWID;
+
+-- task_tally counts the rows of task_failure that are not queued, so that no page has to.
+CREATE TABLE task_tally (
+    task_id      INTEGER NOT NULL,
+    step         TEXT NOT NULL,
+    block_no     INTEGER NOT NULL,
+    outcome      TEXT NOT NULL,
+    reason_code  TEXT NOT NULL,
+    records      INTEGER NOT NULL,
+    first_record INTEGER NOT NULL,
+    PRIMARY KEY (task_id, step, block_no, outcome, reason_code)
+) WITHOUT ROWID;
+INSERT INTO task_tally
+SELECT b.task_id, b.step, block_no, outcome, reason_code, count(*), min(record_no)
+FROM task_block b JOIN task_failure f ON f.task_id = b.task_id AND f.step = b.step AND record_no BETWEEN first_record AND last_record
+WHERE NOT queued GROUP BY b.task_id, b.step, block_no, outcome, reason_code;
+
+-- The condition always holds. It keeps the planner from taking this index for a range of records.
+CREATE INDEX task_failure_reason ON task_failure (task_id, reason_code, step, record_no) WHERE reason_code >= '';
+CREATE INDEX task_failure_queued ON task_failure (task_id, step, record_no) WHERE queued;
+
+-- +goose StatementBegin
+CREATE TRIGGER taskinstance_deleted AFTER DELETE ON taskinstance BEGIN
+    DELETE FROM task_sample WHERE task_id = OLD.task_id;
+    DELETE FROM task_tally WHERE task_id = OLD.task_id;
+END;
+-- +goose StatementEnd

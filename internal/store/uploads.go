@@ -1,0 +1,27 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"mdmbatch/config"
+)
+
+// An Upload is the folder of a task's uploaded file.
+type Upload struct {
+	TaskID int64  `db:"task_id"`
+	Folder string `db:"upload"`
+}
+
+// SpentUploads returns the uploads of tasks that are purged, or were cancelled longer ago than
+// retention.failed. A task that is cancelled with records pending is never purged, but reads its file no more.
+func (s *Store) SpentUploads(ctx context.Context, keep config.Retention) ([]Upload, error) {
+	return list[Upload](s.read(ctx), `SELECT task_id, upload FROM taskinstance t WHERE upload IS NOT NULL AND (
+		status = 'Terminated' AND ended_at < $1 OR (SELECT purge FROM task_run r WHERE r.task_id = t.task_id) = 2)`,
+		s.dialect.timeValue(time.Now().Add(-keep.Failed)))
+}
+
+// ForgetUpload notes that a task's upload has been removed.
+func (s *Store) ForgetUpload(ctx context.Context, taskID int64) error {
+	return s.write(ctx, func(t *tx) error { return t.exec(`UPDATE taskinstance SET upload = NULL WHERE task_id = $1`, taskID) })
+}
