@@ -45,5 +45,5 @@ func Main(options ...Option) {
 	for _, option := range options {
 		option(&parts)
 	}
-	os.Exit(cli.Run(parts, os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(cli.Run(parts, cli.Args(os.Args), os.Stdout, os.Stderr))
 }

@@ -157,6 +157,14 @@ var sections = []section{
 		{key: "message_generator", scope: Task, value: to(optional(messageGenerator), func(s *Settings) *MessageGenerator { return &s.MessageGenerator }),
 			doc: "Builds each request from the template, or takes it from a line of the file. A definition with a template always uses it."},
 	}},
+	{"Files for runbatch", []setting{
+		{key: "SIF_INPUT_FILE_NAMES", scope: Trusted, value: to(listOf(line), func(s *Settings) *[]string { return &s.SIF.FileNames }),
+			doc: "The files that runbatch sends, in this order, when it is given none. Each of these three settings, unless set, comes from the environment variable of its name."},
+		{key: "SIF_INPUT_PATH", scope: Trusted, value: to(path, func(s *Settings) *string { return &s.SIF.InputPath }),
+			doc: "The folder of those files, in place of input/."},
+		{key: "SIF_OUTPUT_PATH", scope: Trusted, value: to(path, func(s *Settings) *string { return &s.SIF.OutputPath }),
+			doc: "The folder for their results. As a setting, it also counts among output.roots."},
+	}},
 	{"Generated search", []setting{
 		{key: "search.clause.<NAME>", scope: Trusted, value: searchPart(func(s *Settings) *map[string]string { return &s.Search.Clauses }),
 			builtIn: []Pair{{"CONTACT.ACTIVE_ONLY", "(CONTACT.INACTIVATED_DT IS NULL OR CONTACT.INACTIVATED_DT > CURRENT_TIMESTAMP)"}},

@@ -31,7 +31,7 @@ type File struct {
 }
 
 // Locate returns the path of Batch.properties: flag, else MDMBATCH_CONFIG, else ./Batch.properties
-// or, if only that exists, ./properties/Batch.properties.
+// or, if only that exists, ./properties/Batch.properties; or, from a home's bin/, the same one folder up.
 func Locate(flag string) string {
 	if named := cmp.Or(flag, os.Getenv("MDMBATCH_CONFIG")); named != "" {
 		return named
@@ -41,8 +41,24 @@ func Locate(flag string) string {
 		if _, err := os.Stat(nested); err == nil {
 			return nested
 		}
+		return cmp.Or(AboveBin("."), fileName)
 	}
 	return fileName
+}
+
+// AboveBin returns the path of Batch.properties in the home whose bin/ is dir, or "" if dir is no such folder.
+func AboveBin(dir string) string {
+	dir, err := filepath.Abs(dir)
+	if err != nil || filepath.Base(dir) != "bin" {
+		return ""
+	}
+	for _, folder := range []string{"", propertiesFolder} {
+		file := filepath.Join(filepath.Dir(dir), folder, fileName)
+		if _, err := os.Stat(file); err == nil {
+			return file
+		}
+	}
+	return ""
 }
 
 // Load reads and checks Batch.properties. The error wraps fs.ErrNotExist if that file is missing.

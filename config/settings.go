@@ -38,6 +38,7 @@ type Settings struct {
 	Notify        Notify
 	Confirm       bool
 	Submitter     Submitter
+	SIF           SIF
 
 	RandomizedWindowSize int
 	// MaxExceptionsAllowed is -1 for no limit.
@@ -71,6 +72,12 @@ type Watch struct {
 	// Ready, if not empty, is what the name of a file's ready file adds to its own.
 	Ready   string
 	Comment string
+}
+
+// SIF names the files that runbatch sends when it is given none.
+type SIF struct {
+	InputPath, OutputPath string
+	FileNames             []string
 }
 
 // Notify says where events are posted, and which.

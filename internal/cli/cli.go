@@ -93,7 +93,7 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors.`
 		Example: `  mdmbatch demo
   mdmbatch init
   mdmbatch run PersistEntities --file orgs.csv --var INSTANCE_PK=42`,
-		Version:       version(),
+		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -113,7 +113,7 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors.`
 		}
 	}
 	group("Set up", a.demoCommand(), a.initCommand(), a.checkCommand(), a.defineCommand(), a.tokenCommand(), a.sandboxCommand())
-	group("Run", a.serveCommand(), a.submitCommand(), a.runCommand(), a.scheduleCommand())
+	group("Run", a.serveCommand(), a.submitCommand(), a.runCommand(), a.runbatchCommand(), a.scheduleCommand())
 	group("Look", a.previewCommand(), a.explainCommand(), a.graphCommand(), a.statusCommand(), a.failuresCommand(), a.logsCommand())
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.confirmCommand(), a.setCommand(), a.restartCommand(), a.resolveCommand())
 	root.AddCommand(a.versionCommand())
@@ -123,7 +123,7 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors.`
 // refuseEmptyFlags catches an unset shell variable. Taken as no flag, --file "$F" would send a whole
 // table, and --records "$R" would resolve every record.
 func refuseEmptyFlags(cmd *cobra.Command) error {
-	for _, name := range []string{"config", "file", "sql", "vars", "comment", "records", "blocks", "due", "tz"} {
+	for _, name := range []string{"config", "file", "sql", "vars", "comment", "records", "blocks", "due", "tz", "import"} {
 		if f := cmd.Flags().Lookup(name); f != nil && f.Changed && f.Value.String() == "" {
 			return fmt.Errorf("--%s is empty. Give it a value, or leave it out", name)
 		}

@@ -34,10 +34,18 @@ type Defined struct {
 // Its length is checked apart: a counted repeat of \pL takes milliseconds to compile, at each command's start.
 var definitionName = regexp.MustCompile(`^\pL[\pL\pN_. -]*$`)
 
+func checkDefinitionName(name string) error {
+	if !definitionName.MatchString(name) || utf8.RuneCountInString(name) > 100 {
+		return WrongCall("%q cannot name a definition. Start with a letter, and use up to 100 letters, digits, spaces and _ . -", name)
+	}
+	return nil
+}
+
 // Define checks a template and stores its definition.
 func (o *Ops) Define(ctx context.Context, d Define) (done Defined, err error) {
-	if done.Name = strings.TrimSpace(d.Name); !definitionName.MatchString(done.Name) || utf8.RuneCountInString(done.Name) > 100 {
-		return done, WrongCall("%q cannot name a definition. Start with a letter, and use up to 100 letters, digits, spaces and _ . -", d.Name)
+	done.Name = strings.TrimSpace(d.Name)
+	if err := checkDefinitionName(done.Name); err != nil {
+		return done, err
 	}
 	if done.Template, err = readText("template", d.TemplateFile, template.MaxSize); err != nil {
 		return done, err

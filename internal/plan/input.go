@@ -68,11 +68,11 @@ func (p *Plan) taskInput() (path, datasourceName string, err error) {
 		}
 		return p.order.Dropped, "", nil
 	case c.File != "":
-		path, err = filePath("File", c.File, dir)
+		path, err = FilePath("File", c.File, dir)
 	case strings.EqualFold(scheme, "datasource"):
 		return "", strings.TrimSpace(name), nil
 	case c.InputURL != "":
-		path, err = filePath("InputURL", c.InputURL, dir)
+		path, err = FilePath("InputURL", c.InputURL, dir)
 	}
 	return path, "default", err
 }

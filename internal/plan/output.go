@@ -21,7 +21,7 @@ type Output struct {
 
 // DefaultOutput returns the place of a task that names none.
 func DefaultOutput(t task.Task, s *config.Settings) Output {
-	return Output{Dir: filepath.Join(s.Home, "logs", t.ProcessID, strconv.FormatInt(t.ID, 10)), Roots: outputRoots(s)}
+	return Output{Dir: filepath.Join(s.Home, "logs", t.ProcessID, strconv.FormatInt(t.ID, 10)), Roots: OutputRoots(s)}
 }
 
 // extension tells out.csv, a file, from 2030.01.31, a folder.
@@ -32,7 +32,7 @@ func planOutput(outputURL string, t task.Task, s *config.Settings) (o Output, er
 	if outputURL == "" {
 		return o, nil
 	}
-	if o.Dir, err = filePath("OutputURL", outputURL, filepath.Dir(o.Dir)); err != nil {
+	if o.Dir, err = FilePath("OutputURL", outputURL, filepath.Dir(o.Dir)); err != nil {
 		return o, err
 	}
 	if info, err := os.Stat(o.Dir); extension.MatchString(outputURL) && (err != nil || !info.IsDir()) {

@@ -43,8 +43,13 @@ func DropDir(s *config.Settings, w config.Watch) string {
 	return filepath.Join(InputDir(s), filepath.Dir(w.Pattern))
 }
 
-func outputRoots(s *config.Settings) Roots {
-	return Roots{append([]string{filepath.Join(s.Home, "logs")}, s.OutputRoots...), "output.roots"}
+// OutputRoots returns the folders in which tasks may have results written.
+func OutputRoots(s *config.Settings) Roots {
+	dirs := append([]string{filepath.Join(s.Home, "logs")}, s.OutputRoots...)
+	if s.SIF.OutputPath != "" {
+		dirs = append(dirs, s.SIF.OutputPath)
+	}
+	return Roots{dirs, "output.roots"}
 }
 
 // with adds a folder.
@@ -137,8 +142,8 @@ func openRegular(dir, rel string) (*os.File, error) {
 	return root.Open(rel)
 }
 
-// filePath reads a path or a file: URL, and makes it absolute from base.
-func filePath(tag, text, base string) (string, error) {
+// FilePath reads a path or a file: URL, and makes it absolute from base.
+func FilePath(tag, text, base string) (string, error) {
 	if scheme, rest, ok := strings.Cut(text, ":"); ok && strings.EqualFold(scheme, "file") {
 		if host, path, ok := strings.Cut(strings.TrimPrefix(rest, "//"), "/"); ok && strings.HasPrefix(rest, "//") && (host == "" || host == "localhost") {
 			rest = "/" + path

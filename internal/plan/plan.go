@@ -92,7 +92,7 @@ func Draft(file *config.File, o task.Order, parts Parts) (p *Plan, err error) {
 		}
 		p.Steps = append(p.Steps, step)
 	}
-	if p.Output, err = planOutput(p.comment.OutputURL, o.Task, &file.Settings); err != nil {
+	if p.Output, err = planOutput(p.comment.OutputURL, o.Task, &p.Steps[0].Settings.Settings); err != nil {
 		return nil, err
 	}
 	// A job names its own files, so a prefix would not keep them apart from another task's.

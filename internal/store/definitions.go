@@ -78,3 +78,28 @@ func (s *Store) Register(ctx context.Context, name, key, group string) error {
 			AND coalesce(process_group, '') <> $3`, name, key, group)
 	})
 }
+
+// DefineAll shows choose every definition, and adds or changes those that it returns, by id and all together.
+func (s *Store) DefineAll(ctx context.Context, choose func(existing []task.Definition) ([]task.Definition, error)) error {
+	return s.write(ctx, func(t *tx) error {
+		if err := s.dialect.serialize(t, admissionLock); err != nil {
+			return err
+		}
+		existing, err := list[task.Definition](t, selectDefinition)
+		if err != nil {
+			return err
+		}
+		chosen, err := choose(existing)
+		if err != nil {
+			return err
+		}
+		for _, d := range chosen {
+			err := t.exec(`INSERT INTO taskdefinition (task_definition_id, task_name, task_launch_action_data, metadata_key) VALUES ($1, $2, $3, $4)
+				ON CONFLICT (task_definition_id) DO UPDATE SET task_launch_action_data = $3, metadata_key = $4`, d.ID, d.Name, d.Template, d.Key)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
