@@ -14,15 +14,21 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	return &cobra.Command{
+	var serve bool
+	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Show the whole product in a scratch home, against the stand-in server",
 		Long: `Start a daemon in a new temporary folder, insert a task by SQL, and follow it to its result files.
-The demo reads none of your settings, and sends only to the stand-in server.`,
+The demo reads none of your settings, and sends only to the stand-in server.
+
+With --serve it keeps running instead, with tasks in every state, and prints a link to its console.`,
 		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
+			if serve {
+				return a.serveDemo(ctx)
+			}
 			narrator := *a
 			if a.json {
 				narrator.stdout = io.Discard
@@ -37,6 +43,8 @@ The demo reads none of your settings, and sends only to the stand-in server.`,
 			return exitFailed
 		},
 	}
+	cmd.Flags().BoolVar(&serve, "serve", false, "keep running, and print a link that signs in to the console")
+	return cmd
 }
 
 func (a *app) demo(interrupt context.Context) (t task.Task, err error) {

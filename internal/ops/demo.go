@@ -18,7 +18,7 @@ import (
 	"mdmbatch/internal/plan"
 )
 
-//go:embed demo
+//go:embed demo demo-console
 var demoFiles embed.FS
 
 // DemoRecords is the number of records in the demo's file.
@@ -39,6 +39,11 @@ type Demo struct {
 
 // NewDemo writes the home in a new temporary folder.
 func NewDemo(ctx context.Context, parts plan.Parts) (*Demo, error) {
+	return newDemo(ctx, parts, func(string) error { return nil })
+}
+
+// newDemo lets furnish add to the home before it is opened.
+func newDemo(ctx context.Context, parts plan.Parts, furnish func(home string) error) (*Demo, error) {
 	home, err := os.MkdirTemp("", "mdmbatch-demo-")
 	if err != nil {
 		return nil, err
@@ -54,6 +59,9 @@ func NewDemo(ctx context.Context, parts plan.Parts) (*Demo, error) {
 		return nil, err
 	}
 	if err := os.WriteFile(filepath.Join(home, "input", "customers.csv"), demoCustomers(), 0o640); err != nil {
+		return nil, err
+	}
+	if err := furnish(home); err != nil {
 		return nil, err
 	}
 	o, err := Open(ctx, ConfigIn(home), parts)

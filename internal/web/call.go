@@ -130,6 +130,10 @@ func (c *call) describe(err error) (status int, body apiError) {
 }
 
 func (c *call) fail(err error) {
+	if !c.isAPI() {
+		c.failPage(err)
+		return
+	}
 	status, body := c.describe(err)
 	if status == http.StatusUnauthorized {
 		c.w.Header().Set("WWW-Authenticate", "Bearer")

@@ -65,21 +65,30 @@ func listen(ctx context.Context, settings config.HTTP) (l net.Listener, scheme s
 	if _, err := certificate(nil); secure && err != nil {
 		return nil, "", fmt.Errorf("http.tls.cert and http.tls.key must name a certificate and its key, in PEM: %w", err)
 	}
-	address, err := net.ResolveTCPAddr("tcp", settings.Listen)
-	if err == nil && !secure && !settings.AllowPlain && !address.IP.IsLoopback() {
-		return nil, "", errors.New("http.listen reaches beyond loopback, where tokens and records would travel in clear. " +
-			"Set http.tls.cert and http.tls.key or, behind a proxy that does TLS, http.allowPlain=true")
-	}
-	if err == nil {
-		l, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String())
-	}
+	address, err := allowedAddress(settings)
 	if err != nil {
+		return nil, "", err
+	}
+	if l, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String()); err != nil {
 		return nil, "", fmt.Errorf("cannot listen on http.listen: %w", err)
 	}
 	if !secure {
 		return l, "http", nil
 	}
 	return tls.NewListener(l, &tls.Config{GetCertificate: certificate, MinVersion: tls.VersionTLS12}), "https", nil
+}
+
+// allowedAddress resolves http.listen, and refuses plain HTTP beyond loopback.
+func allowedAddress(settings config.HTTP) (*net.TCPAddr, error) {
+	address, err := net.ResolveTCPAddr("tcp", settings.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen on http.listen: %w", err)
+	}
+	if settings.TLSCert == "" && !settings.AllowPlain && !address.IP.IsLoopback() {
+		return nil, errors.New("http.listen reaches beyond loopback, where tokens and records would travel in clear. " +
+			"Set http.tls.cert and http.tls.key or, behind a proxy that does TLS, http.allowPlain=true")
+	}
+	return address, nil
 }
 
 // A route is a pattern with the roles that may use it. The handler may narrow that further.
@@ -97,7 +106,7 @@ var (
 	operators = []config.Role{config.RoleOperator}
 )
 
-func (s *server) routes() []route { return slices.Concat(apiRoutes(), s.openRoutes()) }
+func (s *server) routes() []route { return slices.Concat(apiRoutes(), consoleRoutes(), s.openRoutes()) }
 
 func (s *server) openRoutes() []route {
 	return []route{{"GET /healthz", nil, (*call).health}, {"GET /metrics", nil, (*call).metrics}}

@@ -1,0 +1,4 @@
+<CreditLimit>
+  <CustomerNo><<CUSTOMER_NO>></CustomerNo>
+  <Amount currency="<<CURRENCY>>"><<LIMIT>></Amount>
+</CreditLimit>

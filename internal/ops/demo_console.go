@@ -1,0 +1,106 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/plan"
+	"mdmbatch/internal/schedule"
+	"mdmbatch/internal/task"
+)
+
+const demoConsoleSettings = `http.listen=%s
+datasource.dw.url=sqlite:warehouse.db
+coexistence.exclusive.entities=PersistEntities,PureBatch
+coexistence.exclusive.ledger=payments,limits
+runtime.override.jobdef.PersistEntities=Submitter.url=sandbox:?delay=40ms&refuseEvery=9000;commitInterval=2500
+`
+
+// NewConsoleDemo is NewDemo with a console on a free port of loopback, and with tasks and a schedule for
+// it to show. It returns an operator's token.
+func NewConsoleDemo(ctx context.Context, parts plan.Parts) (d *Demo, token string, err error) {
+	d, err = newDemo(ctx, parts, func(home string) error {
+		if err := furnishConsole(ctx, home); err != nil {
+			return err
+		}
+		token, err = AddToken(ConfigIn(home), config.User{Name: "demo", Role: config.RoleOperator})
+		return err
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	if err := d.addWork(ctx); err != nil {
+		return nil, "", errors.Join(err, d.Close())
+	}
+	return d, token, nil
+}
+
+func furnishConsole(ctx context.Context, home string) error {
+	jobs, err := fs.Sub(demoFiles, "demo-console")
+	if err != nil {
+		return err
+	}
+	settings, err := os.ReadFile(ConfigIn(home))
+	if err != nil {
+		return err
+	}
+	// The port stands in the settings, so that a later `serve` in this home has the same address.
+	probe, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	write := func(name, title string, rows int, row func(n int) string) error {
+		csv := []byte(title + "\n")
+		for n := 1; n <= rows; n++ {
+			csv = append(csv, row(n)+"\n"...)
+		}
+		return os.WriteFile(filepath.Join(home, "input", name), csv, 0o640)
+	}
+	return errors.Join(
+		probe.Close(),
+		os.CopyFS(filepath.Join(home, "jobs"), jobs),
+		os.WriteFile(ConfigIn(home), fmt.Appendf(settings, demoConsoleSettings, probe.Addr()), 0o640),
+		write("entities.csv", "ENTITY_ID,ENTITY_TYPE", 150_000, func(n int) string { return fmt.Sprint(4_000_000+n, ",mdmper") }),
+		write("payments.csv", "ID,BOOKED,KIND,AMOUNT", 24_000, func(n int) string {
+			return fmt.Sprintf("%d,2025-12-%02d,%s,%d.%02d", n, n%28+1, []string{"card", "transfer", "debit", "card", "test"}[n%5], n*37%900, n%100)
+		}),
+		write("limits.csv", "CUSTOMER_NO,CURRENCY,LIMIT", 480, func(n int) string {
+			currency, limit := []string{"EUR", "CHF", "EUR"}[n%3], 500+n*73%40*250
+			if n%170 == 0 {
+				currency = "EURO"
+			} else if n%130 == 0 {
+				limit = -limit
+			}
+			return fmt.Sprintf("C%06d,%s,%d.00", n, currency, limit)
+		}),
+	)
+}
+
+// addWork asks for a task that fails, two that end, one to confirm, one that runs for minutes and one that waits for it.
+func (d *Demo) addWork(ctx context.Context) error {
+	const entities = "<File>entities.csv</File>\n<RuntimeOverride>Submitter.number=12</RuntimeOverride>\n<VariableParameter>INSTANCE_PK="
+	for _, s := range []Submission{
+		{Definition: "AddParty", Comment: "<File>customers.csv</File>"},
+		{Definition: "AddParty", Comment: "<File>customers.csv</File>\n<VariableParameter>SOURCE_SYSTEM=7</VariableParameter>\n<RuntimeOverride>Submitter.number=16</RuntimeOverride>"},
+		{Definition: "payments", Comment: "<File>payments.csv</File>"},
+		{Definition: "limits", Comment: "<File>limits.csv</File>\n<RuntimeOverride>confirm=true</RuntimeOverride>"},
+		{Definition: "PersistEntities", Comment: entities + "1</VariableParameter>"},
+		{Definition: "PersistEntities", Comment: entities + "2</VariableParameter>"},
+	} {
+		s.By, s.Priority = "demo", task.DefaultPriority
+		if _, err := d.Submit(ctx, s); err != nil {
+			return err
+		}
+	}
+	_, err := d.AddSchedule(ctx, NewSchedule{
+		Submission: Submission{Definition: "payments", Comment: "<File>payments.csv</File>", By: "demo", Priority: task.DefaultPriority},
+		Syntax:     schedule.At, Expression: "Mon-Fri 02:00", Zone: "Europe/Berlin",
+	})
+	return err
+}

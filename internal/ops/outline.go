@@ -1,0 +1,110 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mdmbatch/internal/plan"
+	"mdmbatch/record"
+	"mdmbatch/taskdef"
+	"mdmbatch/template"
+)
+
+// An Outline says what a definition takes from whoever asks for a task of it.
+type Outline struct {
+	*taskdef.Job
+	// Classic marks a template. Each of its Fields may come from a column or from a variable.
+	Classic bool
+	// TakesFile is false for a job whose steps all name their own input.
+	TakesFile bool
+	// Fields are those of a record, as far as the definition names them outside its expressions.
+	Fields []taskdef.Field
+}
+
+// Outline reads a definition's template or job file. It reads no input.
+func (o *Ops) Outline(ctx context.Context, name string) (Outline, error) {
+	job, err := o.Job(ctx, name)
+	if err != nil {
+		return Outline{}, err
+	}
+	out := Outline{Job: job, Classic: job.Path == ""}
+	for _, step := range job.Steps {
+		if step.Read != nil && step.Read.Type != "sql" && step.Read.File == "" {
+			out.TakesFile = true
+			out.Fields, err = fieldsOf(job, step)
+			break
+		}
+	}
+	return out, err
+}
+
+func fieldsOf(job *taskdef.Job, step *taskdef.Step) (fields []taskdef.Field, err error) {
+	used, key, err := namesWritten(job, step)
+	// A field that the step sets is not asked for, unless the step also declares it.
+	taken := map[string]bool{record.Fold(taskdef.NoTitleLine): true}
+	for _, param := range job.Params {
+		taken[record.Fold(param.Name)] = true
+	}
+	for _, action := range step.Process {
+		for _, set := range action.Set {
+			taken[record.Fold(set.Name)] = true
+		}
+	}
+	var names []string
+	for _, column := range step.Read.Columns {
+		names = append(names, column.Name)
+	}
+	for _, f := range step.Fields {
+		if !strings.Contains(f.Name, ".") {
+			delete(taken, record.Fold(f.Name))
+			used = append(used, f.Name)
+		}
+	}
+	for _, name := range slices.Concat(names, key, used) {
+		name, _, _ = strings.Cut(name, ":")
+		folded := record.Fold(name)
+		isThis := func(other string) bool {
+			return record.Fold(other) == folded || strings.HasSuffix(record.Fold(other), "."+folded)
+		}
+		if taken[folded] || template.IsBuiltin(name) || job.Path != "" && strings.Contains(name, ".") ||
+			slices.ContainsFunc(fields, func(f taskdef.Field) bool { return isThis(f.Name) }) {
+			continue
+		}
+		field := taskdef.Field{Name: name}
+		if at := slices.IndexFunc(step.Fields, func(f taskdef.Field) bool { return record.Fold(f.Name) == folded }); at >= 0 {
+			field = step.Fields[at]
+		}
+		field.Required = field.Required || slices.ContainsFunc(key, isThis)
+		fields = append(fields, field)
+	}
+	return fields, err
+}
+
+// namesWritten returns the placeholders of a step's requests and statements, and the key of its records.
+func namesWritten(job *taskdef.Job, step *taskdef.Step) (names, key []string, err error) {
+	for _, w := range step.Write {
+		text := ""
+		if w.Statement != nil {
+			text = w.Statement.SQL
+		} else if w.Submit != nil {
+			text, key = w.Submit.Template, w.Submit.Key
+			if !w.Submit.Inline {
+				if !filepath.IsAbs(text) {
+					text = filepath.Join(filepath.Dir(job.Path), text)
+				}
+				var readErr error
+				text, readErr = plan.ReadText(text, template.MaxSize)
+				err = cmp.Or(err, readErr)
+			}
+		}
+		for _, part := range template.Split(text) {
+			if part.Placeholder {
+				names = append(names, part.Text)
+			}
+		}
+	}
+	return names, key, err
+}

@@ -1,0 +1,29 @@
+package web
+
+import (
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/task"
+)
+
+type definitionCard struct {
+	task.Definition
+	Outline ops.Outline
+	Flow    []flowStep
+	Fault   string
+}
+
+func (c *call) definitionsPage() error {
+	all, err := c.definitions()
+	if err != nil {
+		return err
+	}
+	cards := make([]definitionCard, len(all))
+	for i, d := range all {
+		card := &cards[i]
+		card.Definition = d
+		if card.Outline, card.Fault = c.outline(d.Name); card.Fault == "" && !card.Outline.Classic {
+			card.Flow = flowOf(card.Outline.Job)
+		}
+	}
+	return c.page("definitions", cards)
+}

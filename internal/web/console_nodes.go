@@ -1,0 +1,9 @@
+package web
+
+func (c *call) nodesPage() error {
+	nodes, err := c.ops.Store.Nodes(c.ctx)
+	if err != nil {
+		return err
+	}
+	return c.page("nodes", nodes)
+}

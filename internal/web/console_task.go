@@ -1,0 +1,144 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+	"mdmbatch/runtimeoverride"
+)
+
+// A taskHead is what all the pages of one task show.
+type taskHead struct {
+	taskLine
+	// Tab names the page.
+	Tab   string
+	Steps []*store.Step
+	// May holds the names of the steerings that fit the task's state and the user's role.
+	May map[string]bool
+	// CommandInDoubt names the step whose command met a crash, if there is one.
+	CommandInDoubt string
+	// Submitters and Limit are the live settings, as last set or recorded.
+	Submitters, Limit string
+	order             task.Order
+}
+
+func (c *call) taskHead(tab string) (h taskHead, err error) {
+	t, err := c.task()
+	if err != nil {
+		return h, err
+	}
+	h = taskHead{taskLine: taskLine{Task: t}, Tab: tab}
+	if h.Steps, err = c.ops.Store.Steps(c.ctx, t.ID); err != nil {
+		return h, err
+	}
+	if h.order, err = c.ops.Store.Order(c.ctx, t.ID); err != nil {
+		return h, err
+	}
+	sends := false
+	for _, s := range h.Steps {
+		if s.Facts.Command == store.CommandStarted && t.AtRest() {
+			h.CommandInDoubt = s.Name
+		}
+		if s.Facts.Submits {
+			sends, h.Submitters, h.Limit = true, h.setting(s, config.KeyNumber), h.setting(s, config.KeyRate)
+		}
+	}
+	operator, status := c.isOperator(), t.Status
+	h.May = map[string]bool{
+		"stop":    operator && status.WantsWork(),
+		"cancel":  status != task.Terminated && task.User.May(status, task.Terminated) && (operator || c.seesRecords() && (status == task.New || status == task.Validated)),
+		"confirm": c.seesRecords() && status == task.Validated,
+		"restart": operator && t.AtRest() && status != task.Validated && task.Engine.May(status, task.New),
+		"resolve": operator && t.AtRest() && (t.InDoubt > 0 || h.CommandInDoubt != ""),
+		"set":     operator && sends && !t.IsTicket && status != task.Completed && status != task.Terminated,
+	}
+	return h, nil
+}
+
+func (h *taskHead) setting(step *store.Step, key string) string {
+	changed, _ := runtimeoverride.Parse(h.order.Overrides) // Set stores only what it can parse
+	if at := slices.IndexFunc(changed, func(p runtimeoverride.Pair) bool { return strings.EqualFold(p.Name, key) }); at >= 0 {
+		return changed[at].Value
+	}
+	if at := slices.IndexFunc(step.Facts.Settings, func(v runtimeoverride.Value) bool { return v.Key == key }); at >= 0 {
+		return step.Facts.Settings[at].Value
+	}
+	return ""
+}
+
+type taskOverview struct {
+	taskHead
+	Flow     []flowStep
+	Charts   []chart
+	InFlight int
+	Trails   []trail
+	Reasons  []ops.FailureGroup
+	// Reviews is set for a Validated task, if the user may see its records.
+	Reviews []review
+}
+
+// A review is what someone looks at before confirming a step.
+type review struct {
+	Step            *store.Step
+	Valid, Rejected recordTable
+}
+
+const reasonsShown, recordsReviewed = 5, 8
+
+func (c *call) taskPage() (err error) {
+	var p taskOverview
+	if p.taskHead, err = c.taskHead("overview"); err != nil {
+		return err
+	}
+	samples, samplesErr := c.ops.Store.Samples(c.ctx, p.ID)
+	rates, ratesErr := c.ops.Store.Rates(c.ctx)
+	blocks, blocksErr := c.ops.Store.BlockTrail(c.ctx, p.ID)
+	if p.Failed+p.InDoubt > 0 {
+		p.Reasons, err = c.ops.Failures(c.ctx, p.ID, ops.FailureQuery{})
+	}
+	if err := cmp.Or(err, samplesErr, ratesErr, blocksErr); err != nil {
+		return err
+	}
+	job, _ := c.ops.Job(c.ctx, p.Name) // without its job file, a task still has the steps that it ran
+	p.taskLine, p.Flow, p.Charts, p.Trails = lineOf(p.Task, rates[p.ID]), taskFlow(job, p.Task, p.Steps), chartsOf(samples), trailsOf(blocks)
+	if len(samples) > 0 && p.Status == task.InProgress {
+		p.InFlight = samples[len(samples)-1].InFlight
+	}
+	if p.May["confirm"] {
+		if p.Reviews, err = c.reviews(&p, blocks); err != nil {
+			return err
+		}
+	}
+	p.Reasons = p.Reasons[:min(len(p.Reasons), reasonsShown)]
+	return c.page("task", p)
+}
+
+func (c *call) reviews(p *taskOverview, blocks []store.BlockState) (reviews []review, err error) {
+	for _, step := range p.Steps {
+		if step.Ledger.Total == 0 {
+			continue
+		}
+		valid, err := c.ops.ValidRecords(c.ctx, p.ID, step, blocks, recordsReviewed)
+		if err != nil {
+			return nil, err
+		}
+		var rejected []task.Failure
+		for _, g := range p.Reasons {
+			if g.Step == step.Name && len(rejected) < recordsReviewed*recordsReviewed {
+				some, err := c.ops.Store.GroupFailures(c.ctx, p.ID, g.FailureGroup, 0, recordsReviewed)
+				if err != nil {
+					return nil, err
+				}
+				rejected = append(rejected, some...)
+			}
+		}
+		slices.SortFunc(rejected, func(a, b task.Failure) int { return cmp.Compare(a.RecordNo, b.RecordNo) })
+		reviews = append(reviews, review{step, tableOf(valid), tableOf(rejected[:min(len(rejected), recordsReviewed)])})
+	}
+	return reviews, nil
+}

@@ -1,0 +1,91 @@
+package web
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/task"
+)
+
+// A taskLine is a task with how fast it goes.
+type taskLine struct {
+	task.Task
+	// Rate, in records a second, is empty and Left is 0 unless the task is delivering.
+	Rate string
+	Left time.Duration
+}
+
+func lineOf(t task.Task, rate float64) taskLine {
+	line := taskLine{Task: t}
+	if t.Status == task.InProgress && t.WaitingFor == "" && rate > 0 {
+		line.Rate, line.Left = measure(rate), time.Duration(min(float64(t.Pending)/rate, 1e8)+1)*time.Second
+	}
+	return line
+}
+
+// Took is how long the task has run, or 0 if it never has.
+func (l taskLine) Took() time.Duration {
+	switch {
+	case l.StartedAt == nil:
+		return 0
+	case !l.AtRest():
+		return time.Since(*l.StartedAt)
+	case l.EndedAt != nil:
+		return l.EndedAt.Sub(*l.StartedAt)
+	}
+	return 0
+}
+
+type taskList struct {
+	Lines       []taskLine
+	Filter      store.Filter
+	Statuses    []task.Status
+	Definitions []task.Definition
+	Groups      []string
+	// Newest and Older are links to other pages of the list, or empty.
+	Newest, Older string
+	Busy          bool
+}
+
+func (c *call) tasksPage() error {
+	tasks, filter, err := c.tasks()
+	if err != nil {
+		return err
+	}
+	list := taskList{Filter: filter, Statuses: task.Statuses}
+	if list.Definitions, err = c.definitions(); err != nil {
+		return err
+	}
+	for _, d := range list.Definitions {
+		if d.Group != "" && !slices.Contains(list.Groups, d.Group) {
+			list.Groups = append(list.Groups, d.Group)
+		}
+	}
+	rates, err := c.ops.Store.Rates(c.ctx)
+	if err != nil {
+		return err
+	}
+	for _, t := range tasks {
+		list.Lines, list.Busy = append(list.Lines, lineOf(t, rates[t.ID])), list.Busy || !t.AtRest()
+	}
+	if filter.Before != 0 {
+		list.Newest = c.linkWith("before", 0)
+	}
+	if len(tasks) == filter.Limit {
+		list.Older = c.linkWith("before", tasks[len(tasks)-1].ID)
+	}
+	return c.page("tasks", list)
+}
+
+// linkWith returns this page's address with a number in its query changed, or left out if it is 0.
+func (c *call) linkWith(name string, n int64) string {
+	link := *c.r.URL
+	query := link.Query()
+	if query.Del(name); n != 0 {
+		query.Set(name, strconv.FormatInt(n, 10))
+	}
+	link.RawQuery = query.Encode()
+	return link.RequestURI()
+}

@@ -1,0 +1,83 @@
+package web
+
+import (
+	"crypto/rand"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"mdmbatch/internal/ops"
+	"mdmbatch/internal/task"
+)
+
+// A definitionForm is a form that starts with the choice of a definition.
+type definitionForm struct {
+	Definitions []task.Definition
+	// Name is empty until one is chosen. Fault says why that one cannot be read.
+	Name, Fault string
+	ops.Outline
+	// Key goes into the form's action, so that a form which is sent twice makes one task.
+	Key string
+	// Given holds what a refused form said.
+	Given  url.Values
+	MaxMiB int64
+}
+
+func (c *call) definitionForm() (f definitionForm, err error) {
+	f = definitionForm{Key: rand.Text(), MaxMiB: c.maxUpload() >> 20}
+	if f.Definitions, err = c.definitions(); err != nil {
+		return f, err
+	}
+	name := c.r.URL.Query().Get("definition")
+	at := slices.IndexFunc(f.Definitions, func(d task.Definition) bool {
+		return strings.EqualFold(d.Name, name) || name == "" && len(f.Definitions) == 1
+	})
+	if at < 0 && name != "" {
+		return f, refuse(http.StatusNotFound, "there is no definition %s", name)
+	} else if at >= 0 {
+		f.Name = f.Definitions[at].Name
+		f.Outline, f.Fault = c.outline(f.Name)
+	}
+	return f, nil
+}
+
+// outline tells only an operator what is wrong with a definition, since that may quote its job file.
+func (c *call) outline(name string) (o ops.Outline, fault string) {
+	o, err := c.ops.Outline(c.ctx, name)
+	switch {
+	case err == nil:
+		return o, ""
+	case c.isOperator():
+		return o, err.Error()
+	}
+	return o, "the definition has a fault, which an operator can see"
+}
+
+func (c *call) uploadPage() error {
+	f, err := c.definitionForm()
+	if err != nil {
+		return err
+	}
+	return c.page("upload", f)
+}
+
+func (c *call) upload() error {
+	f, err := c.definitionForm()
+	if err != nil {
+		return err
+	}
+	c.r.Header.Set("Idempotency-Key", c.r.URL.Query().Get("key"))
+	t, created, err := c.submit()
+	if err != nil {
+		return formError{err, "upload", f}
+	}
+	return c.showSent(t, created)
+}
+
+func (c *call) showSent(t task.Task, created bool) error {
+	if !created {
+		return c.redirect("/tasks/%d?repeated=1", t.ID)
+	}
+	return c.redirect("/tasks/%d", t.ID)
+}
