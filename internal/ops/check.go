@@ -62,6 +62,9 @@ func (r *Report) add(part, detail string, err error) {
 func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	r := Report{OK: true}
 	file, err := config.Load(configPath)
+	if err == nil {
+		err = actAsOwner(file.Settings.Home)
+	}
 	if err != nil {
 		r.add("settings", "", err)
 		return r

@@ -110,7 +110,7 @@ func (o *Ops) Explain(ctx context.Context, s Submission, requests int) (*Explana
 	}
 	order.Task = task.Task{DefinitionID: order.Definition.ID, ProcessID: cmp.Or(s.ProcessID, "0"), DueAt: cmp.Or(s.DueAt, time.Now())}
 	order.Ticket = string(s.Record)
-	if order.Comment, err = s.comment(file.name); err != nil {
+	if order.Comment, err = o.comment(s, file.name); err != nil {
 		return nil, err
 	}
 	return o.explain(ctx, &settings, order, requests)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"mdmbatch/config"
 	"mdmbatch/internal/publish"
 	"mdmbatch/internal/store"
 )
@@ -74,4 +75,13 @@ func (o *Ops) OpenFile(ctx context.Context, id int64, name string) (*os.File, er
 		names = append(names, f.Name)
 	}
 	return nil, fmt.Errorf("the file of task %d is %w. It has: %s", id, store.ErrNotFound, strings.Join(names, ", "))
+}
+
+// outputName returns what <OutputURL> holds for a path. One in logs/ starts at the chain's folder there,
+// and so holds when the home is moved.
+func outputName(path string, s *config.Settings) string {
+	if rel, err := filepath.Rel(filepath.Join(s.Home, "logs"), path); err == nil && filepath.IsLocal(rel) {
+		return filepath.Join("..", rel)
+	}
+	return path
 }

@@ -32,6 +32,9 @@ func ConfigIn(dir string) string {
 
 // Init adds what a home lacks of its settings, folders and database. It overwrites nothing.
 func Init(ctx context.Context, configPath string) (h Home, err error) {
+	if err := actAsOwner(filepath.Dir(configPath)); err != nil {
+		return h, err
+	}
 	if err := os.MkdirAll(filepath.Dir(configPath), 0o750); err != nil {
 		return h, err
 	}

@@ -16,6 +16,9 @@ func DaemonLogs(configPath string, stderr io.Writer) (*logging.Logs, error) {
 	var bare config.Log
 	file, cause := config.Load(configPath)
 	if cause == nil {
+		cause = actAsOwner(file.Settings.Home)
+	}
+	if cause == nil {
 		node, bare.Format = file.Settings.InstanceName, file.Settings.Log.Format
 		var logs *logging.Logs
 		if logs, cause = logging.New(file.Settings.Log, stderr, node); cause == nil {

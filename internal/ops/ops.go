@@ -42,9 +42,14 @@ func Open(ctx context.Context, configPath string, parts plan.Parts) (*Ops, error
 	}
 	o := &Ops{parts: parts, follower: follower}
 	settings := &o.Config().Settings
-	o.Store, err = store.Open(ctx, settings.DatabaseURL, settings.NodeTimeout)
-	o.Metrics = metrics.New(o.Store)
-	return o, err
+	if err := actAsOwner(settings.Home); err != nil {
+		return nil, err
+	}
+	if o.Store, err = store.Open(ctx, settings.DatabaseURL, settings.NodeTimeout); err != nil {
+		return nil, err
+	}
+	o.Store.Home, o.Metrics = settings.Home, metrics.New(o.Store)
+	return o, nil
 }
 
 // Close closes the database.

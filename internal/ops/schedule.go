@@ -64,7 +64,7 @@ func (o *Ops) AddSchedule(ctx context.Context, n NewSchedule) (Schedule, error) 
 	if file.outside {
 		file.name = copyName(file.path)
 	}
-	if row.Comment, err = n.comment(file.name); err != nil {
+	if row.Comment, err = o.comment(n.Submission, file.name); err != nil {
 		return Schedule{}, err
 	}
 	row.DefinitionID = def.ID

@@ -70,7 +70,7 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 		file.name = copyName(file.path)
 		copyTo = filepath.Join(o.inputDir(), file.name)
 	}
-	comment, err := s.comment(file.name)
+	comment, err := o.comment(s, file.name)
 	if err != nil {
 		return task.Task{}, err
 	}
@@ -152,7 +152,7 @@ func (o *Ops) locate(s Submission) (file inputFile, err error) {
 }
 
 // comment returns the definition comment, with file as its <File> if that is not empty.
-func (s Submission) comment(file string) (string, error) {
+func (o *Ops) comment(s Submission, file string) (string, error) {
 	variables, err := readVariables(s.VarsFile)
 	if err != nil {
 		return "", err
@@ -185,7 +185,7 @@ func (s Submission) comment(file string) (string, error) {
 		if c.OutputURL, err = filepath.Abs(s.Output); err != nil {
 			return "", err
 		}
-		c.OutputURL += string(filepath.Separator) // a folder, also when its name has a dot
+		c.OutputURL = outputName(c.OutputURL, &o.Config().Settings) + string(filepath.Separator) // a folder, also when its name has a dot
 	}
 	c.Variables = overlay(c.Variables, variables)
 	c.RuntimeOverride = mergeOverrides(c.RuntimeOverride, s.Settings)

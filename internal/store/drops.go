@@ -21,7 +21,7 @@ type Drop struct {
 // InsertDrop adds the task of a file and returns its id, or 0 if the file has had one.
 func (s *Store) InsertDrop(ctx context.Context, d Drop, n NewTask) (id int64, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		added, err := t.count(`INSERT INTO task_drop (drop_key, dir, path) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, d.Key, d.Dir, d.Path)
+		added, err := t.count(`INSERT INTO task_drop (drop_key, dir, path) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, d.Key, s.stored(d.Dir), s.stored(d.Path))
 		if err != nil || added == 0 {
 			return err
 		}
@@ -47,6 +47,7 @@ func (s *Store) HasDrop(ctx context.Context, key string) (has bool, err error) {
 func (r *Run) Drop(ctx context.Context) (Drop, error) {
 	return retry(ctx, r, func() (d Drop, err error) {
 		err = r.store.read(ctx).get(&d, `SELECT drop_key, dir, path, coalesce(next_path, '') AS next_path FROM task_drop WHERE task_id = $1`, r.taskID)
+		d.Dir, d.Path, d.Next = r.store.local(d.Dir), r.store.local(d.Path), r.store.local(d.Next)
 		return d, err
 	})
 }
@@ -59,7 +60,7 @@ func (r *Run) ClaimDropPath(ctx context.Context, path string) (claimed bool, err
 			return err
 		}
 		n, err := t.count(`UPDATE task_drop SET next_path = $2 WHERE task_id = $1
-			AND NOT EXISTS (SELECT 1 FROM task_drop WHERE (path = $2 OR next_path = $2) AND task_id <> $1)`, r.taskID, path)
+			AND NOT EXISTS (SELECT 1 FROM task_drop WHERE (path = $2 OR next_path = $2) AND task_id <> $1)`, r.taskID, r.store.stored(path))
 		claimed = n > 0
 		return err
 	})
@@ -69,6 +70,6 @@ func (r *Run) ClaimDropPath(ctx context.Context, path string) (claimed bool, err
 // SetDropPath notes where the task's file now is.
 func (r *Run) SetDropPath(ctx context.Context, path string) error {
 	return r.write(ctx, func(t *tx, _ task.Status) error {
-		return t.exec(`UPDATE task_drop SET path = $2, next_path = NULL WHERE task_id = $1`, r.taskID, path)
+		return t.exec(`UPDATE task_drop SET path = $2, next_path = NULL WHERE task_id = $1`, r.taskID, r.store.stored(path))
 	})
 }

@@ -56,6 +56,12 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, otherSuffix 
 	if current > target {
 		return fmt.Errorf("a newer mdmbatch has written it (format %d; this one reads up to %d). Upgrade mdmbatch", current, target)
 	}
+	// A new database has no such table.
+	var found int64
+	_ = s.writer.QueryRowContext(ctx, `SELECT max(version) FROM river_migration WHERE line = 'main'`).Scan(&found)
+	if known := lastVersion(s.RiverDriver().GetMigrationFS("main"), "migration/main"); found > known {
+		return fmt.Errorf("a newer mdmbatch has written it (queue format %d; this one reads up to %d). Upgrade mdmbatch", found, known)
+	}
 	rivers, err := rivermigrate.New(s.RiverDriver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err

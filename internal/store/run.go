@@ -92,6 +92,7 @@ func (r *Run) State(ctx context.Context) (State, error) {
 		if errors.Is(err, sql.ErrNoRows) {
 			err = ErrFenced
 		}
+		s.Dir = r.store.local(s.Dir)
 		return s, err
 	})
 }
@@ -108,7 +109,7 @@ func (r *Run) ClaimOutput(ctx context.Context, o Output) (claimed bool, err erro
 			return err
 		}
 		n, err := t.count(`UPDATE task_run SET output_dir = $2, output_prefix = $3 WHERE task_id = $1
-			AND NOT EXISTS (SELECT 1 FROM task_run WHERE output_dir = $2 AND output_prefix = $3 AND task_id <> $1)`, r.taskID, o.Dir, o.Prefix)
+			AND NOT EXISTS (SELECT 1 FROM task_run WHERE output_dir = $2 AND output_prefix = $3 AND task_id <> $1)`, r.taskID, r.store.stored(o.Dir), o.Prefix)
 		claimed = n > 0
 		return err
 	})

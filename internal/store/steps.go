@@ -55,6 +55,7 @@ func (t *tx) steps(taskID int64) ([]*Step, error) {
 		if err := json.Unmarshal(row.Facts, &s.Facts); err != nil {
 			return nil, err
 		}
+		s.Facts = s.Facts.withPaths(t.store.local)
 		steps[i] = s
 	}
 	return steps, nil
@@ -164,7 +165,7 @@ func (r *Run) Save(ctx context.Context, step *Step) error {
 }
 
 func (t *tx) begin(taskID int64, step string, f Facts, inProgress bool) error {
-	facts, err := json.Marshal(f)
+	facts, err := json.Marshal(f.withPaths(t.store.stored))
 	if err != nil {
 		return err
 	}

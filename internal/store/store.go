@@ -26,6 +26,9 @@ func (e notFound) Unwrap() error { return ErrNotFound }
 
 // A Store is an open task database.
 type Store struct {
+	// Home, if it is set before any other use, has the paths inside it stored as relative ones.
+	Home string
+
 	reader, writer *sqlx.DB
 	dialect        dialect
 	statements     sync.Map // by text

@@ -82,7 +82,17 @@ func (t *tx) task(id int64) (row task.Task, err error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		err = notFound(fmt.Sprintf("there is no task %d. `mdmbatch status` lists the tasks", id))
 	}
+	row.Output = t.store.local(row.Output)
 	return row, err
+}
+
+// tasks returns the rows of selectTask with these clauses.
+func (t *tx) tasks(clauses string, args ...any) ([]task.Task, error) {
+	rows, err := list[task.Task](t, selectTask+clauses, args...)
+	for i := range rows {
+		rows[i].Output = t.store.local(rows[i].Output)
+	}
+	return rows, err
 }
 
 // TaskOfRequest returns the id of the task that a user made with an Idempotency-Key, or 0.
@@ -94,6 +104,7 @@ func (s *Store) TaskOfRequest(ctx context.Context, webUser, key string) (id int6
 // Output returns where a task's files are. Its Dir is empty until it has any.
 func (s *Store) Output(ctx context.Context, id int64) (o Output, err error) {
 	err = s.read(ctx).get(&o, `SELECT coalesce(max(output_dir), '') AS output_dir, coalesce(max(output_prefix), '') AS output_prefix FROM task_run WHERE task_id = $1`, id)
+	o.Dir = s.local(o.Dir)
 	return o, err
 }
 
@@ -126,10 +137,10 @@ func (s *Store) Tasks(ctx context.Context, f Filter) ([]task.Task, error) {
 		add(`status = $%d`, f.Status)
 	}
 	if f.Group != "" {
-		add(`task_definition_id IN (SELECT task_definition_id FROM taskdefinition WHERE lower(process_group) = lower($%d))`, f.Group)
+		add(`task_definition_id IN (SELECT task_definition_id FROM taskdefinition WHERE lower(process_group) = lower($%d))`, storable(f.Group, maxReason))
 	}
 	if f.Name != "" {
-		add(`task_definition_id IN (SELECT task_definition_id FROM taskdefinition WHERE lower(task_name) = lower($%d))`, f.Name)
+		add(`task_definition_id IN (SELECT task_definition_id FROM taskdefinition WHERE lower(task_name) = lower($%d))`, storable(f.Name, maxReason))
 	}
 	if f.Definitions != nil {
 		add(`$%d LIKE '%%,' || task_definition_id || ',%%'`, strings.NewReplacer("[", ",", "]", ",", " ", ",").Replace(fmt.Sprint(f.Definitions)))
@@ -147,7 +158,7 @@ func (s *Store) Tasks(ctx context.Context, f Filter) ([]task.Task, error) {
 			SELECT task_definition_id FROM taskdefinition WHERE lower(task_name) LIKE $%[1]d ESCAPE '!'))`,
 			"%"+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(strings.ToLower(storable(f.Search, 200)))+"%")
 	}
-	return list[task.Task](s.read(ctx), selectTask+`WHERE t.task_id IN (
+	return s.read(ctx).tasks(`WHERE t.task_id IN (
 		SELECT task_id FROM taskinstance WHERE `+where+` ORDER BY task_id DESC LIMIT $1) ORDER BY t.task_id DESC`, args...)
 }
 
@@ -164,12 +175,14 @@ func (t *tx) order(id int64) (o task.Order, err error) {
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return o, err
 	}
-	return o, t.get(&o, `SELECT
+	err = t.get(&o, `SELECT
 		coalesce((SELECT description FROM alert WHERE instance_pk = $1 ORDER BY alert_id LIMIT 1), '') AS comment,
 		coalesce(r.overrides, '') AS overrides, coalesce(r.ticket, '') AS ticket, coalesce(t.time_zone, '') AS time_zone,
 		coalesce(d.path, '') AS dropped, coalesce(d.next_path, '') AS dropped_next
 		FROM taskinstance t LEFT JOIN task_run r ON r.task_id = t.task_id LEFT JOIN task_drop d ON d.task_id = t.task_id
 		WHERE t.task_id = $1`, id)
+	o.Dropped, o.DroppedNext = t.store.local(o.Dropped), t.store.local(o.DroppedNext)
+	return o, err
 }
 
 // ensureRun makes the task's private row. Its key tells this task from one with the same id in
