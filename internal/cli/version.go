@@ -2,10 +2,12 @@ package cli
 
 import (
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
+
+// version is written out, and not stamped by the linker, so that every way of building gives the same.
+const version = "0.1.0"
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
@@ -14,17 +16,9 @@ func (a *app) versionCommand() *cobra.Command {
 		Args:  takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
-			return a.show(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform}, func() {
-				a.printf("mdmbatch %s (%s, %s)\n", version(), runtime.Version(), platform)
+			return a.show(map[string]string{"version": version, "go": runtime.Version(), "platform": platform}, func() {
+				a.printf("mdmbatch %s (%s, %s)\n", version, runtime.Version(), platform)
 			})
 		},
 	}
-}
-
-// version is the tag or the commit that go build has stamped.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }
