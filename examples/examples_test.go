@@ -3,8 +3,11 @@ package examples_test
 
 import (
 	"database/sql"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -35,6 +38,10 @@ var claims = map[string]string{
 		grep -count=3 '^C00' logs/1/1/send/succeeded.csv
 		grep '"17500.50"' logs/1/1/summary.json
 		grep '^C009' logs/2/2/send/succeeded.csv`,
+	"extend": `grep -count=2 '^<Party>' requests.txt
+		grep '<Id>C001</Id><Name>Smith &amp; Sons<' requests.txt
+		grep '\AC001=Smith & Sons\nC003=Nowak\n\z' logs/1/1/sent.txt
+		grep '^C002 Jones,.*the line has no =' logs/1/1/send/failed.csv`,
 	"json-api": `stdout '3 succeeded'
 		mdmbatch explain 1 --requests 3
 		stdout -count=2 '"email"'`,
@@ -75,8 +82,10 @@ func TestExamples(t *testing.T) {
 			}
 			testscript.Run(t, testscript.Params{
 				Files: []string{script},
-				Setup: func(env *testscript.Env) error { return copyExample(name, env.WorkDir) },
-				Cmds:  map[string]func(*testscript.TestScript, bool, []string){"sqlite3": sqlite3, "await": await},
+				Setup: func(env *testscript.Env) error {
+					return errors.Join(copyExample(name, env.WorkDir), buildExample(name, env.WorkDir))
+				},
+				Cmds: map[string]func(*testscript.TestScript, bool, []string){"sqlite3": sqlite3, "await": await, "./extend": extend},
 			})
 		})
 	}
@@ -86,7 +95,7 @@ func TestExamples(t *testing.T) {
 func copyExample(name, to string) error {
 	return fs.WalkDir(os.DirFS(name), ".", func(path string, d fs.DirEntry, err error) error {
 		switch {
-		case err != nil || strings.Contains(path, ".db"):
+		case err != nil || strings.Contains(path, ".db") || path == "extend" || path == "requests.txt":
 			return err
 		case path == "logs":
 			return fs.SkipDir
@@ -99,6 +108,24 @@ func copyExample(name, to string) error {
 		}
 		return os.WriteFile(filepath.Join(to, path), data, 0o600)
 	})
+}
+
+// buildExample builds an example that is a program.
+func buildExample(name, to string) error {
+	if sources, err := filepath.Glob(filepath.Join(name, "*.go")); len(sources) == 0 {
+		return err
+	}
+	if out, err := exec.Command("go", "build", "-buildvcs=false", "-o", to, "./"+name).CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	return nil
+}
+
+// extend runs the program that buildExample has built.
+func extend(ts *testscript.TestScript, mustFail bool, args []string) {
+	if err := ts.Exec(ts.MkAbs("extend"), args...); (err != nil) != mustFail {
+		ts.Fatalf("extend ended with: %v", err)
+	}
 }
 
 // sqlite3 does `sqlite3 DB < FILE` where that shell is not installed.
