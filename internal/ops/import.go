@@ -101,11 +101,12 @@ func readExport(ctx context.Context, path string) (rows []Imported, err error) {
 	for {
 		var rec record.Record
 		err := r.Read(&rec)
-		if errors.Is(err, io.EOF) && len(rows) == 0 {
+		switch {
+		case errors.Is(err, io.EOF) && len(rows) == 0:
 			return nil, fmt.Errorf("%s has a title line and no row. Export it again", path)
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return rows, nil
-		} else if err != nil && !errors.As(err, new(*record.Reject)) {
+		case err != nil && !errors.As(err, new(*record.Reject)):
 			return nil, err
 		}
 		cell := func(i int) string {
