@@ -21,7 +21,7 @@ func (s *Store) Definitions(ctx context.Context) ([]task.Definition, error) {
 // Definition finds a definition by its name, in any letter case, or by its id.
 func (s *Store) Definition(ctx context.Context, name string) (d task.Definition, err error) {
 	err = s.read(ctx).get(&d, selectDefinition+`WHERE lower(task_name) = lower($1) OR CAST(task_definition_id AS TEXT) = $1
-		ORDER BY lower(task_name) = lower($1) DESC LIMIT 1`, name)
+		ORDER BY lower(task_name) = lower($1) DESC LIMIT 1`, storable(name, maxReason))
 	if errors.Is(err, sql.ErrNoRows) {
 		err = notFound(fmt.Sprintf("there is no definition %s. `mdmbatch check` lists them, and `mdmbatch define` adds one", name))
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	_ "embed"
 	"encoding/json"
 	"io"
 	"mime"
@@ -19,8 +20,12 @@ import (
 	"mdmbatch/internal/task"
 )
 
+//go:embed openapi.yaml
+var openAPI []byte
+
 func apiRoutes() []route {
 	routes := []route{
+		{"GET /api/v1/openapi.yaml", anyone, (*call).apiDescription},
 		{"GET /api/v1/tasks", anyone, (*call).apiTasks},
 		{"POST /api/v1/tasks", senders, (*call).apiSubmit},
 		{"GET /api/v1/tasks/{id}", anyone, (*call).apiTask},
@@ -39,6 +44,12 @@ func apiRoutes() []route {
 		}})
 	}
 	return routes
+}
+
+func (c *call) apiDescription() error {
+	c.w.Header().Set("Content-Type", "application/yaml")
+	_, _ = c.w.Write(openAPI)
+	return nil
 }
 
 // number reads a whole number from the query.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"mdmbatch/internal/ops"
 )
@@ -30,7 +31,9 @@ func (c *call) readBody(body form) (upload *ops.Upload, err error) {
 		dec.DisallowUnknownFields()
 		dec.UseNumber()
 		if err = dec.Decode(body); errors.Is(err, io.EOF) {
-			err = nil
+			return nil, nil
+		} else if err == nil && dec.More() {
+			err = errors.New("it has more than one JSON object")
 		}
 		return nil, unreadable(err)
 	}
@@ -53,6 +56,8 @@ func unreadable(err error) error {
 
 // readParts streams a multipart form, so that a large file is never in memory.
 func (c *call) readParts() (values url.Values, upload *ops.Upload, err error) {
+	// Package multipart can take a form that is cut between two parts for a whole one, and confirm may be what is missing.
+	c.r.Body = io.NopCloser(io.MultiReader(c.r.Body, strings.NewReader("\r\n"), cutShort{}))
 	parts, err := c.r.MultipartReader()
 	values = url.Values{}
 	for room := int64(maxBody); err == nil; {
@@ -77,6 +82,11 @@ func (c *call) readParts() (values url.Values, upload *ops.Upload, err error) {
 	}
 	return values, upload, err
 }
+
+// cutShort follows a multipart body, whose last boundary must come before it.
+type cutShort struct{}
+
+func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 func isTrue(text string) bool { return text == "true" || text == "on" || text == "1" }
 

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.uber.org/zap"
 
@@ -136,8 +137,8 @@ func (c *call) submit() (t task.Task, created bool, err error) {
 }
 
 func (c *call) insert(s ops.Submission) (t task.Task, created bool, err error) {
-	if len(s.RequestKey) > 200 {
-		return t, false, ops.WrongCall("the Idempotency-Key has more than 200 bytes. Use a UUID, for example")
+	if len(s.RequestKey) > 200 || !utf8.ValidString(s.RequestKey) {
+		return t, false, ops.WrongCall("the Idempotency-Key has more than 200 bytes, or is not UTF-8. Use a UUID, for example")
 	}
 	// A client that hangs up must not leave it unknown whether there is a task.
 	t, created, err = c.ops.SubmitOnce(context.WithoutCancel(c.ctx), s)

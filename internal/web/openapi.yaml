@@ -1,0 +1,339 @@
+openapi: 3.1.0
+info:
+  title: mdmbatch
+  version: '1'
+  description: x-roles lists who may use an operation. A task that a token may not see does not exist for it.
+servers:
+  - url: /api/v1
+security:
+  - token: []
+paths:
+  /openapi.yaml:
+    get:
+      operationId: describe
+      summary: This file
+      x-roles: [viewer, submitter, operator]
+      responses:
+        '200': {description: The description of the API., content: {application/yaml: {}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks:
+    get:
+      operationId: listTasks
+      summary: List tasks, newest first
+      x-roles: [viewer, submitter, operator]
+      parameters:
+        - {name: status, in: query, schema: {$ref: '#/components/schemas/Status'}, description: 'Only tasks in this status.'}
+        - {name: task_name, in: query, schema: {type: string}, description: 'Only tasks of this definition.'}
+        - {name: group, in: query, schema: {type: string}, description: 'Only tasks of this process group.'}
+        - {name: q, in: query, schema: {type: string}, description: 'An id, or part of a chain, a definition, a creator or a reason.'}
+        - {name: before, in: query, schema: {type: integer, minimum: 1}, description: 'Only lower ids.'}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}, description: 'The size of the page.'}
+      responses:
+        '200':
+          description: One page. For the next, give the last task_id as before.
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/Task'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+    post:
+      operationId: createTask
+      summary: Make a task
+      description: A submitter may give only task_name, variables, confirm and an uploaded file.
+      x-roles: [submitter, operator]
+      parameters:
+        - $ref: '#/components/parameters/key'
+      requestBody:
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/TaskRequest'}}
+          multipart/form-data:
+            schema:
+              description: The fields of TaskRequest, with var.NAME and set.KEY for the members of variables and settings.
+              type: object
+              properties: {file: {type: string, format: binary}}
+              additionalProperties: {type: string}
+      responses:
+        '201': {$ref: '#/components/responses/Task'}
+        '200':
+          description: The task that this Idempotency-Key made before.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Task'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}:
+    get:
+      operationId: getTask
+      summary: Read a task
+      x-roles: [viewer, submitter, operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+      responses:
+        '200': {$ref: '#/components/responses/Task'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}/failures:
+    get:
+      operationId: listFailures
+      summary: List failures by reason code, the commonest first
+      x-roles: [viewer, submitter, operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+        - {name: reason_code, in: query, schema: {type: string}, description: 'Only groups with this code.'}
+        - {name: after, in: query, schema: {type: integer, minimum: 1}, description: 'Only records with a higher record_no.'}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}, description: 'The most records of each group.'}
+      responses:
+        '200':
+          description: Up to 1,000 groups. For a viewer they hold no records.
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/FailureGroup'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}/files:
+    get:
+      operationId: listFiles
+      summary: List the files in a task's folder
+      x-roles: [submitter, operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+      responses:
+        '200':
+          description: The files that this task has written.
+          content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/File'}}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}/files/{name}:
+    get:
+      operationId: getFile
+      summary: Download a file
+      x-roles: [submitter, operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+        - {name: name, in: path, required: true, schema: {type: string}, description: A name from the list of files.}
+      responses:
+        '200': {description: The file., content: {application/octet-stream: {}}}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}/stop:
+    post:
+      operationId: stopTask
+      summary: Stop a task once its requests in flight have ended
+      x-roles: [operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+      responses:
+        '200': {$ref: '#/components/responses/Task'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}/cancel:
+    post:
+      operationId: cancelTask
+      summary: End a task for good, with the rest of its chain
+      description: A submitter may do so only while it is New or Validated.
+      x-roles: [submitter, operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+      responses:
+        '200': {$ref: '#/components/responses/Task'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}/confirm:
+    post:
+      operationId: confirmTask
+      summary: Let a Validated task deliver its records
+      x-roles: [submitter, operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+      responses:
+        '200': {$ref: '#/components/responses/Task'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}/restart:
+    post:
+      operationId: restartTask
+      summary: Go on with a task, or send its failures again
+      x-roles: [operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+      requestBody:
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/RestartRequest'}}
+          multipart/form-data:
+            schema:
+              description: The fields of RestartRequest, and a corrected failed.csv.
+              type: object
+              properties: {file: {type: string, format: binary}}
+              additionalProperties: {type: string}
+      responses:
+        '200': {$ref: '#/components/responses/Task'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}/resolve:
+    post:
+      operationId: resolveTask
+      summary: Say what became of records in doubt
+      x-roles: [operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+      requestBody:
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/ResolveRequest'}}
+          multipart/form-data:
+            schema:
+              description: The fields of ResolveRequest, and a CSV file whose _record column names the records.
+              type: object
+              properties: {file: {type: string, format: binary}}
+              additionalProperties: {type: string}
+      responses:
+        '200': {$ref: '#/components/responses/Task'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tasks/{id}/set:
+    post:
+      operationId: setTask
+      summary: Change settings of one task
+      x-roles: [operator]
+      parameters:
+        - $ref: '#/components/parameters/id'
+      requestBody:
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/SetRequest'}}
+      responses:
+        '200': {$ref: '#/components/responses/Task'}
+        default: {$ref: '#/components/responses/Refusal'}
+  /tickets/{name}:
+    post:
+      operationId: createTicket
+      summary: Run one record, and wait for its outcome
+      description: The query also takes var.NAME and, from an operator, set.KEY.
+      x-roles: [submitter, operator]
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}, description: The definition.}
+        - {name: wait, in: query, schema: {type: string, default: 10s}, description: 'How long to wait, up to 5m.'}
+        - $ref: '#/components/parameters/key'
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {type: object, description: The fields of the record.}}
+      responses:
+        '200':
+          description: The ticket is at rest. Its status says how it went.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Task'}}}
+        '202':
+          description: The ticket goes on. Follow Location.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Task'}}}
+        '422':
+          description: The record is invalid, and no ticket was made.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+        default: {$ref: '#/components/responses/Refusal'}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: From `mdmbatch token`.}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: integer}}
+    key:
+      name: Idempotency-Key
+      in: header
+      schema: {type: string, maxLength: 200}
+      description: A key that this user has sent before returns the first task, whatever the body says.
+  responses:
+    Task:
+      description: The task as it now stands.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Task'}}}
+    Refusal:
+      description: >-
+        400 a wrong request, 401 no valid token, 403 not for this token, 404 no such task, file or definition,
+        409 not in the task's present state, 413 too large, 503 the database does not answer.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
+  schemas:
+    Status:
+      type: string
+      enum: [New, Pending, In Progress, Validated, Stopping, Stopped, Completed, Completed With Errors, Failed, Terminated]
+    Pairs:
+      type: object
+      additionalProperties: {type: [string, number, boolean]}
+    Numbers:
+      description: An array, or a text such as 3,7-9.
+      type: [array, string]
+      items: {type: integer}
+    Task:
+      type: object
+      properties:
+        task_id: {type: integer}
+        task_definition_id: {type: integer}
+        task_name: {type: string}
+        process_id: {type: string, description: The chain.}
+        process_group: {type: string}
+        priority: {type: integer}
+        due_at: {type: string, format: date-time}
+        status: {$ref: '#/components/schemas/Status'}
+        total: {type: integer, description: Always the sum of the next five.}
+        succeeded: {type: integer}
+        failed: {type: integer}
+        filtered: {type: integer}
+        in_doubt: {type: integer}
+        pending: {type: integer}
+        reason: {type: string, description: Why it failed or was cancelled.}
+        waiting_for: {type: string}
+        node: {type: string}
+        created_by: {type: string}
+        started_at: {type: [string, 'null'], format: date-time}
+        updated_at: {type: string, format: date-time}
+        ended_at: {type: [string, 'null'], format: date-time}
+        confirmed_by: {type: string}
+        confirmed_at: {type: [string, 'null'], format: date-time}
+        is_ticket: {type: boolean}
+        schedule_id: {type: integer, description: Absent unless a schedule made it.}
+        output: {type: string, description: The folder of its files on the server.}
+    TaskRequest:
+      type: object
+      required: [task_name]
+      additionalProperties: false
+      properties:
+        task_name: {type: string, description: The name or id of a definition.}
+        variables: {$ref: '#/components/schemas/Pairs'}
+        confirm: {type: boolean, description: 'Validate the input, and then wait to be confirmed.'}
+        description: {type: string, description: 'A definition comment, over which the other fields lie.'}
+        file: {type: string, description: 'A file on the server, as <File> names it.'}
+        sql: {type: string}
+        output: {type: string}
+        settings: {$ref: '#/components/schemas/Pairs'}
+        process_id: {type: string}
+        priority: {type: integer, default: 100}
+        due_at: {type: string, format: date-time}
+    RestartRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        failed: {type: boolean}
+        in_doubt: {type: boolean, description: These may then arrive twice.}
+        blocks: {$ref: '#/components/schemas/Numbers'}
+        step: {type: string}
+    ResolveRequest:
+      type: object
+      required: [as]
+      additionalProperties: false
+      properties:
+        as: {type: string, enum: [succeeded, failed]}
+        records: {$ref: '#/components/schemas/Numbers', description: All that are in doubt unless given.}
+        step: {type: string}
+    SetRequest:
+      type: object
+      required: [settings]
+      additionalProperties: false
+      properties:
+        settings: {$ref: '#/components/schemas/Pairs'}
+    FailureGroup:
+      type: object
+      properties:
+        step: {type: string}
+        outcome: {type: string, enum: [failed, in doubt]}
+        reason_code: {type: string}
+        count: {type: integer}
+        reason: {type: string, description: That of the first record.}
+        first_record: {type: integer}
+        records: {type: array, items: {$ref: '#/components/schemas/Failure'}}
+    Failure:
+      type: object
+      properties:
+        step: {type: string}
+        record_no: {type: integer}
+        line: {type: integer}
+        outcome: {type: string, enum: [failed, in doubt]}
+        reason_code: {type: string}
+        reason: {type: string}
+        record: {type: string, description: 'Its fields as JSON or, if it could not be read, its text.'}
+    File:
+      type: object
+      properties:
+        name: {type: string}
+        size: {type: integer}
+    Error:
+      type: object
+      properties:
+        error: {type: string}
+        reasons: {type: array, items: {type: string}, description: What is wrong with a ticket's record.}
