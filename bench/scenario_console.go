@@ -1,0 +1,142 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Every record fails: most by the rule, and one in rareFailure, which is the hard one to find, by its type.
+const (
+	failingJob = `steps:
+  - name: check
+    settings: {MaxExceptionsAllowed: -1}
+    read: {csv: {}}
+    fields:
+      N: {type: integer}
+    process:
+      - validate: {rule: N < 0, reason: not negative}
+`
+	rareFailure  = 40_000
+	pageRequests = 5
+)
+
+// consolePages returns the paths to time, where {id} is the task with the failures.
+func consolePages() []string {
+	return []string{
+		"/api/v1/tasks", "/api/v1/tasks?status=Completed", "/api/v1/tasks?status=Stopped", "/api/v1/tasks?task_name=AddParty",
+		"/api/v1/tasks?q=nowhere", "/api/v1/tasks?q=7", "/api/v1/tasks/{id}", "/api/v1/tasks/{id}/failures", "/api/v1/tasks/{id}/files", "/metrics",
+		"/tasks", "/tasks?status=Completed", "/tasks?q=nowhere", "/tasks/{id}", "/tasks/{id}/failures", "/tasks/{id}/files", "/tasks/{id}/settings", "/tasks/{id}/log",
+		"/tasks/{id}/restart", "/definitions", "/schedules", "/nodes",
+	}
+}
+
+// runConsole times the API and the console's pages on a large database.
+func runConsole(ctx context.Context, r *rig, s *section) error {
+	times := map[*contender]map[string][]float64{}
+	for _, db := range r.databases {
+		all := map[string][]float64{}
+		times[s.enter("mdmbatch, "+string(db), func(ctx context.Context) (sample, error) { return r.servePages(ctx, db, all) })] = all
+	}
+	if err := s.measure(ctx); err != nil {
+		return err
+	}
+	for _, c := range s.contenders {
+		for _, page := range consolePages() {
+			s.find(fmt.Sprintf("%s: `%s`, ms", c.name, page), middle(times[c][page]), under(200))
+		}
+	}
+	return nil
+}
+
+// servePages returns the cost of the run that stored the failures.
+func (r *rig) servePages(ctx context.Context, db database, times map[string][]float64) (sample, error) {
+	tasks, failures := r.count(100_000), r.count(1_000_000)
+	h, err := r.newHome(ctx, db, map[string]string{"http.listen": "127.0.0.1:0"})
+	if err != nil {
+		return sample{}, err
+	}
+	if err := h.addHistory(ctx, tasks); err != nil {
+		return sample{}, err
+	}
+	result, err := r.addFailures(ctx, h, failures)
+	if err != nil {
+		return sample{}, err
+	}
+	token, err := r.execute(ctx, h.launch("token", "bench", "--role", "operator"))
+	if err != nil {
+		return sample{}, err
+	}
+	daemon, err := r.start(ctx, h.launch("serve"))
+	if err != nil {
+		return sample{}, err
+	}
+	defer daemon.kill()
+	if err := daemon.await(func() (bool, error) { return strings.Contains(daemon.output(), "node.started"), nil }); err != nil {
+		return sample{}, err
+	}
+	base := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(daemon.output())
+	for range pageRequests {
+		for _, page := range consolePages() {
+			took, body, err := timePage(ctx, base+strings.ReplaceAll(page, "{id}", fmt.Sprint(tasks+1)), strings.TrimSpace(token.output()))
+			if err == nil && page == "/api/v1/tasks/{id}/failures" && !strings.Contains(body, fmt.Sprintf(`"count":%d,`, failures-failures/rareFailure)) {
+				err = fmt.Errorf("wrong count of failures in %.300s", body)
+			}
+			if err != nil {
+				return sample{}, fmt.Errorf("%s: %w", page, err)
+			}
+			times[page] = append(times[page], milliseconds(took))
+		}
+	}
+	_, err = daemon.drain()
+	result.records, result.note = failures, fmt.Sprintf("all rejected, beside %d tasks", tasks)
+	return result, err
+}
+
+func (r *rig) addFailures(ctx context.Context, h home, failures int) (sample, error) {
+	var file strings.Builder
+	file.WriteString("N,NAME\n")
+	for n := 1; n <= failures; n++ {
+		if n%rareFailure == 0 {
+			file.WriteByte('x')
+		}
+		fmt.Fprintf(&file, "%d,customer %[1]d\n", n)
+	}
+	for name, content := range map[string]string{"failing.csv": file.String(), "failing.yaml": failingJob} {
+		if err := writeFile(h.dir, name, content); err != nil {
+			return sample{}, err
+		}
+	}
+	run := h.launch("run", "./failing.yaml", "--file", "failing.csv")
+	run.exitCode = exitWithErrors
+	p, err := r.execute(ctx, run)
+	if err != nil {
+		return sample{}, err
+	}
+	return p.sample, nil
+}
+
+func timePage(ctx context.Context, url, token string) (time.Duration, string, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return 0, "", err
+	}
+	req.Header.Set("Authorization", "Bearer "+token)
+	start := time.Now()
+	reply, err := http.DefaultTransport.RoundTrip(req)
+	if err != nil {
+		return 0, "", err
+	}
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	if err == nil && reply.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %.300s", reply.Status, body)
+	}
+	return time.Since(start), string(body), err
+}
