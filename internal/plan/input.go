@@ -15,6 +15,7 @@ import (
 	"mdmbatch/input"
 	"mdmbatch/internal/datasource"
 	"mdmbatch/record"
+	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )
@@ -88,7 +89,7 @@ func (s *Step) inputType(read *taskdef.Read) (string, error) {
 	case read.Type == "sql", name == "" && path == "":
 		name = queryType
 	case name != "":
-	case s.Settings.ReaderQueue != "":
+	case s.Settings.ReaderQueue != "" && !s.keyOverrulesReaderQueue():
 		name = strings.ToLower(s.Settings.ReaderQueue)
 	case isFlat(taskdef.ParseKey(p.order.Definition.Key)):
 		name = "flat"
@@ -99,6 +100,19 @@ func (s *Step) inputType(read *taskdef.Read) (string, error) {
 		err = fmt.Errorf("there is no input type %s. Use one of %s", name, strings.Join(slices.Sorted(maps.Keys(p.parts.Inputs)), ", "))
 	}
 	return name, err
+}
+
+// keyOverrulesReaderQueue reports whether Batch.properties names, for all definitions, a reader that this one's
+// key rules out. As a title line, the first request of a flat file would be lost without a word.
+func (s *Step) keyOverrulesReaderQueue() bool {
+	key := taskdef.ParseKey(s.plan.order.Definition.Key)
+	general := slices.ContainsFunc(s.Settings.Values, func(v runtimeoverride.Value) bool {
+		return v.Key == "ReaderQueue" && v.Layer == runtimeoverride.BatchProperties
+	})
+	if isFlat(key) {
+		return general && strings.EqualFold(s.Settings.ReaderQueue, "csv")
+	}
+	return general && len(key) > 0 && strings.EqualFold(s.Settings.ReaderQueue, "flat")
 }
 
 func isFlat(key []string) bool {

@@ -91,6 +91,28 @@ func TestChoiceOfInput(t *testing.T) {
 	}
 }
 
+func TestAKeyOverrulesTheReaderQueueOfBatchProperties(t *testing.T) {
+	for _, c := range []struct{ queue, key, tags, want string }{
+		{"FileReaderQueue", "ID", "", "csv"},
+		{"FileReaderQueue", "", "", "flat"},
+		{"FileReaderQueue", "ID", "<RuntimeOverride>ReaderQueue=FileReaderQueue</RuntimeOverride>", "flat"},
+		{"TitledSingleLineCSVFileReaderQueue", "NO_TITLE_LINE", "", "flat"},
+		{"custom", "ID", "", "custom"},
+	} {
+		h := newHome(t)
+		path := filepath.Join(h.dir, "Batch.properties")
+		err := os.WriteFile(path, []byte("Submitter.url=test:\nReaderQueue="+c.queue), 0o600)
+		if err == nil {
+			h.file, err = config.Load(path)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		p, err := h.plan(c.key, "<File>a.csv</File>"+c.tags)
+		check(t, c.queue+" "+c.key+c.tags, c.want, err, func() string { return inputOf(t, p).Type })
+	}
+}
+
 func TestInputFilesStayInTheRoots(t *testing.T) {
 	h := newHome(t)
 	const outside = "!add its folder to input.roots"
