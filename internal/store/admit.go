@@ -105,7 +105,8 @@ func (t *tx) scene(a Admission) (s task.Scene, err error) {
 	}
 	// A task that was made New while its files waited for a node holds nothing: it waits for its turn,
 	// and would keep the task ahead of it waiting too.
-	s.Holders, err = list[task.Holder](t, selectKind+`, coalesce(r.node_id, '') AS node_id FROM task_run r
+	s.Holders, err = list[task.Holder](t, selectKind+`, coalesce(r.node_id, '') AS node_id,
+		r.vetting AND coalesce(t.status, '') = 'New' AS vetting FROM task_run r
 		LEFT JOIN taskinstance t ON t.task_id = r.task_id LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
 		WHERE r.active AND (r.job_id IS NOT NULL OR coalesce(t.status, '') <> 'New')`)
 	return s, err
@@ -151,8 +152,7 @@ func (t *tx) admit(v task.Verdict, a Admission) error {
 	if err := t.ensureRun(id); err != nil {
 		return err
 	}
-	// A job may have preconditions, which only its node can try. It stays New until they hold.
-	status, vetting := v.Status, v.Status == task.New && v.Job
+	status, vetting := v.Status, v.Vets()
 	if status == task.New && !vetting {
 		status = task.Pending
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"mdmbatch/internal/task"
 )
@@ -158,5 +159,35 @@ func TestConcurrentAdmissionsKeepToTheSlots(t *testing.T) {
 		}
 		wg.Wait()
 		f.equal("started", started.Load(), 3)
+	})
+}
+
+func TestATicketWaitsToSeeWhetherAJobsPreconditionsHold(t *testing.T) {
+	each(t, func(f *fixture) {
+		roomy := host
+		roomy.Tickets = 1
+		_, err := f.Beat(f.ctx, roomy)
+		f.must(err)
+		f.must(f.try(`INSERT INTO taskdefinition (task_definition_id, task_name, task_launch_action_data, metadata_key) VALUES (7, 'load', '', $1)`, task.JobKey))
+		group := Admission{Exclusive: map[string][]string{"g": {"load", "80"}}}
+		for _, holds := range []bool{true, false} {
+			_, err := f.Insert(f.ctx, NewTask{DefinitionID: 7})
+			f.must(err)
+			jobs, _ := f.admit(group)
+			ticket, err := f.Insert(f.ctx, NewTask{DefinitionID: 80, Ticket: "{}"})
+			f.must(err)
+			f.admit(group)
+			f.equal("the ticket beside a job that is being vetted", f.row(ticket).Status, task.New)
+			if holds {
+				f.must(jobs[0].Begin(f.ctx, "n"))
+				f.admit(group)
+				f.equal("the ticket beside a job that has begun", f.row(ticket).Status, task.Terminated)
+				f.rest(jobs[0], task.Completed)
+			} else {
+				f.must(jobs[0].Defer(f.ctx, "a precondition", time.Now().Add(time.Hour)))
+				f.admit(group)
+				f.equal("the ticket beside a job that waits", f.row(ticket).Status, task.Pending)
+			}
+		}
 	})
 }

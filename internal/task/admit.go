@@ -41,10 +41,15 @@ type Candidate struct {
 	AheadStatus Status `db:"ahead_status"`
 }
 
+// Vets reports whether the task stays New when it is admitted. A job may have preconditions, which only its node can try.
+func (c Candidate) Vets() bool { return c.Status == New && c.Job }
+
 // A Holder is an active task. It has a slot if it has a node.
 type Holder struct {
 	Claim
 	NodeID string `db:"node_id"`
+	// Vetting marks a job that is still New, and gives its groups back if its preconditions do not hold.
+	Vetting bool `db:"vetting"`
 }
 
 // A Host is a live node that takes tasks.
@@ -85,14 +90,14 @@ const (
 
 // Admit decides about every candidate. It runs under one lock, for all nodes.
 func Admit(s Scene) []Verdict {
-	h := holdings{scene: &s, groupNames: slices.Sorted(maps.Keys(s.Exclusive)), load: map[slot]int{}, chains: map[string]int64{}, groups: map[string]Claim{}}
+	h := holdings{scene: &s, groupNames: slices.Sorted(maps.Keys(s.Exclusive)), load: map[slot]int{}, chains: map[string]int64{}, groups: map[string]Holder{}}
 	for _, holder := range s.Holders {
-		h.take(holder.Claim, holder.NodeID)
+		h.take(holder)
 	}
 	verdicts := make([]Verdict, len(s.Candidates))
 	for i, c := range s.Candidates {
 		if verdicts[i] = h.judge(c); verdicts[i].Host != nil {
-			h.take(c.Claim, verdicts[i].Host.ID)
+			h.take(Holder{Claim: c.Claim, NodeID: verdicts[i].Host.ID, Vetting: c.Vets()})
 		}
 	}
 	return verdicts
@@ -104,7 +109,7 @@ type holdings struct {
 	groupNames []string
 	load       map[slot]int
 	chains     map[string]int64
-	groups     map[string]Claim
+	groups     map[string]Holder
 }
 
 // A slot is a node's room for tasks, or for tickets.
@@ -113,10 +118,10 @@ type slot struct {
 	ticket bool
 }
 
-func (h *holdings) take(c Claim, node string) {
-	h.load[slot{node, c.Ticket}]++
+func (h *holdings) take(c Holder) {
+	h.load[slot{c.NodeID, c.Ticket}]++
 	h.chains[c.ProcessID] = c.ID
-	for _, group := range h.groupsOf(c) {
+	for _, group := range h.groupsOf(c.Claim) {
 		h.groups[group] = c
 	}
 }
@@ -149,9 +154,16 @@ func (h *holdings) judge(c Candidate) Verdict {
 		}
 		for _, group := range h.groupsOf(c.Claim) {
 			if other, held := h.groups[group]; held && other.ID != c.ID {
-				v.Wait, v.Cancel = fmt.Sprintf("task %d (%s), beside which it may not run (%s)", other.ID, other.Name, group), c.Ticket && !c.Started && c.Status == New
-				return v
+				v.Wait = fmt.Sprintf("task %d (%s), beside which it may not run (%s)", other.ID, other.Name, group)
+				// A job that is being vetted may never start, so a ticket waits to see.
+				if !other.Vetting {
+					v.Cancel = c.Ticket && !c.Started && c.Status == New
+					return v
+				}
 			}
+		}
+		if v.Wait != "" {
+			return v
 		}
 	}
 	if v.Host = h.leastBusy(c); v.Host == nil && c.Ticket {

@@ -22,7 +22,7 @@ func scene(t *rapid.T) (s Scene) {
 		if c.Status == InProgress && !held[c.ProcessID] {
 			held[c.ProcessID], c.Active = true, true
 			node := rapid.SampledFrom([]string{"", "n0", "n1"}).Draw(t, "node")
-			if s.Holders = append(s.Holders, Holder{c.Claim, node}); node != "" {
+			if s.Holders = append(s.Holders, Holder{Claim: c.Claim, NodeID: node}); node != "" {
 				continue
 			}
 		}
