@@ -48,6 +48,9 @@ func (c *categorizer) categorize(resp *fasthttp.Response, fixedURL bool) Reply {
 	var reply Reply
 	// A body that cannot be unpacked counts as empty, which leaves the status to decide.
 	body, err := resp.BodyUncompressedWithLimit(MaxReplySize)
+	if errors.Is(err, fasthttp.ErrContentEncodingUnsupported) {
+		body = resp.Body() // fasthttp knows neither "identity" nor the charset that some servers put there
+	}
 	switch {
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):
 		reply = c.tooLarge()
