@@ -99,6 +99,21 @@ func TestConfirmedJobHasNoEffectBeforeAndLoadsWhatWasShown(t *testing.T) {
 	}
 }
 
+func TestConfirmedJobReadsTheFileThatAnEarlierStepWritesAnew(t *testing.T) {
+	h := onSQLite(t, `CREATE TABLE entity (entity_id text)`)
+	h.write(t, "jobs/relay.yaml", `
+steps:
+  - {name: extract, read: {csv: {}}, write: [csv: {file: '`+h.path("input/between.csv")+`'}]}
+  - {name: load, read: {csv: {file: between.csv}}, write: [table: {datasource: dw, name: entity}]}
+`)
+	h.write(t, "input/between.csv", idFile("yesterday"))
+	h.write(t, "input/ids.csv", idFile("today"))
+	row := h.ended(t, 4, "run", "relay", "--file", "ids.csv", "--set", "confirm=true")
+	wantMentions(t, row.reason, "not validated", "load")
+	h.ended(t, 0, "confirm", row.id.String(), "--wait")
+	h.wantRows(t, `SELECT entity_id FROM entity`, "today")
+}
+
 func TestValidatedJobNamesTheStepsThatItCouldNotRead(t *testing.T) {
 	h := onSQLite(t, `CREATE TABLE ran (n int)`)
 	h.write(t, "jobs/pay.yaml", schemaStep+`  - {name: branch, command: ["true"], next: {1: end}}`+loadStep)

@@ -51,11 +51,38 @@ func (s *Step) ReadsNow(afterCommand bool) bool {
 		return true
 	}
 	in, err := s.Input(s.plan.Context(nil))
-	if err != nil || in.Path == "" || afterCommand {
+	if err != nil || in.Path == "" || afterCommand || s.writtenEarlier(in.Path) {
 		return false
 	}
 	_, _, err = InputRoots(&s.Settings.Settings).Locate(in.Path)
 	return err == nil
+}
+
+// writtenEarlier reports whether a step before this one writes the file, so that what is there now is an old one.
+func (s *Step) writtenEarlier(path string) bool {
+	p := s.plan
+	for _, earlier := range p.Steps[:slices.Index(p.Steps, s)] {
+		for _, w := range slices.Concat(earlier.Spec.Write, earlier.Spec.OnSkip) {
+			if w.File == nil {
+				continue
+			}
+			// Whether it may be written there is found out when that step is bound.
+			written, _, _ := earlier.jobPath(w.File.Name, p.writerBase(w.File), Roots{}, earlier.sources(p.Context(nil)))
+			if written != "" && followLinks(written) == followLinks(path) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// writerBase returns the folder at which the name of a writer's file starts. A file that tasks append to
+// is shared, so it stays in the folder that was asked for.
+func (p *Plan) writerBase(f *taskdef.File) string {
+	if f.Append {
+		return p.Output.Dir
+	}
+	return p.Folder
 }
 
 // taskInput returns the file that the comment names or, without one, the datasource.
