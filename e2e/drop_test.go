@@ -58,6 +58,20 @@ func (h *home) wantDropped(t *testing.T, pattern string, n int) {
 	}
 }
 
+func TestDropLeavesTheCopyOfASubmittedFile(t *testing.T) {
+	t.Parallel()
+	tg := newTarget(t, succeed)
+	h := newDropHome(t, testdb.SQLite(t), tg, "watch.PersistEntities=*.csv")
+	h.define(t, 1001, "Add", "ENTITY_ID", entityTemplate)
+	h.write(t, "elsewhere/a.csv", idFile("1"))
+	id := jobHome{home: h}.ended(t, 4, "run", "Add", "--file", h.path("elsewhere/a.csv"), "--set", "confirm=true").id
+	h.serve(t)
+	// The oldest file is taken first, so the copy has had its turn.
+	h.write(t, "input/later.csv", idFile("2"))
+	h.await(t, h.awaitDrop(t, "later.csv", id), "Completed")
+	h.wantTasks(t, 2)
+}
+
 func TestDropRoutesByFormat(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		tg := newTarget(t, refuseBad)

@@ -105,3 +105,9 @@ func TestBrokenScheduleDoesNotStopOneWithADatedFile(t *testing.T) {
 		wantMentions(t, h.mustRun(t, "schedule", "show", "1"), "no time zone")
 	})
 }
+
+func TestScheduleRefusesAFileNameThatNoTickFills(t *testing.T) {
+	t.Parallel()
+	h := newSharedHome(t, testdb.SQLite(t), "", "Submitter.url=sandbox:")
+	wantMentions(t, h.wantExit(t, 2, "schedule", "add", "Add", "--at", "02:00", "--file", "a-<<date>>.csv"), "<<date>>", "<<dueDate:yyyyMMdd>>")
+}

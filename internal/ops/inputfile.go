@@ -9,9 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"mdmbatch/internal/drop"
 	"mdmbatch/internal/plan"
 )
 
@@ -81,12 +83,17 @@ func (o *Ops) inputName(path string) string {
 
 // copyName returns a name that no task has had. Looking for a free one would not do: a task that
 // waits or has failed may name a file that is not there.
-func copyName(path string) string {
+func (o *Ops) copyName(path string) string {
 	base := strings.TrimSpace(strings.ReplaceAll(filepath.Base(path), ":", "_"))
 	ext := filepath.Ext(base)
 	stem := strings.TrimSuffix(base, ext)
 	stem = strings.ToValidUTF8(stem[:min(len(stem), 150)], "")
-	return fmt.Sprintf("%s-%s-%s%s", stem, time.Now().Format("20060102-150405"), strings.ToLower(rand.Text()[:8]), ext)
+	name := fmt.Sprintf("%s-%s-%s%s", stem, time.Now().Format("20060102-150405"), strings.ToLower(rand.Text()[:8]), ext)
+	// Where input/ is itself a drop folder, the copy would get a second task there.
+	if slices.ContainsFunc(drop.Watches(&o.Config().Settings), func(w drop.Watch) bool { return w.Dir == o.inputDir() }) {
+		return filepath.Join("copies", name)
+	}
+	return name
 }
 
 // copyFile makes the copy appear whole or not at all.

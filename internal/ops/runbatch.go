@@ -116,7 +116,7 @@ func (o *Ops) batchLink(b Batch) (l link, err error) {
 		return l, err
 	}
 	if l.file.outside {
-		l.file.name = copyName(l.file.path)
+		l.file.name = o.copyName(l.file.path)
 	}
 	c.File = l.file.name
 	if c.OutputURL, err = batchOutput(b.OutputURL, settings); err != nil {

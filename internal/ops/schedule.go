@@ -62,7 +62,7 @@ func (o *Ops) AddSchedule(ctx context.Context, n NewSchedule) (Schedule, error) 
 		return Schedule{}, err
 	}
 	if file.outside {
-		file.name = copyName(file.path)
+		file.name = o.copyName(file.path)
 	}
 	if row.Comment, err = o.comment(n.Submission, file.name); err != nil {
 		return Schedule{}, err
@@ -169,6 +169,9 @@ func (o *Ops) planTick(ctx context.Context, order task.Order) (missing string, e
 		return "", err
 	}
 	if _, err := os.Stat(source.Path); errors.Is(err, fs.ErrNotExist) {
+		if strings.Contains(source.Path, "<<") {
+			return "", fmt.Errorf("%s has a placeholder that nothing fills. A date is written as in <<dueDate:yyyyMMdd>>", source.Path)
+		}
 		return source.Path, nil
 	}
 	in, err := stage.Open(ctx, p.Steps[0], p.Context(nil))

@@ -67,7 +67,7 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	}
 	copyTo := ""
 	if file.outside {
-		file.name = copyName(file.path)
+		file.name = o.copyName(file.path)
 		copyTo = filepath.Join(o.inputDir(), file.name)
 	}
 	comment, err := o.comment(s, file.name)
