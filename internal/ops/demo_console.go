@@ -19,7 +19,7 @@ const demoConsoleSettings = `http.listen=%s
 datasource.dw.url=sqlite:warehouse.db
 coexistence.exclusive.entities=PersistEntities,PureBatch
 coexistence.exclusive.ledger=payments,limits
-runtime.override.jobdef.PersistEntities=Submitter.url=sandbox:?delay=40ms&refuseEvery=9000;commitInterval=2500
+runtime.override.jobdef.PersistEntities=Submitter.url=sandbox:?delay=40ms&refuseEvery=4100;commitInterval=2500
 `
 
 // NewConsoleDemo is NewDemo with a console on a free port of loopback, and with tasks and a schedule for

@@ -82,17 +82,19 @@ func TestConsoleKeepsSchedules(t *testing.T) {
 	t.Parallel()
 	d := startDaemon(t, testdb.SQLite(t))
 	const path, fields = "/schedules/new?definition=People", "syntax=at&zone=Europe/Berlin&file=night.csv&var.NOTE=private-note&expression="
-	list := func(user string) answer { return d.ask(user, "GET /schedules?nofile=1", "") }
+	list := func(user string) answer { return d.ask(user, "GET /schedules", "") }
 	d.post("operator", path, fields+"Mon-Fri+25:00").is(http.StatusBadRequest, `value="Mon-Fri 25:00"`)
 	d.post("operator", path, fields+"Mon-Fri+02:00&preview=on").is(http.StatusOK, "Monday to Friday", "Not added yet")
 	list("operator").is(http.StatusOK, "No schedules")
-	d.equal("added", d.post("operator", path, fields+"Mon-Fri+02:00").header.Get("Location"), "/schedules?nofile=1")
-	list("operator").is(http.StatusOK, "Active", "02:00:00", "private-note", "not there yet")
+	d.post("operator", path, fields+"Mon-Fri+02:00").is(http.StatusSeeOther)
+	list("operator").is(http.StatusOK, "Active", "02:00:00", "private-note")
 	d.wantHidden(list("viewer").is(http.StatusOK, "Monday to Friday"), "private-note", "night.csv", "/pause")
 	for _, c := range []struct{ change, want string }{{"pause", "Paused by operator"}, {"resume", "Active"}, {"remove", "No schedules"}} {
 		d.post("operator", "/schedules/1/"+c.change, "").is(http.StatusSeeOther)
 		list("operator").is(http.StatusOK, c.want)
 	}
+	early := d.post("operator", "/schedules/new?definition=PureBatch", "syntax=cron&zone=UTC&file=night.txt&expression=0+2+*+*+*").is(http.StatusSeeOther)
+	d.ask("operator", "GET "+early.header.Get("Location"), "").is(http.StatusOK, "not there yet")
 }
 
 func TestConsolePagesThroughFailures(t *testing.T) {

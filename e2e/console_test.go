@@ -1,0 +1,151 @@
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+var consoleURL = regexp.MustCompile(`http://127\.0\.0\.1:\d+[^\s"]*`)
+
+func TestConsoleInABrowser(t *testing.T) {
+	t.Parallel()
+	b := newBrowser(t)
+	// The target holds record 3 back, so that the task is seen under way. It quotes a bad id in its error.
+	const markup = "<img src=x onerror=alert(1)>"
+	release := make(chan struct{})
+	tg := newTarget(t, func(w http.ResponseWriter, r *request) {
+		if r.id == "3" {
+			select {
+			case <-release:
+			case <-r.Context().Done():
+			}
+		}
+		refuseBad(w, r)
+	})
+	h := newHome(t, "sqlite:"+t.TempDir()+"/batch.db", tg.property(), "http.listen=127.0.0.1:0")
+	token := regexp.MustCompile(`mdmb_\w+`).FindString(h.mustRun(t, "token", "ada", "--role", "operator"))
+	h.write(t, markup+".csv", "ENTITY_ID,NOTE\n1,a\n2,b\n3,c\nbad"+markup+",d\nbad2,e\n,<b>no id</b>\n")
+	d, base := h.serve(t), ""
+	waitFor(t, "the console", func() bool { base = consoleURL.FindString(d.log(t)); return base != "" })
+	wantAsText := func(texts ...string) {
+		t.Helper()
+		wantMentions(t, b.text("main"), texts...)
+		if n := b.eval(`document.querySelectorAll("main img, td b").length`); n != "0" {
+			t.Errorf("markup has made %s elements", n)
+		}
+	}
+
+	b.do(chromedp.Navigate(base + "/upload"))
+	b.follow(chromedp.SendKeys("#token", token+"\r"))
+	b.press(`.picker a[href$="PersistEntities"]`)
+	b.do(chromedp.SetUploadFiles("#file", []string{h.path(markup + ".csv")}),
+		chromedp.SendKeys(`[name="var.ENTITY_TYPE"]`, "mdmorg"), chromedp.SendKeys(`[name="var.INSTANCE_PK"]`, "42"))
+	b.press("#go")
+	b.see("#valid", "5")
+	b.see("#rejected", "1")
+	wantAsText(markup+".csv", "bad"+markup, "<b>no id</b>")
+	const id = taskID(1)
+	tg.wantOnce(t, id)
+
+	b.press("#confirm")
+	b.see("#status", "In Progress")
+	b.see("#succeeded", "2")
+	close(release)
+	b.see("#succeeded", "3")
+	b.see("#status", "Completed With Errors")
+	waitFor(t, "the page to stop refreshing", func() bool { return b.eval(`live.hasAttribute("hx-get")`) == "false" })
+
+	b.press("#failures-tab")
+	wantAsText("No such entity: bad"+markup, "No such entity: bad2", "EMPTY_KEY")
+	tg.setReply(succeed)
+	b.press("#restart-failed")
+	b.see("#succeeded", "5")
+	b.see("#failed", "1")
+	tg.wantOnce(t, id, "1", "2", "3", "bad"+markup, "bad2", "bad"+markup, "bad2")
+
+	b.see("#status", "Completed With Errors")
+	h.write(t, "fixed.csv", strings.Replace(readFile(t, h.output(h.await(t, id, "Completed With Errors"), "failed.csv")), "\n,", "\n6,", 1))
+	b.see("#restart", "Restart…")
+	b.press("#restart")
+	b.do(chromedp.SetUploadFiles("[name=file]", []string{h.path("fixed.csv")}))
+	b.press("#go")
+	b.see("#status", "Completed")
+	b.see("#succeeded", "6")
+
+	b.press("#log-tab")
+	wantAsText(markup + ".csv")
+	b.press(".user button")
+	b.do(chromedp.Navigate(base + "/tasks"))
+	b.see("h1", "Sign in")
+}
+
+func TestConsoleRefreshLeavesTheUserAlone(t *testing.T) {
+	t.Parallel()
+	b, tg := newBrowser(t), newTarget(t, succeed)
+	h := newHome(t, "sqlite:"+t.TempDir()+"/batch.db", tg.property(), "http.listen=127.0.0.1:0")
+	token := regexp.MustCompile(`mdmb_\w+`).FindString(h.mustRun(t, "token", "ada", "--role", "operator"))
+	id := h.insert(t, persistEntities, h.entities(t, "many.csv", sequence(5000))+"<RuntimeOverride>Submitter.rate=10</RuntimeOverride>")
+	d, base := h.serve(t), ""
+	waitFor(t, "the console", func() bool { base = consoleURL.FindString(d.log(t)); return base != "" })
+	b.do(chromedp.Navigate(base + "/login?token=" + token + "&next=/tasks/" + id.String()))
+	b.see("#status", "In Progress")
+	afterRefresh := func(expression, want string) {
+		t.Helper()
+		b.eval(`window.swaps = 0, document.addEventListener("htmx:after:swap", () => swaps++)`)
+		waitFor(t, "a refresh", func() bool { return b.eval("swaps") != "0" })
+		if got := b.eval(expression); got != want {
+			t.Errorf("after a refresh, %s is %s, want %s", expression, got, want)
+		}
+	}
+
+	b.press("#settings-tab")
+	b.do(chromedp.SendKeys("summary", "\r"))
+	afterRefresh(`[document.querySelector("details").open, document.activeElement.tagName]`, "true,SUMMARY")
+	b.press("#tabs a")
+	b.do(chromedp.SendKeys("#rate", "9000"))
+	afterRefresh(`[rate.value, document.activeElement.id]`, "9000,rate")
+	b.follow(chromedp.KeyEvent("\r"))
+	b.see("#status", "Completed")
+}
+
+func TestDemoServesItsConsole(t *testing.T) {
+	t.Parallel()
+	_, err := binary() // the build does not count against patience
+	must(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	cmd := (&home{dir: t.TempDir()}).command(ctx, t, "demo", "--serve")
+	cmd.Env = append(cmd.Env, "TMPDIR="+cmd.Dir)
+	stdout, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	link := ""
+	for lines := bufio.NewScanner(stdout); link == "" && lines.Scan(); {
+		link = consoleURL.FindString(lines.Text())
+	}
+	jar, err := cookiejar.New(nil)
+	must(t, err)
+	waitFor(t, "a task in each state", func() bool {
+		reply, err := (&http.Client{Jar: jar}).Get(link)
+		must(t, err)
+		defer reply.Body.Close()
+		page, err := io.ReadAll(reply.Body)
+		must(t, err)
+		states := map[string]bool{}
+		for _, badge := range regexp.MustCompile(`</svg>([\w ]+)</span>`).FindAllSubmatch(page, -1) {
+			states[string(badge[1])] = true
+		}
+		return states["New"] && states["In Progress"] && states["Validated"] && states["Completed"] && states["Completed With Errors"] && states["Failed"]
+	})
+	must(t, cmd.Process.Signal(syscall.SIGINT))
+	must(t, cmd.Wait())
+}
