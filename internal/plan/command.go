@@ -2,7 +2,6 @@ package plan
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,28 +18,8 @@ type Command struct {
 	Dir       string
 }
 
-var (
-	// interpreter matches programs that take code, or another program, as an argument.
-	interpreter = regexp.MustCompile(`(?i)^((ba|da|z|k|c|a)?sh|env|sudo|xargs|cmd|powershell|pwsh|python[\d.]*|perl|ruby|node|php|g?awk|sed)(\.exe)?$`)
-	takesCode   = regexp.MustCompile(`(?i)^(-[a-z]*[ce]|/c|-command|--eval)$`)
-	// leadsAway finds a path that climbs.
-	leadsAway = regexp.MustCompile(`(^|[/\\])\.\.([/\\]|$)`)
-)
-
-// checkCommand refuses a placeholder where its value would be run.
-func checkCommand(args []string) error {
-	if !interpreter.MatchString(filepath.Base(args[0])) {
-		return nil
-	}
-	code := true // the first operand is the script, or the program
-	for _, arg := range args[1:] {
-		if code && hasPlaceholder(arg) {
-			return fmt.Errorf(`%s would run the value of the placeholder in %q. Pass it as an argument of its own after the code, and read it there as "$1"`, args[0], arg)
-		}
-		code = takesCode.MatchString(arg) || code && strings.HasPrefix(arg, "-")
-	}
-	return nil
-}
+// leadsAway finds a path that climbs.
+var leadsAway = regexp.MustCompile(`(^|[/\\])\.\.([/\\]|$)`)
 
 func hasPlaceholder(text string) bool {
 	for _, part := range template.Split(text) {
@@ -59,6 +38,10 @@ func (s *Step) Command(ctx record.Context) (Command, error) {
 		"MDMBATCH_TASK_ID=" + strconv.FormatInt(p.order.Task.ID, 10), "MDMBATCH_PROCESS_ID=" + p.order.Task.ProcessID,
 		"MDMBATCH_JOB_DIR=" + filepath.Dir(p.Job.Path),
 	}}
+	for _, param := range p.Job.Params {
+		name := record.Fold(param.Name)
+		c.Env = append(c.Env, "MDMBATCH_PARAM_"+name+"="+p.params[name].Text)
+	}
 	if program := spec.Args[0]; filepath.Base(program) != program {
 		c.Args[0] = p.beside(program)
 	}
