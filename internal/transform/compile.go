@@ -231,7 +231,7 @@ func (b *builder) total(name taskdef.Text) error {
 	if err == nil {
 		n = c.summand(field(m))
 	} else {
-		if b.grouper == nil {
+		if !b.layout.Grouped {
 			return err
 		}
 		rows := c.compile(&ast.IdentifierNode{Value: groupField})

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
@@ -193,4 +194,22 @@ func (e *env) timeOf(text string) (t time.Time, zoned bool) {
 		e.fail("a date is outside the years 1 to 9999. Filter such records out")
 	}
 	return t, zoned
+}
+
+func startsWithDate(text string) bool { return len(text) >= 10 && canonicalDate(text[:10]) }
+
+// ISOMoment spells a date or timestamp year first, reading it as a field without a format does. What
+// follows an ISO date and is beyond such a field, as a zone's name is, stays for the database to judge.
+func ISOMoment(kind record.Kind, text string) (string, error) {
+	if kind == record.Timestamp && startsWithDate(text) {
+		return text, nil
+	}
+	iso, bad := (&parser{kind: kind}).parse(text)
+	switch {
+	case bad == nil:
+		return iso, nil
+	case bad == notDate && startsWithDate(text):
+		return text, nil
+	}
+	return "", errors.New("the value " + bad.problem)
 }

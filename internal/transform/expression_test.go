@@ -37,6 +37,7 @@ func TestExpressions(t *testing.T) {
 		`amount * 1.19`: `12.4950`, `round(AMOUNT * 1.19, 2)`: `12.50`, `round(-2.5)`: `-3`, `round(1250, -2)`: `1300`, `ROUND(1, 2)`: `1.00`,
 		`10 / 4`: `2.5`, `AMOUNT / 2`: `5.25`, `10.00 / 5`: `2.00`, `2 / 3`: `0.66666666666666666667`, `-7 % 3`: `-1`, `2 ** 70`: `1180591620717411303424`, `2 ** -2`: `0.25`,
 		`[abs(-1.50), floor(-1.5), ceil(1.2), int("-7.9")]`: `[1.50,-2,2,-7]`, `abs(NONE)`: `null`, `round(NONE, 2)`: `null`,
+		`[QTY < "10", "10" > QTY, string(QTY) < "10", LAST_NAME > "A"]`: `[true,true,false,true]`, `2025 - 1 - 31`: `1993`, `"007"`: `"007"`,
 		`QTY * 2 + LIMIT`: `13`, `QTY < 10`: `true`, `QTY == 3.0`: `true`, `QTY == "3.0"`: `false`, `1 < QTY < 2`: `false`, `AMOUNT > -11`: `true`,
 		`[params.qty, header.qty]`: `[4,5]`, `job.code`: `"1 + 1"`, `field("net (eur)")`: `"1 + 1"`,
 		`NONE + 1`: `null`, `NONE ?? 5`: `5`, `BLANK ?? "x"`: `"x"`, `(BLANK ?? 0) + 1`: `1`, `BLANK == nil and NONE == null and QTY != nil`: `true`,
@@ -60,7 +61,8 @@ func TestExpressions(t *testing.T) {
 func TestExpressionsThatReject(t *testing.T) {
 	for source, want := range map[string]string{
 		`1 / (QTY - 3)`: "division by zero", `1 % 0`: "division by zero", `0 ** -1`: "division by zero", `LAST_NAME > 1`: "LAST_NAME is not a number",
-		`job.code * 1`: "not a number", `9 ** 9 ** 9`: "a power must be", `(9 ** 999) ** 999`: "more than 10000 digits", `2 ** 0.5`: "a power must be",
+		`LAST_NAME < "2025-01-01"`: "not a date",
+		`job.code * 1`:             "not a number", `9 ** 9 ** 9`: "a power must be", `(9 ** 999) ** 999`: "more than 10000 digits", `2 ** 0.5`: "a power must be",
 		`round(1, 999999)`: "at most 1000 places", `padLeft(QTY, 99999999999)`: "too large", `addDays(BORN, 4000000)`: "years 1 to 9999", `BORN > LAST_NAME`: "not a date",
 	} {
 		if got := evaluated(source); !strings.HasPrefix(got, "reject ") || !strings.Contains(got, want) || strings.Contains(got, "Müller") {
@@ -76,6 +78,8 @@ func TestExpressionsThatDoNotCompile(t *testing.T) {
 		`job.qty`: "job.qty was never set", `trailer.qty`: "not a known name", `step.failed`: "Read it in after", `sum(LINES, .COST)`: "which are PRICE, N",
 		`AMOUNT > "x"`: "where a decimal is needed", `BORN + 1`: "addDays", `BORN > "03/04/2025"`: "day or the month first", `sum(QTY)`: "a list is needed",
 		`QTY matches job.code`: "text in quotes", `field(QTY)`: "text in quotes", `1e-99999`: "too many digits", `AMOUNT ? 1 : 0`: "a boolean is needed",
+		`QTY == "<<LIMIT>>"`: "Write LIMIT,", `QTY == <<LIMIT>>`: "Write LIMIT,", `'<<taskId>>'`: "cannot read taskId", `LAST-NAME > 0`: "Write LAST_NAME",
+		`2025-01-31`: `date("2025-01-31")`, `BORN > 2025-10-31`: "computed as numbers", `007`: "leading zeros", `QTY >= "10.01.2026"`: "string(QTY)", `QTY > "1,5"`: "as text",
 		`upper(LINES)`: "single value", `filter(QTY, .X)`: "a list is needed", `QTY[0].A`: "a list is needed", `format(BORN, QTY)`: "text in quotes",
 	} {
 		if got := evaluated(source); !strings.HasPrefix(got, "error job.yaml:7: ") || !strings.Contains(got, want) {

@@ -77,14 +77,9 @@ func Check(step *taskdef.Step) error {
 			return err
 		}
 	}
-	for _, w := range step.Write {
+	for _, w := range slices.Concat(step.Write, step.OnSkip) {
 		if err := checkAll(nil, w.When); err != nil {
 			return err
-		}
-	}
-	for _, w := range step.OnSkip {
-		if w.When.Value != "" {
-			return w.When.Errorf("a writer of onSkip gets every failed record. Remove its when")
 		}
 	}
 	return checkHook(step.After)

@@ -2,6 +2,7 @@ package transform
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -94,6 +95,9 @@ func (c *compiler) named(names []string) node {
 	case isVariable(key):
 		return c.fail("%s was never set. Give it a first value in before", name)
 	}
+	if written, column := c.hyphenated(name); column != "" {
+		return c.fail("%s is read as a subtraction. Write %s", written, column)
+	}
 	var have string
 	if len(c.fields) > 0 {
 		have = " The columns are " + columns(c.fields) + "."
@@ -102,6 +106,23 @@ func (c *compiler) named(names []string) node {
 		have += " The params and contexts are " + strings.Join(slices.Sorted(maps.Keys(c.ctx)), ", ") + "."
 	}
 	return c.fail("%s is not a known name.%s Put text in quotes", name, have)
+}
+
+var hyphenatedWord = regexp.MustCompile(`[\pL\d_]+(-[\pL\d_]+)+`)
+
+// hyphenated finds in the expression a known name that is written with hyphens, of which part is a piece.
+func (c *compiler) hyphenated(part string) (written, known string) {
+	for _, word := range hyphenatedWord.FindAllString(string(c.source), -1) {
+		pieces := strings.Split(word, "-")
+		for n := len(pieces); n > 1 && slices.Contains(pieces[:n], part); n-- {
+			known = strings.Join(pieces[:n], "_")
+			_, isParam := c.ctx[record.Fold(known)]
+			if m, _ := lookup(c.fields, known); m.Field != nil || isParam {
+				return strings.Join(pieces[:n], "-"), known
+			}
+		}
+	}
+	return "", ""
 }
 
 func (c *compiler) variable(key string) node {

@@ -129,8 +129,29 @@ func (c *compiler) equality(a, b node, want bool) node {
 	})
 }
 
+var plainNumber = regexp.MustCompile(`^[-+]?\d+(\.\d+)?$`)
+
+// beside types a quoted number or date that is ordered against untyped text. As text, "10" is less than "9".
+func (c *compiler) beside(n, other node) node {
+	if !n.literal || n.Kind != record.Text || other.Kind != untyped {
+		return n
+	}
+	text := n.eval(nil).Text
+	if plainNumber.MatchString(text) {
+		return c.read(n, &parser{kind: record.Decimal, mark: '.'})
+	} else if startsWithDate(text) {
+		return c.read(n, &parser{kind: record.Timestamp})
+	}
+	for _, kind := range []record.Kind{record.Timestamp, record.Decimal} {
+		if value, bad := (&parser{kind: kind}).parse(text); value != "" || bad != nil && bad.ambiguous {
+			return c.fail(`%s has no type, and would be compared with %s as text. Write a date as "2025-12-31" and a number as 1234.5, or string(%[1]s) for the order of text`, other.Name, n.Name)
+		}
+	}
+	return n
+}
+
 func (c *compiler) order(op string, a, b node) node {
-	pair := []node{a, b}
+	pair := []node{c.beside(a, b), c.beside(b, a)}
 	kind := c.unify(pair)
 	if kind == untyped {
 		return c.fail("%s and %s have no type, so %s could compare them as numbers, dates or text. Give one a type in fields, or wrap it in number, date or string", a.Name, b.Name, op)

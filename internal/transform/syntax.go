@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,17 +13,21 @@ import (
 	exprparser "github.com/expr-lang/expr/parser"
 
 	"mdmbatch/taskdef"
+	"mdmbatch/template"
 )
 
 // parse reads an expression. Only expr's parser is used: its own evaluator computes in floats, learns
 // kinds at run time and can read the clock.
 func parse(text taskdef.Text) (ast.Node, error) {
+	if err := refusePlaceholder(text.Value); err != nil {
+		return nil, text.Errorf("in %s: %w", text.Value, err)
+	}
 	tree, err := exprparser.Parse(text.Value)
 	if at, ok := errors.AsType[*file.Error](err); ok {
 		err = fmt.Errorf("%s at character %d. Compare with ==, combine with and, or, not, and put text in quotes", at.Message, at.From+1)
 	}
 	if err == nil {
-		var v vetter
+		v := vetter{source: []rune(text.Value)}
 		ast.Walk(&tree.Node, &v)
 		err = v.err
 	}
@@ -33,7 +38,10 @@ func parse(text taskdef.Text) (ast.Node, error) {
 }
 
 // A vetter finds the parts of expr's language that expressions do not have.
-type vetter struct{ err error }
+type vetter struct {
+	source []rune
+	err    error
+}
 
 func (v *vetter) Visit(at *ast.Node) {
 	if v.err != nil {
@@ -49,6 +57,8 @@ func (v *vetter) Visit(at *ast.Node) {
 		} else if len(args) < f.least || len(args) > f.most {
 			v.err = fmt.Errorf("%s has the wrong number of arguments. Write %[1]s(%s)", name, f.usage)
 		}
+	case *ast.IntegerNode:
+		v.err = v.misread(n.Location())
 	case *ast.BinaryNode:
 		supported = n.Operator != ".."
 	case *ast.PointerNode:
@@ -67,4 +77,34 @@ func callOf(n ast.Node) (name string, args []ast.Node) {
 	}
 	builtin := n.(*ast.BuiltinNode)
 	return builtin.Name, builtin.Arguments
+}
+
+// refusePlaceholder looks into quotes too, where a placeholder would silently stay as it is.
+func refusePlaceholder(source string) error {
+	for _, part := range template.Split(source) {
+		if part.Placeholder && template.IsBuiltin(part.Text) {
+			return fmt.Errorf("an expression takes no placeholder, and cannot read %s. Put <<%[1]s>> into the writer's statement, template or columns", part.Text)
+		} else if part.Placeholder {
+			return fmt.Errorf("an expression takes no placeholder. Write %s, without << >> and outside quotes", part.Text)
+		}
+	}
+	return nil
+}
+
+var (
+	bareDate    = regexp.MustCompile(`^(\d{4}-\d\d?-\d\d?|\d{4}/\d\d/\d\d|\d\d?/\d\d?/\d{4}|\d\d-\d\d-\d{4})\b`)
+	leadingZero = regexp.MustCompile(`^0\d+$`)
+	// cobolName matches what comes before the 01 of ADDR-LINE-01, for which the compiler has better advice.
+	cobolName = regexp.MustCompile(`\pL-$`)
+)
+
+// misread refuses an integer that is more likely the start of a date, or a code.
+func (v *vetter) misread(at file.Location) error {
+	if date := bareDate.FindString(string(v.source[at.From:min(at.From+11, len(v.source))])); date != "" {
+		return fmt.Errorf(`%s would be computed as numbers. For a date write date("%[1]s"); for arithmetic put spaces around the signs`, date)
+	}
+	if digits := string(v.source[at.From:at.To]); leadingZero.MatchString(digits) && !cobolName.MatchString(string(v.source[max(at.From-2, 0):at.From])) {
+		return fmt.Errorf(`%s would lose its leading zeros. Drop them for a number; for text write "%[1]s", which as a whole YAML value is '"%[1]s"'`, digits)
+	}
+	return nil
 }

@@ -1,0 +1,69 @@
+package transform
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+
+	"mdmbatch/record"
+	"mdmbatch/taskdef"
+	"mdmbatch/template"
+)
+
+// mentions holds the Fold of each name that a step reads.
+type mentions map[string]bool
+
+func (m mentions) add(name string) {
+	for part := range strings.SplitSeq(record.Fold(name), ".") {
+		m[part] = true
+	}
+}
+
+func (m mentions) Visit(at *ast.Node) {
+	switch n := (*at).(type) {
+	case *ast.IdentifierNode:
+		m.add(n.Value)
+	case *ast.StringNode: // as in field("Net (EUR)")
+		m.add(n.Value)
+	}
+}
+
+// Unused returns the fields that a step sets, and that no expression, total or file writer of it reads.
+func Unused(step *taskdef.Step) (names []string) {
+	read := mentions{}
+	var expressions []taskdef.Text
+	for _, total := range step.Totals {
+		read.add(total.Value)
+	}
+	for _, a := range step.Process {
+		expressions = append(expressions, a.Rule, a.Filter)
+		for _, set := range a.Set {
+			if expressions = append(expressions, set.Expression); !strings.Contains(set.Name, ".") {
+				names = append(names, set.Name)
+			}
+		}
+	}
+	for _, w := range step.Write {
+		if expressions = append(expressions, w.When); w.File == nil {
+			continue
+		}
+		if len(w.File.Columns) == 0 && w.File.Record == "" {
+			return nil // it takes every field
+		}
+		for _, c := range w.File.Columns {
+			read.add(c.Name)
+		}
+		for _, part := range template.Split(w.File.Record + w.File.Footer) {
+			if part.Placeholder {
+				read.add(part.Text)
+			}
+		}
+	}
+	for _, text := range expressions {
+		if tree, err := parse(text); err == nil {
+			ast.Walk(&tree, read)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return read[record.Fold(name)] })
+}
