@@ -23,14 +23,17 @@ func (b *postgresBatcher) copy(ctx context.Context, c *pgconn.PgConn, entries []
 		if i == len(b.sinks)-1 {
 			statement += "; " + checkSQL
 		}
-		_, err := c.CopyFrom(ctx, &copyText{sink: s, layout: b.layout, rest: entries}, statement)
-		if err == nil {
-			continue
-		}
-		if f := postgresFault(err, b.entryOf(err, s, entries)); f != nil {
+		text := &copyText{sink: s, layout: b.layout, rest: entries}
+		_, err := c.CopyFrom(ctx, text, statement)
+		f := postgresFault(err, b.entryOf(err, s, entries))
+		switch {
+		case err != nil && f == nil:
+			return nil, err
+		case text.fault != nil && (f == nil || f.at == late):
+			return text.fault, nil
+		case f != nil:
 			return f, nil
 		}
-		return nil, err
 	}
 	return nil, nil
 }
@@ -67,6 +70,9 @@ type copyText struct {
 	unread []byte
 	// started is false until the first piece is out.
 	started bool
+	// taken counts the entries so far. The text ends before one that has a fault.
+	taken int
+	fault *fault
 }
 
 func (c *copyText) Read(p []byte) (n int, err error) {
@@ -89,12 +95,18 @@ func (c *copyText) Read(p []byte) (n int, err error) {
 
 func (c *copyText) next() {
 	c.rest[0].Decode(&c.rec)
+	c.taken++
 	if c.rest = c.rest[1:]; !c.layout.Takes(c.sink.position, c.rec.Values) {
 		return
 	}
 	line := c.line[:0]
 	for i := range c.sink.params {
-		if text, null := c.sink.params[i].value(&c.rec); null {
+		text, null, f := c.sink.params[i].postgresValue(&c.rec)
+		if f != nil {
+			f.at, c.fault, c.rest = c.taken-1, f, nil
+			return
+		}
+		if null {
 			line = append(line, '\\', 'N', '\t')
 		} else {
 			line = append(appendEscaped(line, text), '\t')

@@ -88,7 +88,11 @@ func (b *postgresBatcher) pipeline(ctx context.Context, c *pgconn.PgConn, entrie
 			}
 			values, buf = values[:0], buf[:0]
 			for j := range s.params {
-				text, null := s.params[j].value(&rec)
+				text, null, f := s.params[j].postgresValue(&rec)
+				if f != nil {
+					f.at = at
+					return f, nil
+				}
 				if buf = append(buf, text...); null {
 					values = append(values, nil)
 				} else {

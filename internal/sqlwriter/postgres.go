@@ -46,6 +46,8 @@ func (postgres) lock(context.Context) (func(), error) { return func() {}, nil }
 func (p postgres) beginSQL() string {
 	// The server must read quotes as taskdef does.
 	begin := "BEGIN; SET LOCAL standard_conforming_strings = on"
+	// Whatever the server's default, a block that counts as written must outlast a crash.
+	begin += "; SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
 	if ms := p.idleInTransaction.Milliseconds(); ms > 0 {
 		begin += fmt.Sprintf("; SET LOCAL idle_in_transaction_session_timeout = %d", ms)
 	}
@@ -56,12 +58,15 @@ func withPgx(conn *sql.Conn, do func(*pgx.Conn) error) error {
 	return conn.Raw(func(c any) error { return do(c.(*stdlib.Conn).Conn()) })
 }
 
-// describeSQL takes a name as SQL reads it and, failing that, as it is spelled.
+// describeSQL takes a name as SQL reads it and, failing that, as it is spelled. A trigger before each
+// insert (type 7), or a rule with an action, may put the row into another table and report none.
 const describeSQL = `
 SELECT c.oid::regclass::text,
   c.relkind IN ('r', 'p') AND NOT c.relrowsecurity AND NOT c.relhasrules,
   EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND (confrelid = c.oid OR contype = 't')),
-  a.attname, t.typcategory = 'S',
+  c.relkind = 'r' AND c.relhasrules AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal AND tgtype & 7 = 7)
+    AND NOT EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '3' AND is_instead AND pg_get_ruledef(oid) NOT LIKE '%INSTEAD NOTHING;'),
+  a.attname, t.typcategory = 'S', t.typoutput::text,
   a.attnotnull AND NOT a.atthasdef AND a.attidentity = '' AND t.typdefault IS NULL
     AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal)
 FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid JOIN pg_type t ON t.oid = a.atttypid
@@ -83,9 +88,11 @@ func (postgres) describe(ctx context.Context, conn *sql.Conn, name string) (*tab
 	t := &table{beforeValues: "OVERRIDING SYSTEM VALUE"}
 	for rows.Next() {
 		var c column
-		if err := rows.Scan(&t.name, &t.copyable, &t.linked, &c.name, &c.text, &c.required); err != nil {
+		var output string
+		if err := rows.Scan(&t.name, &t.copyable, &t.linked, &t.counted, &c.name, &c.text, &output, &c.required); err != nil {
 			return nil, err
 		}
+		c.moment = momentKinds[output]
 		t.columns = append(t.columns, c)
 	}
 	return t, rows.Err()
@@ -99,9 +106,11 @@ func (postgres) compile(ctx context.Context, conn *sql.Conn, s *sink) error {
 		}
 		for i, oid := range described.ParamOIDs {
 			if s.table == nil {
-				if err := c.QueryRow(ctx, "SELECT typcategory = 'S' FROM pg_type WHERE oid = $1", oid).Scan(&s.params[i].text); err != nil {
+				p, output := &s.params[i], ""
+				if err := c.QueryRow(ctx, "SELECT typcategory = 'S', typoutput::text FROM pg_type WHERE oid = $1", oid).Scan(&p.text, &output); err != nil {
 					return err
 				}
+				p.name, p.moment = "<<"+p.Names[0]+">>", momentKinds[output]
 			}
 		}
 		// Only planning finds a missing grant, or an upsert's key that is not unique. The NULLs of a

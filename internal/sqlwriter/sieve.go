@@ -36,6 +36,9 @@ type fault struct {
 const late = -1
 
 func noRow(at int, s *sink) *fault {
+	if s.table != nil {
+		return &fault{"NO_ROW", s.at.Errorf("a conflict clause or a rule of %s dropped the row. To accept that, write it with `sql` and `expectRows: any`", s.table.name).Error(), at}
+	}
 	return &fault{"NO_ROW", s.at.Errorf("the statement changed no row. To accept that, add `expectRows: any`").Error(), at}
 }
 

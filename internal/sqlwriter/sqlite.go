@@ -53,6 +53,8 @@ func (sqliteFile) describe(ctx context.Context, conn *sql.Conn, name string) (*t
 	name = strings.Trim(strings.TrimPrefix(name, "main."), `"`)
 	rows, err := conn.QueryContext(ctx, `
 SELECT EXISTS (SELECT 1 FROM pragma_foreign_key_list($1) WHERE "table" = $1 COLLATE NOCASE),
+  NOT EXISTS (SELECT 1 FROM sqlite_master WHERE tbl_name = $1 COLLATE NOCASE
+    AND (type = 'view' OR type = 'trigger' AND sql LIKE '%RAISE%(%IGNORE%' OR sql LIKE 'CREATE VIRTUAL%')),
   name, upper(type), "notnull" AND dflt_value IS NULL AND NOT pk
 FROM pragma_table_xinfo($1) WHERE NOT hidden ORDER BY cid`, name)
 	if err != nil {
@@ -63,7 +65,7 @@ FROM pragma_table_xinfo($1) WHERE NOT hidden ORDER BY cid`, name)
 	for rows.Next() {
 		var c column
 		var declared string
-		if err := rows.Scan(&t.linked, &c.name, &declared, &c.required); err != nil {
+		if err := rows.Scan(&t.linked, &t.counted, &c.name, &declared, &c.required); err != nil {
 			return nil, err
 		}
 		c.affinity = affinityOf(declared)

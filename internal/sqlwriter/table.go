@@ -20,6 +20,8 @@ type table struct {
 	copyable bool
 	// linked says that it refers to itself, or has a rule of its own that is checked late.
 	linked bool
+	// counted says that an INSERT which reports no row has dropped it, and not put it elsewhere.
+	counted bool
 	// beforeValues is put before VALUES.
 	beforeValues string
 }
@@ -29,6 +31,8 @@ type column struct {
 	text bool
 	// required says that no row is accepted without a value for it.
 	required bool
+	// moment is Date or Timestamp for such a column of PostgreSQL, and otherwise Text.
+	moment record.Kind
 	// affinity is for SQLite.
 	affinity affinity
 }
@@ -84,7 +88,7 @@ func (s *sink) fillTable(def *taskdef.Table, src template.Sources) error {
 		}
 		s.params = append(s.params, param{o, c})
 	}
-	if len(def.Columns) == 0 {
+	if s.byName = len(def.Columns) == 0; s.byName {
 		if err := s.matchByName(src.Schema); err != nil {
 			return err
 		}
@@ -145,6 +149,7 @@ func (s *sink) makeInsert(key []string) error {
 	}
 	into := fmt.Sprintf("%s (%s)", t.name, strings.Join(columns, ", "))
 	s.sql = fmt.Sprintf("INSERT INTO %s %s VALUES (%s)", into, t.beforeValues, strings.Join(marks, ", "))
+	s.needsRow = t.counted && (len(keys) == 0 || len(updates) > 0)
 	switch conflict := " ON CONFLICT (" + strings.Join(keys, ", ") + ") DO "; {
 	case len(keys) > 0 && len(updates) > 0:
 		s.sql += conflict + "UPDATE SET " + strings.Join(updates, ", ")
@@ -154,40 +159,4 @@ func (s *sink) makeInsert(key []string) error {
 		s.copySQL = "COPY " + into + " FROM STDIN"
 	}
 	return nil
-}
-
-// checkNothingLost refuses what a mistyped title looks like: a column of the input that no SQL writer
-// uses, beside a column of the table that nothing fills. Fields that the job itself adds do not count.
-func (w *Writer) checkNothingLost(s *sink, schema record.Schema) error {
-	var unfilled, unused []string
-	for _, c := range s.table.columns {
-		if !s.fills(c.name) {
-			unfilled = append(unfilled, c.name)
-		}
-	}
-	var used []record.Path
-	for _, other := range w.sinks {
-		for _, p := range other.params {
-			for _, name := range p.Names {
-				if m, _ := schema.Lookup(name); m.Field != nil {
-					used = append(used, m.Path)
-				}
-			}
-		}
-	}
-	input := w.layout.Columns().Names()
-	for _, leaf := range schema.Leaves() {
-		covers := func(p record.Path) bool {
-			n := min(len(p), len(leaf.Path))
-			return slices.Equal(p[:n], leaf.Path[:n])
-		}
-		if slices.Contains(input, schema[leaf.Path[0]].Name) && !slices.ContainsFunc(used, covers) {
-			unused = append(unused, leaf.Name)
-		}
-	}
-	if len(unfilled) == 0 || len(unused) == 0 {
-		return nil
-	}
-	return fmt.Errorf("%s has no column for the input's %s, and no field fills its %s. Correct the title if it is mistyped, or list what to write in `columns`",
-		s.table.name, strings.Join(unused, ", "), strings.Join(unfilled, ", "))
 }

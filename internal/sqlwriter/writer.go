@@ -37,6 +37,8 @@ type sink struct {
 	// copySQL is not empty if COPY can stand in for sql.
 	copySQL  string
 	needsRow bool
+	// byName marks a table with no `columns`.
+	byName bool
 }
 
 // A param is an operand and the place that it goes to.
@@ -79,10 +81,8 @@ func (t *Target) Prepare(ctx context.Context, writes []taskdef.Write, layout *bl
 		w.linked = len(w.sinks) > 1 || s.table == nil || s.table.linked
 	}
 	for _, s := range w.sinks {
-		if s.table != nil && len(writes[s.position].Table.Columns) == 0 {
-			if err := w.checkNothingLost(s, src.Schema); err != nil {
-				return nil, s.at.Errorf("%w", err)
-			}
+		if err := w.checkNothingLost(s); err != nil {
+			return nil, err
 		}
 	}
 	return w, nil
