@@ -17,7 +17,7 @@ import (
 	"mdmbatch/record"
 )
 
-// DB reads the rows of the task's query. Numbers keep every digit, times are in ISO 8601 (in UTC
+// DB reads the rows of the task's query. Numbers keep every digit (a SQLite REAL has 15), times are in ISO 8601 (in UTC
 // when they have a zone) and binary values in hex. A column with a PostgreSQL type gets that type's
 // kind; any other is text.
 func DB(ctx context.Context, src Source) (Reader, error) {
@@ -57,6 +57,8 @@ type dbType struct {
 	utc    bool
 	// binary says that bytes are data. Otherwise they are the database's own spelling of the value.
 	binary bool
+	// rounded says that a float is spelled with 15 significant digits, past which its digits are noise.
+	rounded bool
 }
 
 func dbTypeOf(name string) dbType {
@@ -102,7 +104,7 @@ func (r *dbReader) describe() error {
 		// SQLite has a type for each value, not for the column, and hands over bytes only for a BLOB.
 		// It alone claims to know whether a column is nullable.
 		if _, isSQLite := t.Nullable(); isSQLite {
-			c.dbType = dbType{binary: true}
+			c.dbType = dbType{binary: true, rounded: true}
 		}
 		r.schema = append(r.schema, record.Field{Name: t.Name(), Kind: c.kind})
 		r.targets = append(r.targets, c)
@@ -193,6 +195,10 @@ func (c *dbColumn) Scan(value any) error {
 	case float64:
 		if math.IsNaN(v) || math.IsInf(v, 0) {
 			c.fault = dbNotFinite
+		} else if c.rounded {
+			if short, err := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 14, 64), 64); err == nil {
+				v = short
+			}
 		}
 		text = strconv.AppendFloat(text, v, 'f', -1, 64)
 	case bool:
