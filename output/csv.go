@@ -2,9 +2,17 @@ package output
 
 import (
 	"cmp"
+	"encoding/csv"
+	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"mdmbatch/record"
 )
@@ -38,7 +46,7 @@ func CSV(spec Spec) (Writer, error) {
 		}
 		titles[i] = c.Name
 	}
-	return &lines{charset: cs, title: appendRow(nil, titles, delimiter), append: func(b []byte, rec *record.Record) ([]byte, error) {
+	rows := &lines{charset: cs, title: appendRow(nil, titles, delimiter), append: func(b []byte, rec *record.Record) ([]byte, error) {
 		cells := make([]string, 0, 32)
 		for i := range columns {
 			text, m := columns[i].checked(rec, cs.check)
@@ -53,7 +61,31 @@ func CSV(spec Spec) (Writer, error) {
 			cells = append(cells, text)
 		}
 		return appendRow(b, cells, delimiter), nil
-	}}, nil
+	}}
+	return csvWriter{rows, titles, delimiter}, nil
+}
+
+type csvWriter struct {
+	*lines
+	titles    []string
+	delimiter rune
+}
+
+// CheckAppend refuses a file whose title line names other columns, or the same in another order.
+func (c csvWriter) CheckAppend(old io.Reader) error {
+	decoder := cmp.Or(c.enc, encoding.Nop).NewDecoder()
+	r := csv.NewReader(transform.NewReader(io.LimitReader(old, record.MaxSize), unicode.BOMOverride(decoder)))
+	r.Comma, r.LazyQuotes = c.delimiter, true
+	titles, err := r.Read()
+	same := func(a, b string) bool { return record.Fold(strings.TrimSpace(a)) == record.Fold(strings.TrimSpace(b)) }
+	if errors.Is(err, io.EOF) {
+		return nil
+	} else if err != nil || slices.EqualFunc(titles, c.titles, same) {
+		return err
+	}
+	// The first line is not quoted, for it may be a record.
+	return fmt.Errorf("its title line is not %s, so the new rows would stand under the wrong titles. Give the writer the file's `columns` and `delimiter`, or another file",
+		strings.Join(c.titles, string(c.delimiter)))
 }
 
 func (o *Options) delimiter(cs charset) (rune, error) {

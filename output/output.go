@@ -22,6 +22,11 @@ type Writer interface {
 	Write(w io.Writer, records Records, at Place) error
 }
 
+// An AppendChecker is a Writer that can tell whether its records fit after those of an existing file.
+type AppendChecker interface {
+	CheckAppend(old io.Reader) error
+}
+
 // Records may be ranged over more than once. Each record is valid until the next.
 type Records = iter.Seq2[*record.Record, error]
 

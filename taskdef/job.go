@@ -2,6 +2,8 @@ package taskdef
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"mdmbatch/config"
@@ -96,6 +98,15 @@ type Step struct {
 	Write []Write
 	// OnSkip holds writers that get the failed records: the input's columns, _record, _reason_code and _reason.
 	OnSkip []Write
+}
+
+// SetsJobContext reports whether the step assigns to any job.x.
+func (s *Step) SetsJobContext() bool {
+	sets := slices.Concat(s.Before.Set, s.After.Set)
+	for _, action := range s.Process {
+		sets = append(sets, action.Set...)
+	}
+	return slices.ContainsFunc(sets, func(a Assignment) bool { return strings.HasPrefix(record.Fold(a.Name), record.JobPrefix) })
 }
 
 // A Control describes the header and the trailer of a feed. Each is named by its segment or, in a

@@ -2,6 +2,8 @@ package taskdef
 
 import (
 	"maps"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,6 +46,54 @@ func (p *jobParser) link(j *Job, nexts []node) {
 	for _, s := range j.Steps {
 		if !done[s] {
 			visit(s)
+		}
+	}
+	p.checkSharedFiles(j)
+}
+
+// contextValue matches a placeholder whose value may differ from step to step.
+var contextValue = regexp.MustCompile(`(?i)<<(job|step|totals|header)\.`)
+
+// checkSharedFiles refuses a file that a step would write over another step's.
+func (p *jobParser) checkSharedFiles(j *Job) {
+	type use struct {
+		Write
+		step int
+	}
+	uses, positions := map[string][]use{}, map[string]int{}
+	for i, s := range j.Steps {
+		positions[s.Name] = i
+	}
+	later := make([]map[int]bool, len(j.Steps))
+	var follow func(from int, seen map[int]bool)
+	follow = func(from int, seen map[int]bool) {
+		for _, e := range j.edges(from) {
+			if to, isStep := positions[e.target]; isStep && !seen[to] {
+				seen[to] = true
+				follow(to, seen)
+			}
+		}
+	}
+	leads := func(from, to int) bool {
+		if later[from] == nil {
+			later[from] = map[int]bool{}
+			follow(from, later[from])
+		}
+		return later[from][to]
+	}
+	for i, s := range j.Steps {
+		for _, w := range slices.Concat(s.Write, s.OnSkip) {
+			if w.File == nil || contextValue.MatchString(w.File.Name) {
+				continue
+			}
+			name := filepath.Clean(w.File.Name)
+			for _, other := range uses[name] {
+				if (!w.File.Append || !other.File.Append) && (leads(other.step, i) || leads(i, other.step)) {
+					p.fail(w.Line, "step %s writes %s too, on line %d: give each step a file of its own, or both writers append: true", j.Steps[other.step].Name, name, other.Line)
+					return
+				}
+			}
+			uses[name] = append(uses[name], use{w, i})
 		}
 	}
 }

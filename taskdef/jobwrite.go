@@ -96,7 +96,7 @@ func (o object) file(name string) *File {
 	case "text":
 		o.need("record")
 	case "report":
-		extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(name), "."))
+		extension := strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")), ".")
 		if f.Format = cmp.Or(o.get("format").oneOf(reportFormats...), extension); !slices.Contains(reportFormats, f.Format) {
 			o.fail("the report has no format: add `format`, or end its file's name in one of %s", strings.Join(reportFormats, ", "))
 		}

@@ -92,6 +92,9 @@ func (a *app) printStep(e *ops.StepExplanation) {
 	if len(e.Columns) > 0 {
 		a.printf("  Columns: %s\n", strings.Join(e.Columns, ", "))
 	}
+	if e.Unchecked != "" {
+		a.printf("  Fails unless a step before it mends this: %s\n", e.Unchecked)
+	}
 	if e.Unknown != "" {
 		a.printf("  Not known until the steps before it have run: %s\n", e.Unknown)
 	}

@@ -54,7 +54,11 @@ func (a *app) printOutcome(ctx context.Context, o *ops.Ops, t task.Task) error {
 	for _, step := range steps {
 		totals := step.Facts.Totals()
 		for _, field := range slices.Sorted(maps.Keys(totals)) {
-			a.printf("  Total of %s: %s\n", strings.TrimPrefix(step.Facts.Folder+"."+field, "."), totals[field])
+			a.printf("  Total of %s: %s in the valid records", strings.TrimPrefix(step.Facts.Folder+"."+field, "."), totals[field])
+			if sum, differs := step.Facts.SucceededTotals[field]; differs {
+				a.printf(", %s in those that succeeded", sum)
+			}
+			a.printf("\n")
 		}
 		if earlier := step.Facts.DuplicateOf; earlier != 0 {
 			a.printf("  Warning: %s is a duplicate of the file that task %d has taken\n", oneLine(step.Facts.Input), earlier)

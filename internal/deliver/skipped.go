@@ -10,11 +10,13 @@ import (
 	"mdmbatch/internal/block"
 	"mdmbatch/internal/sqlwriter"
 	"mdmbatch/internal/task"
+	"mdmbatch/record"
 )
 
 // LoadSkipped hands the failed records of a step with none pending to the SQL writers of its onSkip.
-// Markers of their own make that happen once for each pass in which a record fails.
-func LoadSkipped(ctx context.Context, l Loading) error {
+// Markers of their own make that happen once for each pass in which a record fails. judge adds
+// the verdict of each `when` to a record.
+func LoadSkipped(ctx context.Context, l Loading, judge func(*record.Record) error) error {
 	blocks, err := l.Run.Blocks(ctx, l.Step.Name)
 	if err != nil {
 		return err
@@ -34,6 +36,9 @@ func LoadSkipped(ctx context.Context, l Loading) error {
 		for i := range entries {
 			if f := failures[entries[i].No]; f.Outcome == task.RecordFailed {
 				for rec := range l.Step.Facts.Layout.SkipRecords(&entries[i], f.Code, f.Reason) {
+					if err := judge(rec); err != nil {
+						return err
+					}
 					byPass[f.Pass] = append(byPass[f.Pass], block.NewEntry(block.Ready, rec))
 				}
 			}

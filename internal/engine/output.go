@@ -77,7 +77,7 @@ func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters boo
 	var writers *plan.Writers
 	if step.Facts.Folder != "" {
 		if planned := r.planned(step); planned != nil {
-			writers, err = planned.Bind(r.plan.Context(step.Facts.Context), &step.Facts.Layout, step.Facts.Input)
+			writers, err = r.bindWriters(ctx, planned, step)
 		} else {
 			err = cmp.Or(r.planErr, fmt.Errorf("the job file no longer has the step %s", step.Name))
 		}
@@ -92,4 +92,13 @@ func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters boo
 	}
 	step.Facts.Published = step.Version()
 	return nil
+}
+
+// bindWriters returns a staged step's writers, unless one of their files must not be written.
+func (r *run) bindWriters(ctx context.Context, planned *plan.Step, step *store.Step) (*plan.Writers, error) {
+	writers, err := planned.Bind(r.plan.Context(step.Facts.Context), &step.Facts.Layout, step.Facts.Input)
+	if err != nil {
+		return nil, err
+	}
+	return writers, r.publisher().CheckFiles(ctx, step, writers)
 }

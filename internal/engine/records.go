@@ -14,9 +14,11 @@ import (
 	"mdmbatch/internal/block"
 	"mdmbatch/internal/deliver"
 	"mdmbatch/internal/logging"
+	"mdmbatch/internal/plan"
 	"mdmbatch/internal/sqlwriter"
 	"mdmbatch/internal/stage"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/transform"
 	"mdmbatch/submitter"
 	"mdmbatch/taskdef"
 )
@@ -38,17 +40,24 @@ func (d *destinations) close() {
 func (s *stepRun) moveRecords(ctx context.Context) (err error) {
 	var to destinations
 	defer to.close()
-	open := func(facts *store.Facts) error { return s.openDestinations(&to, facts) }
 	if s.step == nil {
-		err = s.stage(ctx, open)
-	} else if err = s.resume(ctx); err == nil {
-		err = open(&s.step.Facts)
+		err = s.stage(ctx, s.tryDestinations)
+	} else {
+		err = s.resume(ctx)
 	}
+	if err != nil {
+		return err
+	}
+	// Writers are bound only now, so that they see the context as staging left it, in this run or an earlier one.
+	if err := s.openDestinations(&to, &s.step.Facts); err != nil {
+		return err
+	}
+	writers, err := s.bindWriters(ctx, s.plan, s.step)
 	if err != nil || s.step.Ledger.Total == 0 {
 		return err
 	}
 	if to.target != nil {
-		err = s.send(ctx, to.target)
+		err = s.send(ctx, to.target, writers.Requests)
 	} else {
 		err = deliver.Load(ctx, s.watch.stop, s.loading(to.writer))
 	}
@@ -56,7 +65,7 @@ func (s *stepRun) moveRecords(ctx context.Context) (err error) {
 		err = nil
 	}
 	if err == nil && to.skip != nil && s.step.Ledger.Failed > 0 {
-		return deliver.LoadSkipped(s.watch.stop, s.loading(to.skip))
+		return deliver.LoadSkipped(s.watch.stop, s.loading(to.skip), writers.Skips.Judge)
 	}
 	return err
 }
@@ -88,7 +97,13 @@ func (s *stepRun) resume(ctx context.Context) error {
 	return s.db.Save(ctx, s.step)
 }
 
-// openDestinations finds a wrong table or certificate before a million records are read for it.
+// tryDestinations finds a wrong table or certificate before a million records are read for it.
+func (s *stepRun) tryDestinations(facts *store.Facts) error {
+	var to destinations
+	defer to.close()
+	return s.openDestinations(&to, facts)
+}
+
 func (s *stepRun) openDestinations(to *destinations, facts *store.Facts) (err error) {
 	if s.plan.Submit != nil {
 		if to.target, err = s.plan.Submit.Open(); err != nil {
@@ -114,7 +129,16 @@ func (s *stepRun) openDestinations(to *destinations, facts *store.Facts) (err er
 	if to.writer, err = prepare(s.plan.Datasource, s.plan.Spec.Write, &facts.Layout); err != nil {
 		return err
 	}
-	to.skip, err = prepare(s.plan.SkipDatasource, s.plan.Spec.OnSkip, &block.Layout{Fields: facts.Layout.SkipFields()})
+	if to.writer != nil {
+		if err := to.writer.CheckSet(transform.Unused(s.plan.Spec)); err != nil {
+			return err
+		}
+	}
+	skips, err := transform.CompileSkips(s.plan.Spec.OnSkip, &facts.Layout, s.values)
+	if err != nil {
+		return err
+	}
+	to.skip, err = prepare(s.plan.SkipDatasource, s.plan.Spec.OnSkip, &skips.Layout)
 	return err
 }
 
@@ -122,17 +146,13 @@ func (r *run) openTarget(ds *config.Datasource) (*sqlwriter.Target, error) {
 	return sqlwriter.Open(*ds, r.Config().Settings.NodeTimeout)
 }
 
-func (s *stepRun) send(ctx context.Context, target submitter.Submitter) error {
-	writers, err := s.plan.Bind(s.values, &s.step.Facts.Layout, s.step.Facts.Input)
-	if err != nil {
-		return err
-	}
+func (s *stepRun) send(ctx context.Context, target submitter.Submitter, requests *plan.Requests) error {
 	key := s.state.Key
 	if !s.run.plan.Classic {
 		key += "-" + url.PathEscape(s.step.Name)
 	}
 	return deliver.Send(ctx, s.watch.stop, deliver.Delivery{
-		Run: s.db, Step: s.step, Requests: writers.Requests, Target: target, Settings: &s.plan.Settings.Settings,
+		Run: s.db, Step: s.step, Requests: requests, Target: target, Settings: &s.plan.Settings.Settings,
 		Key: key, Live: s.watch.live, Owned: s.job.Owned, Log: s.log, Meter: s.Metrics.HTTP,
 	})
 }

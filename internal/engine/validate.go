@@ -42,7 +42,7 @@ func (r *run) validate(ctx context.Context, first *plan.Step, begun []*store.Ste
 			unread = append(unread, spec.Name)
 		}
 		// Past a branch or a change of the job's context, it is not yet known what will be read.
-		known = known && !branches(spec) && !setsJobContext(spec)
+		known = known && !branches(spec) && !spec.SetsJobContext()
 		afterCommand = afterCommand || spec.Command != nil
 		if at := slices.Index(r.plan.Steps, step) + 1; !known && at < len(r.plan.Steps) {
 			step = r.plan.Steps[at]
@@ -65,25 +65,15 @@ func (s *stepRun) stageOnly(ctx context.Context, jobContext record.Context, firs
 	}
 	s.watch = s.startWatcher(ctx)
 	defer s.watch.close()
-	var to destinations
-	defer to.close()
 	return s.stage(ctx, func(facts *store.Facts) error {
 		if !first {
 			return nil // an earlier step may be the one to make its table
 		}
-		return s.openDestinations(&to, facts)
+		return s.tryDestinations(facts)
 	})
 }
 
 func branches(spec *taskdef.Step) bool {
 	mapsOthers := len(spec.Next) > 1 || len(spec.Next) == 1 && spec.Next[0] == ""
 	return mapsOthers || spec.Default != "" || spec.After.Result.Value != ""
-}
-
-func setsJobContext(spec *taskdef.Step) bool {
-	sets := slices.Concat(spec.Before.Set, spec.After.Set)
-	for _, action := range spec.Process {
-		sets = append(sets, action.Set...)
-	}
-	return slices.ContainsFunc(sets, func(a taskdef.Assignment) bool { return strings.HasPrefix(record.Fold(a.Name), record.JobPrefix) })
 }

@@ -51,8 +51,14 @@ type StepExplanation struct {
 	Does []string `json:"does,omitempty"`
 	// Fault says why the input could not be read to its end. The task would fail with it.
 	Fault string `json:"fault,omitempty"`
-	// Unknown is such a fault after a step with effects, which may yet make that input.
+	// Unknown is such a fault that an earlier step may yet mend, as by making that input.
 	Unknown string `json:"unknown,omitempty"`
+	// Unchecked is a fault of a table or statement that an earlier script or command may yet mend.
+	Unchecked string `json:"unchecked,omitempty"`
+
+	// layout is nil until the input is open, and files holds the paths that the step writes.
+	layout *block.Layout
+	files  []string
 }
 
 // Fault returns the first fault of any step.
@@ -122,15 +128,20 @@ func (o *Ops) explain(ctx context.Context, file *config.File, order task.Order, 
 		return nil, err
 	}
 	e := &Explanation{Definition: order.Definition.Name, Warnings: slices.Concat(file.Warnings, p.Steps[0].Settings.Warnings)}
-	values, afterEffects := p.Context(nil), false
+	values := p.Context(nil)
+	var before earlierSteps
 	for _, step := range p.Steps {
 		one := &StepExplanation{Step: step.Spec.Name, Settings: step.Settings.Values, Sends: step.Submit != nil, Requests: []Request{}}
-		if err := one.explain(ctx, step, values, requests); err != nil && afterEffects {
+		if err := one.explain(ctx, step, values, requests); err != nil && before.mayMend(step, one) {
 			one.Unknown = err.Error()
 		} else if err != nil {
 			one.Fault, one.Requests = err.Error(), []Request{}
+		} else if err := one.checkTables(ctx, step, values); err != nil && (before.script || before.command) {
+			one.Unchecked = err.Error()
+		} else if err != nil {
+			one.Fault = err.Error()
 		}
-		afterEffects = afterEffects || step.Spec.CheckEmpty == nil || len(step.Spec.Next) > 0
+		before.add(step, one)
 		// Nothing is delivered, so `after` sees every record that passed as a success.
 		_, _ = transform.After(step.Spec.After, values, task.Counts{
 			Total: one.Total, Failed: one.Rejected, Filtered: one.Filtered, Succeeded: one.Total - one.Rejected - one.Filtered,
@@ -179,9 +190,9 @@ func (e *StepExplanation) read(ctx context.Context, step *plan.Step, values reco
 		return err
 	}
 	defer in.Close()
-	e.Columns = in.Layout.Columns().Names()
+	e.Columns, e.layout = in.Layout.Columns().Names(), &in.Layout
 	for _, f := range slices.Concat(in.Writers.Files, in.Writers.SkipFiles) {
-		e.Does = append(e.Does, "writes "+f.Path)
+		e.Does, e.files = append(e.Does, "writes "+f.Path), append(e.files, f.Path)
 	}
 	target, sends := &step.Settings.Submitter, in.Writers.Requests
 	var rec record.Record

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/block"
+	"mdmbatch/internal/transform"
 	"mdmbatch/output"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
@@ -22,6 +23,8 @@ type Writers struct {
 	Requests *Requests
 	// Files get the records that succeeded, and SkipFiles those that failed.
 	Files, SkipFiles []File
+	// Skips says which writers of onSkip take a record.
+	Skips *transform.Skips
 
 	layout *block.Layout
 }
@@ -34,6 +37,10 @@ type File struct {
 	Append bool
 	// Lines is true for a file whose lines end in one LF byte.
 	Lines bool
+	// Gzip is true for a name that ends in .gz. The Writer itself writes plain bytes.
+	Gzip bool
+	// Spelled is the folder that the job names before the first placeholder. It is empty if there is none.
+	Spelled string
 	// Position is the writer's place in the step's list.
 	Position int
 }
@@ -55,6 +62,9 @@ func (s *Step) Bind(ctx record.Context, layout *block.Layout, inputName string) 
 	if w.Files, err = s.bindFiles(s.Spec.Write, src, paths); err != nil {
 		return nil, err
 	}
+	if w.Skips, err = transform.CompileSkips(s.Spec.OnSkip, layout, ctx); err != nil {
+		return nil, err
+	}
 	w.SkipFiles, err = s.bindFiles(s.Spec.OnSkip, s.Sources(ctx, layout.SkipFields(), inputName), paths)
 	return w, err
 }
@@ -66,14 +76,16 @@ func (s *Step) bindFiles(writes []taskdef.Write, src template.Sources, paths map
 			continue
 		}
 		f := File{Append: w.File.Append, Lines: w.File.Encoding == "" && w.File.Layout == nil, Position: i}
-		// A file that tasks append to is shared, so it stays in the folder that was asked for.
-		base := p.Folder
-		if f.Append {
-			base = p.Output.Dir
-		}
+		base := p.writerBase(w.File)
 		roots := Roots{p.file.Settings.OutputRoots, "output.roots"}
 		if f.Path, f.Roots, err = s.jobPath(w.File.Name, base, roots.with(p.Folder), s.sources(src.Context)); err != nil {
 			return nil, s.at(w.At, err)
+		}
+		f.Gzip = strings.EqualFold(filepath.Ext(f.Path), ".gz")
+		if spelled, _, open := strings.Cut(w.File.Name, "<<"); open {
+			if f.Spelled = filepath.Dir(spelled + "x"); !filepath.IsAbs(f.Spelled) {
+				f.Spelled = filepath.Join(base, f.Spelled)
+			}
 		}
 		if paths[f.Path] {
 			return nil, w.Errorf("two writers of the step write %s. Give each its own file", f.Path)

@@ -70,7 +70,10 @@ func draftAddition(in *folder, name string, f plan.File, state *store.Append, re
 		if state.Intent != nil && holds(old, state.Intent) {
 			*state = store.Append{Records: state.Intent.Records, Once: true}
 		}
-		if add.Offset, err = copyOld(d, old, f.Lines); err != nil {
+		if err := checkOld(old, f); err != nil {
+			return err
+		}
+		if add.Offset, err = copyOld(d, old, f); err != nil {
 			return err
 		}
 	} else if !errors.Is(err, fs.ErrNotExist) {
@@ -93,7 +96,8 @@ func draftAddition(in *folder, name string, f plan.File, state *store.Append, re
 	if add.Offset > 0 {
 		at = output.AfterOthers
 	}
-	if err := errors.Join(f.Write(io.MultiWriter(d, sum), fresh, at), d.Flush()); err != nil {
+	write := func(w io.Writer) error { return f.Write(w, fresh, at) }
+	if err := errors.Join(packed(io.MultiWriter(d, sum), f, write), d.Flush()); err != nil {
 		return err
 	}
 	if state.Once && add.Records.Len() == state.Records.Len() {
@@ -112,7 +116,7 @@ func holds(f *os.File, a *store.Addition) bool {
 }
 
 // copyOld starts a draft with the old file's content and mode, and ends its last line if that is open.
-func copyOld(d *draft, old *os.File, lines bool) (size int64, err error) {
+func copyOld(d *draft, old *os.File, f plan.File) (size int64, err error) {
 	info, err := old.Stat()
 	if err != nil {
 		return 0, err
@@ -120,12 +124,18 @@ func copyOld(d *draft, old *os.File, lines bool) (size int64, err error) {
 	if err := d.file.Chmod(info.Mode().Perm()); err != nil {
 		return 0, err
 	}
-	if size, err = io.Copy(d.file, old); err != nil || size == 0 || !lines {
+	last, err := lastByte(old, info.Size(), f)
+	if err != nil || len(last) == 0 {
+		return 0, err
+	}
+	if size, err = io.Copy(d.file, old); err != nil || !f.Lines || last[0] == '\n' {
 		return size, err
 	}
-	var last [1]byte
-	if _, err := old.ReadAt(last[:], size-1); err != nil || last[0] == '\n' {
-		return size, err
+	if err := packed(d.file, f, func(w io.Writer) error {
+		_, err := io.WriteString(w, "\n")
+		return err
+	}); err != nil {
+		return 0, err
 	}
-	return size + 1, d.WriteByte('\n')
+	return d.file.Seek(0, io.SeekCurrent)
 }

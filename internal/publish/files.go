@@ -3,12 +3,14 @@ package publish
 import (
 	"context"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 
 	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
+	"mdmbatch/internal/transform"
 	"mdmbatch/output"
 	"mdmbatch/record"
 )
@@ -39,7 +41,7 @@ func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Wr
 		}
 	}
 	for _, f := range w.SkipFiles {
-		if err := write(f, p.skipped(ctx, step, f)); err != nil {
+		if err := write(f, p.skipped(ctx, step, f, w.Skips)); err != nil {
 			return err
 		}
 	}
@@ -62,7 +64,7 @@ func (p *Publisher) replace(ctx context.Context, f plan.File, records output.Rec
 		if err != nil {
 			return err
 		}
-		return f.Write(d, records, output.Start)
+		return packed(d, f, func(w io.Writer) error { return f.Write(w, records, output.Start) })
 	})
 }
 
@@ -86,7 +88,7 @@ func (p *Publisher) succeeded(ctx context.Context, step *store.Step, writer int)
 }
 
 // skipped returns the records that failed, as the writers of onSkip see them.
-func (p *Publisher) skipped(ctx context.Context, step *store.Step, to plan.File) output.Records {
+func (p *Publisher) skipped(ctx context.Context, step *store.Step, to plan.File, skips *transform.Skips) output.Records {
 	return func(yield func(*record.Record, error) bool) {
 		for f, err := range fates(ctx, p.Run, step, false) {
 			if err != nil {
@@ -97,6 +99,13 @@ func (p *Publisher) skipped(ctx context.Context, step *store.Step, to plan.File)
 				continue
 			}
 			for rec := range step.Facts.Layout.SkipRecords(f.Entry, f.failure.Code, f.failure.Reason) {
+				if err := skips.Judge(rec); err != nil {
+					yield(nil, err)
+					return
+				}
+				if !skips.Layout.Takes(to.Position, rec.Values) {
+					continue
+				}
 				if err := to.Check(rec); err != nil {
 					yield(nil, fmt.Errorf("onSkip cannot write record %d: %w", rec.No, err))
 					return

@@ -36,6 +36,9 @@ type Publisher struct {
 
 // Step writes the result files of a step and, unless writers is nil, the files of its writers.
 func (p *Publisher) Step(ctx context.Context, step *store.Step, writers *plan.Writers) error {
+	if err := p.sumSucceeded(ctx, step); err != nil {
+		return err
+	}
 	if err := p.results(ctx, step, false); err != nil || writers == nil || step.Facts.Input == "" {
 		return err
 	}

@@ -31,12 +31,14 @@ type stepSummary struct {
 	// Result is absent for a classic task, and until the step is done.
 	Result *int `json:"result,omitempty"`
 	// Totals holds the sums of `totals`, over the records that passed Stage.
-	Totals   map[string]string       `json:"totals,omitempty"`
-	Input    string                  `json:"input,omitempty"`
-	SHA256   string                  `json:"input_sha256,omitempty"`
-	SQL      string                  `json:"sql,omitempty"`
-	SQLArgs  []taskdef.Arg           `json:"sql_args,omitempty"`
-	Settings []runtimeoverride.Value `json:"settings"`
+	Totals map[string]string `json:"totals,omitempty"`
+	// SucceededTotals holds them over the records that succeeded, if that makes a difference.
+	SucceededTotals map[string]string       `json:"succeeded_totals,omitempty"`
+	Input           string                  `json:"input,omitempty"`
+	SHA256          string                  `json:"input_sha256,omitempty"`
+	SQL             string                  `json:"sql,omitempty"`
+	SQLArgs         []taskdef.Arg           `json:"sql_args,omitempty"`
+	Settings        []runtimeoverride.Value `json:"settings"`
 }
 
 // NewSummary starts the summary of a task that is about to get a status.
@@ -49,7 +51,7 @@ func (s *Summary) complete(ctx context.Context, run *store.Run, steps []*store.S
 	for _, step := range steps {
 		f := &step.Facts
 		one := stepSummary{Step: step.Name, Pass: step.Pass, Counts: step.Ledger.Counts, Input: f.Input, SHA256: f.SHA256, Settings: f.Settings}
-		if one.Totals = f.Totals(); f.Done != nil {
+		if one.Totals, one.SucceededTotals = f.Totals(), f.SucceededTotals; f.Done != nil {
 			one.Result = &f.Done.Result
 		}
 		if f.Query != nil {

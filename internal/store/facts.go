@@ -28,7 +28,9 @@ type Facts struct {
 	Context record.Context `json:"context,omitempty"`
 	// ColumnTotals holds the sums of the numeric columns of a step that was Validated and names no `totals`.
 	ColumnTotals map[string]string `json:"column_totals,omitempty"`
-	Command      CommandState      `json:"command,omitempty"`
+	// SucceededTotals holds the same sums as Totals over the records that succeeded, if any of them differs.
+	SucceededTotals map[string]string `json:"succeeded_totals,omitempty"`
+	Command         CommandState      `json:"command,omitempty"`
 	// Done is set once the step has led on to another, or to the end.
 	Done *Done `json:"done,omitempty"`
 	// Published is the step's Version when its files were last written.
