@@ -26,6 +26,7 @@ func TestRootLeavesOnlyFilesOfTheHomesOwner(t *testing.T) {
 	}
 	each(func(path string) error { return os.Chown(path, owner, owner) })
 
+	h.mustRun(t, "token", "ann", "--role", "viewer")
 	h.mustRun(t, "check")
 	h.mustRun(t, "init")
 	h.mustRun(t, "run", "PersistEntities", "--comment", comment)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,7 +14,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/cluster"
 )
 
 var userName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$`)
@@ -38,9 +38,12 @@ func AddToken(configPath string, u config.User) (token string, err error) {
 	if err != nil {
 		return "", err
 	}
-	lockDir := cluster.LockDir(file.Settings.Home)
-	lock := flock.New(lockDir + "/token.edit")
-	if err := errors.Join(os.MkdirAll(lockDir, 0o770), lock.Lock()); err != nil {
+	// Root may be the one who edits, and must leave no file in the home, so the settings are their own lock.
+	lock := flock.New(file.Path, flock.SetFlag(os.O_RDWR))
+	if runtime.GOOS == "windows" {
+		lock = flock.New(file.Path + ".lock") // there a lock keeps out our own write too
+	}
+	if err := lock.Lock(); err != nil {
 		return "", err
 	}
 	defer lock.Close()
