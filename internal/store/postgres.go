@@ -26,7 +26,7 @@ const (
 	outputLock = 0x6d646d62_00000003
 )
 
-func openPostgres(ctx context.Context, url string, idleInTransaction time.Duration) (*Store, error) {
+func openPostgres(ctx context.Context, url string, patience time.Duration) (*Store, error) {
 	dsn, err := datasource.PostgresDSN(url, "", "")
 	if err != nil {
 		return nil, err
@@ -37,10 +37,12 @@ func openPostgres(ctx context.Context, url string, idleInTransaction time.Durati
 	}
 	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "mdmbatch")
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, 10*time.Second)
+	// A connection that reaches a standby during a failover would stay in the pool, and refuse every write.
+	cfg.TargetSessionAttrs = cmp.Or(cfg.TargetSessionAttrs, pq.TargetSessionAttrsReadWrite)
 	if cfg.Runtime == nil {
 		cfg.Runtime = map[string]string{}
 	}
-	cfg.Runtime["idle_in_transaction_session_timeout"] = strconv.FormatInt(idleInTransaction.Milliseconds(), 10)
+	cfg.Runtime["idle_in_transaction_session_timeout"] = strconv.FormatInt(patience.Milliseconds(), 10)
 	// Whatever the server's defaults: a reservation that a crash can undo would let a record be sent
 	// twice, and admission must see what was committed while it waited for its lock.
 	cfg.Runtime["synchronous_commit"] = cmp.Or(cfg.Runtime["synchronous_commit"], "on")
@@ -54,6 +56,7 @@ func openPostgres(ctx context.Context, url string, idleInTransaction time.Durati
 	if err != nil {
 		return nil, err
 	}
+	connector.Dialer(newDialer(patience))
 	db := sqlx.NewDb(sql.OpenDB(connector), "postgres")
 	db.SetMaxOpenConns(20)
 	db.SetMaxIdleConns(20)
@@ -119,7 +122,8 @@ func (postgresDialect) timeValue(t time.Time) any { return t }
 func (postgresDialect) permanent(err error) bool {
 	e := pq.As(err)
 	if e == nil {
-		return false // the connection
+		// database/sql gives these no type. Any other error is the connection's.
+		return strings.HasPrefix(err.Error(), "sql: Scan error") || strings.HasPrefix(err.Error(), "sql: converting argument")
 	}
 	switch e.Code.Class() {
 	case "0A", "21", "22", "23", "42", "54", "P0": // the statement or its data

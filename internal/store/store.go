@@ -51,7 +51,7 @@ type dialect interface {
 
 // Open connects to the database of a database.url and brings its tables up to date. A PostgreSQL
 // server ends a transaction of ours that stays idle for half of nodeTimeout, so that a frozen node
-// cannot block its successor.
+// cannot block its successor. A server whose machine is silent for that long is given up.
 func Open(ctx context.Context, url string, nodeTimeout time.Duration) (s *Store, err error) {
 	if path, ok := strings.CutPrefix(url, "sqlite:"); ok {
 		s, err = openSQLite(ctx, path)
