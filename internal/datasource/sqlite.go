@@ -17,6 +17,11 @@ import (
 	"mdmbatch/taskdef"
 )
 
+// A process loses its POSIX locks on a file when it closes any descriptor of it, as after a database is
+// named as an input by mistake. Another process may then delete the WAL under it. Linux has locks that
+// stay; they are chosen for the whole process, before its first connection.
+func init() { _, _ = sqlite.OFDLocking(true) }
+
 // SQLiteURI returns the file: URI of a path, whatever characters it holds. Options may follow a "?".
 func SQLiteURI(path string) string {
 	escaped := (&url.URL{Path: filepath.ToSlash(filepath.Clean(path))}).EscapedPath()

@@ -35,7 +35,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	defer lock.Close()
 
 	// The file holds customer records, and SQLite would make it readable by all. An existing one is
-	// not opened here: closing it would drop the locks of this process's other connections.
+	// not opened here: closing it may drop the locks of this process's other connections.
 	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o660); err == nil {
 		_ = f.Close()
 	} else if !errors.Is(err, fs.ErrExist) {
