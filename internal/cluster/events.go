@@ -18,6 +18,9 @@ const (
 	// 81 s and so on, for about a day.
 	eventInterval = time.Second
 	eventAttempts = 14
+	// eventTimeout is well above the webhook's own. An event that has been running for longer is posted
+	// again: River leaves it so when the reply to its fetch is lost, or its end cannot be stored.
+	eventTimeout = time.Minute
 )
 
 type eventArgs struct {
@@ -32,11 +35,19 @@ func (q *queue) announce(ctx context.Context, tx *sql.Tx, e task.Event) error {
 	return err
 }
 
-func (n *node) post(ctx context.Context, job *river.Job[eventArgs]) error {
+// A poster has a timeout because River rescues no job without one.
+type poster struct {
+	river.WorkerDefaults[eventArgs]
+	*node
+}
+
+func (poster) Timeout(*river.Job[eventArgs]) time.Duration { return eventTimeout }
+
+func (p *poster) Work(ctx context.Context, job *river.Job[eventArgs]) error {
 	e := job.Args.Event
-	err := n.Post(ctx, e)
+	err := p.Post(ctx, e)
 	if err != nil {
-		n.Logs.Warn("the webhook did not take an event", logging.Event("notify.failed"), zap.String("kind", string(e.Kind)), zap.String("task_name", e.Name),
+		p.Logs.Warn("the webhook did not take an event", logging.Event("notify.failed"), zap.String("kind", string(e.Kind)), zap.String("task_name", e.Name),
 			zap.Int("attempt", job.Attempt), zap.Bool("last", job.Attempt == job.MaxAttempts), zap.Error(err))
 	}
 	return err

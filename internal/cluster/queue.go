@@ -35,7 +35,7 @@ func (n *node) startQueue(ctx context.Context) (*queue, error) {
 	workers := river.NewWorkers()
 	q := &queue{bell: &bell{rung: make(chan struct{}, 1), queue: n.id}}
 	river.AddWorker(workers, river.WorkFunc(func(_ context.Context, job *river.Job[runArgs]) error { n.work(job, q); return nil }))
-	river.AddWorker(workers, river.WorkFunc(n.post))
+	river.AddWorker(workers, &poster{node: n})
 	var err error
 	q.client, err = river.NewClient[*sql.Tx](belledDriver{n.Store.RiverDriver(), q.bell}, &river.Config{
 		ID:      n.id,
@@ -51,6 +51,8 @@ func (n *node) startQueue(ctx context.Context) (*queue, error) {
 		MaxAttempts:       1,
 		FetchCooldown:     time.Millisecond,
 		FetchPollInterval: fetchInterval,
+		// This leaves the runs alone, since they have no timeout.
+		RescueStuckJobsAfter: eventTimeout,
 		// History lives in our tables.
 		CompletedJobRetentionPeriod: time.Second,
 		DiscardedJobRetentionPeriod: time.Second,

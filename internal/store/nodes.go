@@ -74,7 +74,14 @@ func (s *Store) Retire(ctx context.Context, n Node) (retired bool, tasks []int64
 			return err
 		}
 		// Each node has a queue of its own, named by its id. River would keep these jobs running for ever.
-		return t.exec(`DELETE FROM river_job WHERE queue = $1`, n.ID)
+		if err := t.exec(`DELETE FROM river_job WHERE queue = $1`, n.ID); err != nil {
+			return err
+		}
+		// River's leader would remove the rest, but there is none where only commands run.
+		if err := t.exec(`DELETE FROM river_job WHERE state IN ('completed', 'discarded') AND queue = $1`, EventQueue); err != nil {
+			return err
+		}
+		return t.exec(`DELETE FROM river_queue WHERE name = $1`, n.ID)
 	})
 	return retired && err == nil, tasks, err
 }
