@@ -36,8 +36,10 @@ func jobNames(s *config.Settings) (names []string) {
 func (o *Ops) followJobs(ctx context.Context, current func() *config.File, logs *logging.Logs) {
 	complain := logging.Throttled(logs.Logger, "cannot register a job file; trying again", "database.waiting")
 	known := map[string]time.Time{}
+	var checked *config.File
 	for {
-		settings := &current().Settings
+		file := current()
+		settings := &file.Settings
 		for _, name := range jobNames(settings) {
 			path, _ := plan.JobPath(settings, name)
 			info, err := os.Stat(path)
@@ -50,12 +52,34 @@ func (o *Ops) followJobs(ctx context.Context, current func() *config.File, logs 
 				complain(err)
 			}
 		}
+		if file != checked && o.warnOfStrayMembers(ctx, settings, logs) == nil {
+			checked = file
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(settings.PollInterval):
 		}
 	}
+}
+
+// warnOfStrayMembers logs the names in coexistence groups that no definition has.
+func (o *Ops) warnOfStrayMembers(ctx context.Context, s *config.Settings, logs *logging.Logs) error {
+	if len(s.Exclusive) == 0 {
+		return nil
+	}
+	definitions, err := o.Store.Definitions(ctx)
+	if err != nil {
+		return err
+	}
+	var r Report
+	r.checkExclusive(s, definitions)
+	for _, f := range r.Findings {
+		if f.Verdict == Fault {
+			logs.Warn(f.Part+": "+f.Detail, logging.Event("settings.warning"))
+		}
+	}
+	return nil
 }
 
 // register gives a job its row. One with a fault gets it too, so that its tasks can fail with the reason.

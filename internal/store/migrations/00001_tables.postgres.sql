@@ -50,6 +50,11 @@ CREATE TABLE taskinstance (
     is_ticket          boolean NOT NULL DEFAULT false,
     schedule_id        bigint,
     time_zone          text,
+    -- web_user is apart from created_by, where an account of the host or the database may have the same name.
+    web_user           text,
+    request_key        text,
+    -- upload is the task's folder in input/uploads, until retention removes it.
+    upload             text,
     CONSTRAINT counts_add_up CHECK (total = succeeded + failed + filtered + in_doubt + pending)
 );
 CREATE INDEX taskinstance_queue ON taskinstance (status, is_ticket, priority, task_id);

@@ -45,6 +45,11 @@ CREATE TABLE taskinstance (
     is_ticket          BOOLEAN NOT NULL DEFAULT FALSE,
     schedule_id        INTEGER,
     time_zone          TEXT,
+    -- web_user is apart from created_by, where an account of the host or the database may have the same name.
+    web_user           TEXT,
+    request_key        TEXT,
+    -- upload is the task's folder in input/uploads, until retention removes it.
+    upload             TEXT,
     CONSTRAINT counts_add_up CHECK (total = succeeded + failed + filtered + in_doubt + pending)
 );
 CREATE INDEX taskinstance_queue ON taskinstance (status, is_ticket, priority, task_id);

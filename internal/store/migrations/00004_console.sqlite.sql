@@ -1,7 +1,4 @@
 -- +goose Up
--- web_user is apart from created_by, where an account of the host or the database may have the same name.
-ALTER TABLE taskinstance ADD web_user TEXT;
-ALTER TABLE taskinstance ADD request_key TEXT;
 CREATE INDEX taskinstance_user ON taskinstance (web_user, task_id) WHERE web_user IS NOT NULL;
 CREATE UNIQUE INDEX taskinstance_request ON taskinstance (web_user, request_key) WHERE request_key IS NOT NULL;
 
@@ -11,8 +8,6 @@ CREATE TABLE web_session (
     expires_ms   INTEGER NOT NULL
 );
 
--- upload is the task's folder in input/uploads, until retention removes it.
-ALTER TABLE taskinstance ADD upload TEXT;
 CREATE INDEX taskinstance_upload ON taskinstance (task_id) WHERE upload IS NOT NULL;
 
 CREATE TABLE task_sample (
@@ -35,10 +30,6 @@ CREATE TABLE task_tally (
     first_record INTEGER NOT NULL,
     PRIMARY KEY (task_id, step, block_no, outcome, reason_code)
 ) WITHOUT ROWID;
-INSERT INTO task_tally
-SELECT b.task_id, b.step, block_no, outcome, reason_code, count(*), min(record_no)
-FROM task_block b JOIN task_failure f ON f.task_id = b.task_id AND f.step = b.step AND record_no BETWEEN first_record AND last_record
-WHERE NOT queued GROUP BY b.task_id, b.step, block_no, outcome, reason_code;
 
 -- The condition always holds. It keeps the planner from taking this index for a range of records.
 CREATE INDEX task_failure_reason ON task_failure (task_id, reason_code, step, record_no) WHERE reason_code >= '';
