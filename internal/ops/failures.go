@@ -19,6 +19,8 @@ type FailureQuery struct {
 	// Limit is the most records of each group, from the one past After.
 	After int64
 	Limit int
+	// Conceal leaves out the records, and takes their values out of the reasons.
+	Conceal bool
 }
 
 // Failures returns a task's failures by reason, the commonest first.
@@ -30,7 +32,15 @@ func (o *Ops) Failures(ctx context.Context, id int64, q FailureQuery) ([]Failure
 			continue
 		}
 		group := FailureGroup{g, []task.Failure{}}
-		if q.Limit > 0 {
+		if q.Conceal {
+			first, err := o.Store.GroupFailures(ctx, id, g, 0, 1)
+			if err != nil {
+				return nil, err
+			}
+			if group.Reason = ""; len(first) > 0 {
+				group.Reason = conceal(first[0].Reason, first[0].Record)
+			}
+		} else if q.Limit > 0 {
 			if group.Records, err = o.Store.GroupFailures(ctx, id, g, q.After, q.Limit); err != nil {
 				return nil, err
 			}

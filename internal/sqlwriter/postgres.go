@@ -157,7 +157,7 @@ func postgresFault(err error, at int) *fault {
 	}
 	f := &fault{e.Code, e.Message, at}
 	if e.Detail != "" {
-		f.reason += ": " + e.Detail
+		f.reason += ". Detail: " + e.Detail // a viewer's reason ends at this word
 	}
 	return f
 }

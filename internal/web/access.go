@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
 )
@@ -84,6 +85,12 @@ func (c *call) isOperator() bool { return c.user.Role == config.RoleOperator }
 
 // seesRecords reports whether the user may see the records, files, totals and comment of a task that they see.
 func (c *call) seesRecords() bool { return c.user.Role != config.RoleViewer }
+
+// failures returns as much of a task's failures as the user may see.
+func (c *call) failures(id int64, q ops.FailureQuery) ([]ops.FailureGroup, error) {
+	q.Conceal = !c.seesRecords()
+	return c.ops.Failures(c.ctx, id, q)
+}
 
 func (c *call) mayUse(id int64, name string) bool {
 	return len(c.user.Definitions) == 0 || task.InGroup(c.user.Definitions, id, name)

@@ -150,10 +150,7 @@ func (c *call) apiFailures() error {
 	if err := cmp.Or(err, afterErr); err != nil {
 		return err
 	}
-	if !c.seesRecords() {
-		limit = 0
-	}
-	groups, err := c.ops.Failures(c.ctx, t.ID, ops.FailureQuery{Code: c.r.URL.Query().Get("reason_code"), After: after, Limit: int(limit)})
+	groups, err := c.failures(t.ID, ops.FailureQuery{Code: c.r.URL.Query().Get("reason_code"), After: after, Limit: int(limit)})
 	if err != nil {
 		return err
 	}

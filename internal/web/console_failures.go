@@ -28,7 +28,7 @@ func (c *call) failuresPage() (err error) {
 		return err
 	}
 	after, afterErr := c.number("after", 0, 1<<62)
-	p.Groups, err = c.ops.Failures(c.ctx, p.ID, ops.FailureQuery{})
+	p.Groups, err = c.failures(p.ID, ops.FailureQuery{})
 	if err := cmp.Or(err, afterErr); err != nil {
 		return err
 	}

@@ -99,7 +99,7 @@ func (c *call) taskPage() (err error) {
 	rates, ratesErr := c.ops.Store.Rates(c.ctx)
 	blocks, blocksErr := c.ops.Store.BlockTrail(c.ctx, p.ID)
 	if p.Failed+p.InDoubt > 0 {
-		p.Reasons, err = c.ops.Failures(c.ctx, p.ID, ops.FailureQuery{})
+		p.Reasons, err = c.failures(p.ID, ops.FailureQuery{})
 	}
 	if err := cmp.Or(err, samplesErr, ratesErr, blocksErr); err != nil {
 		return err

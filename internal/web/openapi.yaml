@@ -77,7 +77,7 @@ paths:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 20}, description: 'The most records of each group.'}
       responses:
         '200':
-          description: Up to 1,000 groups. For a viewer they hold no records.
+          description: Up to 1,000 groups. For a viewer they hold no records, and their reasons no values.
           content: {application/json: {schema: {type: array, items: {$ref: '#/components/schemas/FailureGroup'}}}}
         default: {$ref: '#/components/responses/Refusal'}
   /tasks/{id}/files:

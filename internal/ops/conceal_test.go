@@ -1,0 +1,25 @@
+package ops
+
+import "testing"
+
+func TestConcealKeepsTheCauseAndDropsTheValues(t *testing.T) {
+	const record = `{"ID": "0042", "NAME": "Zoë O'Brien", "CITY": "東京", "CARDS": [{"NO": 4711}], "BORN": "1984-03-09"}`
+	for reason, want := range map[string]string{
+		`new row for relation "people" violates check constraint "adult". Detail: Failing row contains (42, x).`: `new row for relation "people" violates check constraint "adult"`,
+		`duplicate key value violates unique constraint "people_pkey": Key (id)=(99) already exists.`:            `duplicate key value violates unique constraint "people_pkey"`,
+		`invalid input syntax for type integer: "computed"`:                                                      `invalid input syntax for type integer: "•••"`,
+		`it's wrong, and can't hold 'computed'`:                                                                  `it's wrong, and can't hold '•••'`,
+		`party 42 (ZOË O'BRIEN, born 09.03.1984) has the card 4711`:                                              `party •••, born •••) has the card •••`,
+		`answered 422. The reply: {"error": "Zo\u00eb O&#39;Brien is taken"}`:                                    `answered 422. The reply: {"error": "••• is taken"}`,
+		`住所東京は不正`:                   `住所•••は不正`,
+		`NAME cannot be Bri…`:       `NAME cannot be •••`,
+		`the last name is required`: `the last name is required`,
+	} {
+		if got := conceal(reason, record); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+	if got, want := conceal("no such person as Ada", "7,Ada,extra"), "no such person as •••"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
