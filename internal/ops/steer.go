@@ -50,6 +50,9 @@ func (o *Ops) Confirm(ctx context.Context, id int64, by string) (task.Task, erro
 	})
 }
 
+// A BadSetting is the error about a key or a value that Set is given.
+type BadSetting struct{ error }
+
 // Set changes settings of one task, with the rights of its RuntimeOverride. A running task follows
 // the live ones; the others count from its next run.
 func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair) (task.Task, error) {
@@ -65,9 +68,12 @@ func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair)
 			pairs = slices.DeleteFunc(pairs, func(p runtimeoverride.Pair) bool { return strings.EqualFold(p.Name, change.Name) })
 			pairs = append(pairs, change)
 		}
+		_, before := plan.New(o.Config(), s.Order, o.parts)
 		s.Overrides = runtimeoverride.Format(pairs)
-		if _, err := plan.New(o.Config(), s.Order, o.parts); err != nil {
-			return err
+		if _, err := plan.New(o.Config(), s.Order, o.parts); err != nil && before != nil && err.Error() == before.Error() {
+			return err // the task's own fault, whatever is set
+		} else if err != nil {
+			return BadSetting{err}
 		}
 		return s.SetOverrides(s.Overrides)
 	})

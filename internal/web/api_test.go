@@ -75,7 +75,9 @@ func TestListAndSteerWaitingTasks(t *testing.T) {
 			{"POST /api/v1/tasks", `{"task_name": "Nobody"}`, 404, "Nobody"},
 			{"POST /api/v1/tasks", `{"task_name": "Peo\u0000ple"}`, 404, "definition"},
 			{"POST /api/v1/tasks", `{"task_name": "` + strings.Repeat("x", maxBody) + `"}`, 413, "too large"},
-			{on("POST", first, "/set"), `{"settings": {"Submitter.number": "many"}}`, 409, "Submitter.number"},
+			{on("POST", first, "/set"), `{"settings": {"Submitter.number": "many"}}`, 400, "Submitter.number"},
+			{on("POST", first, "/set"), `{"settings": {"Submitter.password": "x"}}`, 400, "may not set"},
+			{on("POST", second, "/set"), `{"settings": {"Submitter.number": 2}}`, 409, "Terminated"},
 			{on("POST", first, "/resolve"), `{"as": "fine"}`, 400, "succeeded"},
 			{on("POST", first, "/resolve"), `{"as": "failed", "records": "3,7-9"}`, 409, "no record in doubt"},
 		} {

@@ -98,7 +98,7 @@ func (c *call) statusOf(err error) int {
 		return http.StatusRequestEntityTooLarge
 	case errors.As(err, new(ops.InvalidRecord)):
 		return http.StatusUnprocessableEntity
-	case errors.As(err, new(ops.CallError)):
+	case errors.As(err, new(ops.CallError)), errors.As(err, new(ops.BadSetting)):
 		return http.StatusBadRequest
 	case errors.Is(err, store.ErrNotFound):
 		return http.StatusNotFound
