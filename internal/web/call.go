@@ -116,7 +116,9 @@ type apiError struct {
 }
 
 func (c *call) describe(err error) (status int, body apiError) {
-	status, body.Error = c.statusOf(err), err.Error()
+	if status, body.Error = c.statusOf(err), inConsoleWords(err.Error()); c.isAPI() {
+		body.Error = inAPIWords(err.Error())
+	}
 	if invalid, ok := errors.AsType[ops.InvalidRecord](err); ok {
 		body.Reasons = invalid.Reasons
 	}

@@ -31,6 +31,7 @@ func templateFuncs() template.FuncMap {
 		"bar":      bar,
 		"percent":  percent,
 		"sentence": sentence,
+		"reworded": inConsoleWords,
 		"kind":     kindName,
 		"base":     filepath.Base,
 		"join":     strings.Join,
