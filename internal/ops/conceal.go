@@ -84,3 +84,11 @@ func valuesOf(record string) string {
 	}
 	return strings.Join(values, " ")
 }
+
+// inputForm finds where a task's reason starts to quote its input. A title may hold anything, so the rest goes too.
+var inputForm = regexp.MustCompile(`(?is)\b(has the columns?|the (?:columns|fields) are|none of the fields|(?:columns|fields) are named|` +
+	`could be the column|not that of the columns,|the trailer of .*? does not match:) .*`)
+
+// ConcealInput returns a task's reason without the totals of its input, and without the titles, which
+// in a file that has no title line are the first record.
+func ConcealInput(reason string) string { return inputForm.ReplaceAllString(reason, "$1 "+concealed) }

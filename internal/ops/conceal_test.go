@@ -23,3 +23,10 @@ func TestConcealKeepsTheCauseAndDropsTheValues(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestConcealInputDropsTotals(t *testing.T) {
+	got := ConcealInput("the trailer of a.csv does not match: its SUM is 10, and the sum of AMOUNT is 9. Ask again")
+	if want := "the trailer of a.csv does not match: •••"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

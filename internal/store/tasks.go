@@ -120,6 +120,8 @@ type Filter struct {
 	WebUser     string
 	// Search finds a task by its id, or by part of its chain, its definition's name, its creator or its reason.
 	Search string
+	// NoReasons keeps Search out of the reasons, for someone who may not read all of them.
+	NoReasons bool
 	// Before, if not 0, leaves out the tasks from that id on.
 	Before int64
 	Limit  int
@@ -154,7 +156,11 @@ func (s *Store) Tasks(ctx context.Context, f Filter) ([]task.Task, error) {
 	if id, err := strconv.ParseInt(strings.TrimPrefix(f.Search, "#"), 10, 64); err == nil {
 		add(`(task_id = $%d OR process_id = CAST($%[1]d AS TEXT))`, id)
 	} else if f.Search != "" {
-		add(`(lower(process_id || ' ' || created_by || ' ' || coalesce(reason, '')) LIKE $%d ESCAPE '!' OR task_definition_id IN (
+		searched := `process_id || ' ' || created_by`
+		if !f.NoReasons {
+			searched += ` || ' ' || coalesce(reason, '')`
+		}
+		add(`(lower(`+searched+`) LIKE $%d ESCAPE '!' OR task_definition_id IN (
 			SELECT task_definition_id FROM taskdefinition WHERE lower(task_name) LIKE $%[1]d ESCAPE '!'))`,
 			"%"+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(strings.ToLower(storable(f.Search, 200)))+"%")
 	}

@@ -109,6 +109,7 @@ func (c *call) definitions() (mine []task.Definition, err error) {
 
 // narrow limits a filter to the tasks that the user may see.
 func (c *call) narrow(f *store.Filter) error {
+	f.NoReasons = !c.seesRecords()
 	if c.user.Role == config.RoleSubmitter {
 		f.WebUser = strings.ToLower(c.user.Name)
 	}
@@ -137,5 +138,13 @@ func (c *call) task() (t task.Task, err error) {
 		err == nil && (!c.mayUse(t.DefinitionID, t.Name) || c.user.Role == config.RoleSubmitter && t.WebUser != strings.ToLower(c.user.Name)) {
 		return task.Task{}, refuse(http.StatusNotFound, "there is no task %d", id)
 	}
+	c.conceal(&t)
 	return t, err
+}
+
+// conceal takes out of a task's reason what a viewer may not see.
+func (c *call) conceal(t *task.Task) {
+	if !c.seesRecords() {
+		t.Reason = ops.ConcealInput(t.Reason)
+	}
 }

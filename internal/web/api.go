@@ -79,6 +79,9 @@ func (c *call) tasks() ([]task.Task, store.Filter, error) {
 		return nil, f, err
 	}
 	tasks, err := c.ops.Tasks(c.ctx, f)
+	for i := range tasks {
+		c.conceal(&tasks[i])
+	}
 	return tasks, f, err
 }
 

@@ -25,7 +25,7 @@ paths:
         - {name: status, in: query, schema: {$ref: '#/components/schemas/Status'}, description: 'Only tasks in this status.'}
         - {name: task_name, in: query, schema: {type: string}, description: 'Only tasks of this definition.'}
         - {name: group, in: query, schema: {type: string}, description: 'Only tasks of this process group.'}
-        - {name: q, in: query, schema: {type: string}, description: 'An id, or part of a chain, a definition, a creator or a reason.'}
+        - {name: q, in: query, schema: {type: string}, description: 'An id, or part of a chain, a definition, a creator or, except for a viewer, a reason.'}
         - {name: before, in: query, schema: {type: integer, minimum: 1}, description: 'Only lower ids.'}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}, description: 'The size of the page.'}
       responses:

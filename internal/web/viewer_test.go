@@ -43,3 +43,17 @@ func TestAViewerGetsReasonsWithoutValues(t *testing.T) {
 		}
 	}
 }
+
+func TestAViewerGetsNoRecordThatWasTakenForTitles(t *testing.T) {
+	eachDaemon(t, func(d *daemon) {
+		d.write("jobs/Other.yaml", strings.Replace(peopleJob, "    fields:\n      ID: {type: integer}\n      NAME: {required: true}\n", "", 1))
+		for _, name := range []string{"People", "Other"} {
+			failed := d.rested(d.upload("operator", "POST /api/v1/tasks", "a.csv", "A. Lovelace,London\nG. Hopper,Arlington\n", []string{"task_name=" + name}).task())
+			for _, path := range []string{"/api/v1/tasks", "/tasks", fmt.Sprint("/api/v1/tasks/", failed.ID), fmt.Sprint("/tasks/", failed.ID)} {
+				d.ask("operator", "GET "+path, "").is(200, "Lovelace")
+				d.wantHidden(d.ask("viewer", "GET "+path, "").is(200, "•••"), "Lovelace", "London")
+			}
+		}
+		d.equal("found", []any{d.listed("operator", "?q=lovelace"), d.listed("viewer", "?q=lovelace")}, "[[2 1] []]")
+	})
+}
