@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"strings"
+
+	"mdmbatch/usertext"
 )
 
 // unknown says that key is no setting, and names the nearest one.
@@ -14,13 +16,13 @@ func unknown(key string) string {
 	return fmt.Sprintf("%s is not a setting: %s", clip(MaskURL(key)), hint)
 }
 
-func nearest(key string) (best string) {
+func nearest(key string) string {
 	const longest = 100
 	if len(key) > longest {
 		return ""
 	}
 	parts := strings.Split(key, ".")
-	least := len(key)/3 + 2
+	var keys, candidates []string
 	for _, s := range declared() {
 		candidate := s.key
 		if prefix, suffix, ok := family(s.key); ok {
@@ -29,28 +31,10 @@ func nearest(key string) (best string) {
 				candidate = prefix + strings.Join(parts[from:end], ".") + suffix
 			}
 		}
-		if d := distance(strings.ToLower(key), strings.ToLower(candidate)); d < least {
-			best, least = s.key, d
-		}
+		keys, candidates = append(keys, s.key), append(candidates, candidate)
 	}
-	return best
-}
-
-// distance is Levenshtein's.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+	if i := usertext.Nearest(key, candidates, len(key)/3+1); i >= 0 {
+		return keys[i]
 	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	return ""
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"mdmbatch/usertext"
 )
 
 // A Scope says which layers may hold a setting.
@@ -189,10 +191,4 @@ func (s *setting) defaults() []Pair {
 }
 
 // clip quotes users' text for a message, and keeps the message short.
-func clip(s string) string {
-	const most = 120
-	if len(s) > most {
-		s = strings.ToValidUTF8(s[:most], "") + "…"
-	}
-	return fmt.Sprintf("%q", s)
-}
+func clip(s string) string { return fmt.Sprintf("%q", usertext.Clip(s, 120)) }

@@ -12,6 +12,7 @@ import (
 
 	"mdmbatch/record"
 	"mdmbatch/template"
+	"mdmbatch/usertext"
 )
 
 // MaxCommentSize is the most bytes that a definition comment may take.
@@ -151,10 +152,4 @@ func parseParameter(text string) (parameter, error) {
 }
 
 // excerpt shortens users' text for a message.
-func excerpt(text string) string {
-	const most = 80
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
-}
+func excerpt(text string) string { return usertext.Clip(text, 80) }

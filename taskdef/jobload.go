@@ -2,8 +2,8 @@ package taskdef
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,11 +12,10 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v4"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"mdmbatch/config"
 	"mdmbatch/record"
+	"mdmbatch/usertext"
 )
 
 // MaxJobSize is the most bytes that a job file may take.
@@ -36,14 +35,14 @@ func LoadJob(path string) (*Job, error) {
 		return nil, fmt.Errorf("cannot read the job file: %w", err)
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxJobSize+1))
+	text, err := usertext.Read(f, MaxJobSize)
+	if errors.Is(err, usertext.ErrTooLarge) {
+		return nil, fmt.Errorf("%s is larger than 1 MiB, the limit for a job file: move scripts and templates into files beside it", filepath.Base(path))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the job file: %w", err)
 	}
-	if len(text) > MaxJobSize {
-		return nil, fmt.Errorf("%s is larger than 1 MiB, the limit for a job file: move scripts and templates into files beside it", filepath.Base(path))
-	}
-	return parseJob(path, string(text))
+	return parseJob(path, text)
 }
 
 func parseJob(path, text string) (*Job, error) {

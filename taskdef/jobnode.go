@@ -9,6 +9,7 @@ import (
 
 	"mdmbatch/record"
 	"mdmbatch/template"
+	"mdmbatch/usertext"
 )
 
 // A node is a value of a job file under its key. An absent one has no YAML, and the line of the
@@ -257,11 +258,8 @@ func didYouMean(word string, words []string) string {
 	if len(word) > 100 {
 		return ""
 	}
-	advice, least := "", len(word)/3+2
-	for _, w := range words {
-		if d := distance(strings.ToLower(word), strings.ToLower(w)); d < least {
-			advice, least = "did you mean "+w+"? Otherwise, ", d
-		}
+	if i := usertext.Nearest(word, words, len(word)/3+1); i >= 0 {
+		return "did you mean " + words[i] + "? Otherwise, "
 	}
-	return advice
+	return ""
 }

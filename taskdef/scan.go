@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"mdmbatch/usertext"
 )
 
 const cdataOpen, cdataClose = "<![CDATA[", "]]>"
@@ -152,36 +154,13 @@ func scanValue(text string, open mark) (value string, end int, err error) {
 func unknownTag(name string) error {
 	name = excerpt(name)
 	names := make([]string, len(tags))
-	nearest, least := "", len(name)/2+1
 	for i, t := range tags {
 		names[i] = t.name
-		if d := distance(strings.ToLower(name), strings.ToLower(t.name)); d < least {
-			nearest, least = t.name, d
-		}
 	}
-	if nearest != "" {
-		return fmt.Errorf("<%s> is not a known tag. Did you mean <%s>?", name, nearest)
+	if i := usertext.Nearest(name, names, len(name)/2); i >= 0 {
+		return fmt.Errorf("<%s> is not a known tag. Did you mean <%s>?", name, names[i])
 	}
 	return fmt.Errorf("<%s> is not a known tag. The tags are %s", name, strings.Join(names, ", "))
-}
-
-// distance counts the bytes to insert, delete or replace to make b of a.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }
 
 func atLine(text string, offset int, err error) error {

@@ -2,16 +2,12 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	xtransform "golang.org/x/text/transform"
 
 	"mdmbatch/config"
 	"mdmbatch/input"
@@ -19,6 +15,7 @@ import (
 	"mdmbatch/internal/transform"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
+	"mdmbatch/usertext"
 )
 
 // LinkExtension ends the name of a file in jobs/ that holds the path of a job file elsewhere. Writing
@@ -156,11 +153,11 @@ func ReadText(path string, limit int64) (string, error) {
 // readText closes f.
 func readText(f *os.File, limit int64) (string, error) {
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(xtransform.NewReader(f, unicode.BOMOverride(encoding.Nop.NewDecoder())), limit+1))
-	if int64(len(text)) > limit {
+	text, err := usertext.Read(f, limit)
+	if errors.Is(err, usertext.ErrTooLarge) {
 		return "", fmt.Errorf("%s is larger than the limit of %d KiB", f.Name(), limit>>10)
 	}
-	return string(text), err
+	return text, err
 }
 
 // datasource returns a database that the job, or the comment, names or spells out.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/block"
+	"mdmbatch/usertext"
 )
 
 // A batcher writes records inside a transaction.
@@ -134,10 +135,7 @@ func (s *sieve) advance(ctx context.Context, window []block.Entry) (done int, er
 func (s *sieve) reject(e block.Entry, f *fault) error {
 	// A reason may quote a whole row, and a marker holds those of a whole block.
 	const longest = 1000
-	reason := f.reason
-	if len(reason) > longest {
-		reason = reason[:longest] + "…"
-	}
+	reason := usertext.Clip(f.reason, longest)
 	s.rejects = append(s.rejects, Reject{No: e.No, Code: f.code, Reason: strings.ToValidUTF8(reason, "")})
 	if s.allow != nil && !s.allow() {
 		return ErrSkipLimit

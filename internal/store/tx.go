@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/jmoiron/sqlx"
+
+	"mdmbatch/usertext"
 )
 
 // A tx runs statements, in a transaction or, for reading, outside one.
@@ -141,10 +143,7 @@ func list[T any](t *tx, query string, args ...any) ([]T, error) {
 // storable makes text fit a text column of either database: valid UTF-8 with no NUL, and of a
 // bounded length.
 func storable(text string, limit int) string {
-	if len(text) > limit {
-		text = strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+	return strings.ReplaceAll(strings.ToValidUTF8(usertext.Clip(text, limit), "\uFFFD"), "\x00", "\uFFFD")
 }
 
 // The most bytes that a reason code, a reason, and a record in task_failure, take. The result files hold the whole record.
