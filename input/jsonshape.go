@@ -42,7 +42,7 @@ func (s *shape) learn(nodes []jsonNode, i int) (added int) {
 			s.members = []*shape{{}}
 		}
 	case n.kind == s.kind:
-	case isNumber(n.kind) && isNumber(s.kind):
+	case n.kind.Numeric() && s.kind.Numeric():
 		s.kind = record.Decimal
 	default:
 		s.kind, s.members, s.places = record.Text, nil, nil
@@ -68,8 +68,6 @@ func (s *shape) add(key string) int {
 	s.members = append(s.members, &shape{name: key})
 	return at
 }
-
-func isNumber(k record.Kind) bool { return k == record.Integer || k == record.Decimal }
 
 func (s *shape) field() record.Field {
 	if s.kind == record.List && !s.members[0].known {

@@ -65,7 +65,7 @@ func (c *column) checked(rec *record.Record, check func(string) *misfit) (string
 }
 
 func (c *column) numeric() bool {
-	return c.Field.Kind == record.Integer || c.Field.Kind == record.Decimal
+	return c.Field.Kind.Numeric()
 }
 
 // A misfit says why a value cannot be written. Its text lacks the subject, and never quotes the value.

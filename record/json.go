@@ -39,7 +39,7 @@ func (f *Field) AppendJSON(b []byte, v *Value) []byte {
 	// The value of a rejected record need not be of its kind, and must not pass for another.
 	case f.Kind == Boolean && (v.Text == "true" || v.Text == "false"):
 		return append(b, v.Text...)
-	case (f.Kind == Integer || f.Kind == Decimal) && v.Text != "" && (v.Text[0] == '-' || v.Text[0]-'0' <= 9) && v.Text[len(v.Text)-1]-'0' <= 9:
+	case f.Kind.Numeric() && v.Text != "" && (v.Text[0] == '-' || v.Text[0]-'0' <= 9) && v.Text[len(v.Text)-1]-'0' <= 9:
 		start := len(b)
 		if b = append(b, v.Text...); json.Valid(b[start:]) {
 			return b

@@ -21,6 +21,9 @@ const (
 	List                  // no text; each of Items is a value of the field's one Fields[0]
 )
 
+// Numeric reports whether the kind is Integer or Decimal.
+func (k Kind) Numeric() bool { return k == Integer || k == Decimal }
+
 // A Field is a named column of an input.
 type Field struct {
 	Name string `json:"name"`

@@ -36,7 +36,7 @@ func (o *Operand) IsNumber(text string) bool {
 	if o.Kind == record.Text {
 		return o.isNumber != nil && o.isNumber(text)
 	}
-	return o.Kind == record.Integer || o.Kind == record.Decimal
+	return o.Kind.Numeric()
 }
 
 // FieldOperand returns the operand that reads a field.

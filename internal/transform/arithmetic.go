@@ -170,7 +170,7 @@ func (s *sum) value() decimal.Decimal { return s.rest.Add(decimal.New(s.units, -
 
 // summand makes n a number that sum.add can take. A reader's own decimals may be NaN.
 func (c *compiler) summand(n node) node {
-	if isNumber(n.Kind) && n.number == nil {
+	if n.Kind.Numeric() && n.number == nil {
 		return c.read(n, &parser{kind: n.Kind})
 	}
 	return c.numeric(n)

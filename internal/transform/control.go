@@ -105,7 +105,7 @@ func (c *Control) field(step *taskdef.Step, s record.Schema, group, name, like s
 	}
 	spec := taskdef.Field{Kind: record.Decimal}
 	for _, f := range step.Fields {
-		if isNumber(f.Kind) && m.Field.Kind == record.Text && sameName(f.Name, like) {
+		if f.Kind.Numeric() && m.Field.Kind == record.Text && sameName(f.Name, like) {
 			spec.Format = f.Format
 		}
 	}

@@ -192,7 +192,7 @@ func (c *compiler) as(n node, kind record.Kind) node {
 
 // read parses the text of n, at once if that is a literal.
 func (c *compiler) read(n node, p *parser) node {
-	if isNumber(n.Kind) {
+	if n.Kind.Numeric() {
 		p.from, p.mark = n.Kind, '.'
 	}
 	out := scalar(p.kind, func(e *env) record.Value {
@@ -220,7 +220,7 @@ func (c *compiler) read(n node, p *parser) node {
 
 // numeric makes n an integer or a decimal.
 func (c *compiler) numeric(n node) node {
-	if isNumber(n.Kind) {
+	if n.Kind.Numeric() {
 		return n
 	}
 	return c.as(n, record.Decimal)

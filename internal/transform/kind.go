@@ -15,7 +15,6 @@ const (
 	nothing
 )
 
-func isNumber(k record.Kind) bool { return k == record.Integer || k == record.Decimal }
 func isMoment(k record.Kind) bool { return k == record.Date || k == record.Timestamp }
 
 func kindName(k record.Kind) string {
@@ -49,7 +48,7 @@ func common(a, b record.Kind) (kind record.Kind, ok bool) {
 		return a, true
 	case a == nothing:
 		return b, true
-	case a == untyped && isNumber(b), isNumber(a) && (b == untyped || isNumber(b)):
+	case a == untyped && b.Numeric(), a.Numeric() && (b == untyped || b.Numeric()):
 		return record.Decimal, true
 	case isMoment(a) && isMoment(b):
 		return record.Timestamp, true

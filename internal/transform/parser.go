@@ -57,7 +57,7 @@ func newParser(f taskdef.Field, from record.Kind) (*parser, error) {
 	case len(f.Encode) > 0:
 		p.misfit = &flaw{problem: fmt.Sprintf("is neither %q nor %q", f.Encode[0], f.Encode[1]), wayOut: "Correct the value, or the field's encode"}
 	case f.Format == "":
-	case isNumber(f.Kind):
+	case f.Kind.Numeric():
 		p.mark, err = decimalMark(f.Format)
 	case isMoment(f.Kind):
 		p.pattern = new(record.DatePattern)
@@ -71,7 +71,7 @@ func newParser(f taskdef.Field, from record.Kind) (*parser, error) {
 	}
 	// What the reader has typed is canonical, whatever the format says.
 	switch {
-	case isNumber(from):
+	case from.Numeric():
 		p.mark = '.'
 	case isMoment(from):
 		p.pattern = nil
@@ -92,7 +92,7 @@ func (p *parser) parse(text string) (string, *flaw) {
 		return p.boolean(text)
 	case text == "" || p.canonical(text):
 		return text, nil
-	case isNumber(p.kind):
+	case p.kind.Numeric():
 		return p.number(text, p.kind == record.Integer)
 	}
 	return p.moment(text)

@@ -69,7 +69,7 @@ func TestParsedTextIsCanonical(t *testing.T) {
 			return
 		}
 		_, canonical := canonicalNumber(once)
-		if twice, _ := (&parser{kind: kind}).parse(once); twice != once || isNumber(kind) && !canonical {
+		if twice, _ := (&parser{kind: kind}).parse(once); twice != once || kind.Numeric() && !canonical {
 			t.Fatalf("%q gives %q and then %q", text, once, twice)
 		}
 	})
