@@ -35,10 +35,10 @@ func (h *home) ticks(t *testing.T, schedule string) (due []time.Time) {
 	return due
 }
 
-func (h *home) awaitTicks(t *testing.T, schedule string, more int) {
+func (h *home) awaitTick(t *testing.T, schedule string) {
 	t.Helper()
-	want := len(h.ticks(t, schedule)) + more
-	waitFor(t, "more ticks", func() bool { return len(h.ticks(t, schedule)) >= want })
+	want := len(h.ticks(t, schedule)) + 1
+	waitFor(t, "another tick", func() bool { return len(h.ticks(t, schedule)) >= want })
 }
 
 func TestNoTickIsLostOrDoubledWhileNodesAreKilled(t *testing.T) {
@@ -47,12 +47,12 @@ func TestNoTickIsLostOrDoubledWhileNodesAreKilled(t *testing.T) {
 	nodes := []*daemon{h.node(t, "n0"), h.node(t, "n1"), h.node(t, "n2")}
 	id := h.eachSecond(t, "--overlap", "queue", "--missed", "skip")
 	for random, round := rand.New(rand.NewPCG(1, 2)), 0; round < 6; round++ {
-		h.awaitTicks(t, id, 1)
+		h.awaitTick(t, id)
 		victim := random.IntN(len(nodes))
 		nodes[victim].kill()
 		nodes[victim] = h.node(t, fmt.Sprint("n", victim))
 	}
-	h.awaitTicks(t, id, 1)
+	h.awaitTick(t, id)
 	due := h.ticks(t, id)
 	for i, at := range due {
 		if !at.Equal(due[0].Truncate(time.Second).Add(time.Duration(i) * time.Second)) {
@@ -82,7 +82,7 @@ func TestSkippedTicksAreAnnouncedOnce(t *testing.T) {
 		}
 		wantMentions(t, <-events, "missed: Schedule 1", "task 1 has not come to rest")
 		held.open()
-		h.awaitTicks(t, id, 1)
+		h.awaitTick(t, id)
 	})
 }
 
@@ -98,7 +98,7 @@ func TestBrokenScheduleDoesNotStopOneWithADatedFile(t *testing.T) {
 			h.entities(t, day.Format("orgs-20060102.csv"), []string{day.Format("20060102")})
 		}
 		d := h.serve(t)
-		h.awaitTicks(t, "2", 1)
+		h.awaitTick(t, "2")
 		h.await(t, 1, "Completed")
 		tg.wantOnce(t, 1, h.ticks(t, "2")[0].In(there).Format("20060102"))
 		d.awaitEvent(t, "schedule.broken")

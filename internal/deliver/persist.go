@@ -36,14 +36,15 @@ func Persist(ctx context.Context, run *store.Run, settings *config.Settings, log
 	complain := logging.Throttled(log, "the datasource did not take the work; trying again", "target.paused")
 	for attempt := 1; ; attempt++ {
 		err := work()
-		if err == nil {
+		switch {
+		case err == nil:
 			if paused {
 				_ = run.Pause(ctx, "") // the work is done, and must be settled whatever becomes of this
 			}
 			return nil
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		} else if !errors.Is(err, errNotOwned) && !sqlwriter.Transient(err) {
+		case !errors.Is(err, errNotOwned) && !sqlwriter.Transient(err):
 			return err
 		}
 		if limit := settings.Submitter.OutageLimit; attempt == 1 {
