@@ -126,7 +126,9 @@ func TestAnIdempotencyKeyMakesOneTask(t *testing.T) {
 		slices.Sort(statuses)
 		d.equal("statuses", statuses, append(slices.Repeat([]int{200}, 8), 201))
 		d.equal("tasks, uploads, requests", []any{d.listed("operator", ""), len(d.uploads()), d.target.Stats().Requests}, []any{[]int64{first.ID}, 1, 2})
+		d.ask("submitter", "POST /api/v1/tickets/People", `{"ID": 1, "NAME": "Ada"}`, "Idempotency-Key", "night-1").is(409, "use a new key")
 		send("rival").is(http.StatusCreated) // a key belongs to its user
+		d.ask("rival", "POST /api/v1/tasks", `{"task_name": "Other"}`, "Idempotency-Key", "night-1").is(409, "use a new key")
 		for _, key := range []string{strings.Repeat("k", 201), "\xff"} {
 			d.ask("operator", "POST /api/v1/tasks", `{"task_name": "People"}`, "Idempotency-Key", key).is(400, "Idempotency-Key")
 		}

@@ -142,6 +142,10 @@ func (c *call) insert(s ops.Submission) (t task.Task, created bool, err error) {
 	}
 	// A client that hangs up must not leave it unknown whether there is a task.
 	t, created, err = c.ops.SubmitOnce(context.WithoutCancel(c.ctx), s)
+	// With 200 and the earlier task, the client would take this request for delivered.
+	if err == nil && !created && (t.IsTicket != (s.Record != nil) || !task.InGroup([]string{s.Definition}, t.DefinitionID, t.Name)) {
+		return task.Task{}, false, refuse(http.StatusConflict, "the Idempotency-Key belongs to task %d, which another kind of request or definition made. Nothing was sent; use a new key", t.ID)
+	}
 	if err == nil {
 		c.subject = append(c.subject, zap.Int64("task_id", t.ID), zap.String("task_name", t.Name))
 	}
