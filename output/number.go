@@ -6,6 +6,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"mdmbatch/record"
+	"mdmbatch/usertext"
 )
 
 // A number is a decimal taken apart, so that it can be spelled anew with no float in between.
@@ -26,7 +27,7 @@ func parseNumber(text string) (n number, ok bool) {
 		text = strings.TrimPrefix(text, "+")
 	}
 	n.whole, n.fraction, _ = strings.Cut(text, ".")
-	if size := len(n.whole) + len(n.fraction); size == 0 || size > maxDigits || !allDigits(n.whole) || !allDigits(n.fraction) {
+	if size := len(n.whole) + len(n.fraction); size == 0 || size > maxDigits || !usertext.AllDigits(n.whole) || !usertext.AllDigits(n.fraction) {
 		return number{}, false
 	}
 	if n.whole = strings.TrimLeft(n.whole, "0"); n.whole == "" {
@@ -34,15 +35,6 @@ func parseNumber(text string) (n number, ok bool) {
 		n.negative = n.negative && n.scale() > 0
 	}
 	return n, true
-}
-
-func allDigits(text string) bool {
-	for i := range len(text) {
-		if text[i]-'0' > 9 {
-			return false
-		}
-	}
-	return true
 }
 
 func blank(text string) bool { return strings.TrimSpace(text) == "" }

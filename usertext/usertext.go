@@ -1,5 +1,5 @@
-// Package usertext handles the text that people write by hand: it reads their small files, shortens
-// their words for a message, and finds the name that they meant.
+// Package usertext handles the text that people write by hand: it reads their small files, checks
+// their digits, shortens their words for a message, and finds the name that they meant.
 package usertext
 
 import (
@@ -29,6 +29,16 @@ func Clip(text string, most int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:most], "") + "…"
+}
+
+// AllDigits reports whether text holds nothing but 0 to 9. Empty text does.
+func AllDigits(text string) bool {
+	for i := range len(text) {
+		if text[i]-'0' > 9 {
+			return false
+		}
+	}
+	return true
 }
 
 // Nearest returns the index of the first of the names that are most like word, whatever their case.

@@ -7,6 +7,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"mdmbatch/record"
+	"mdmbatch/usertext"
 )
 
 const (
@@ -138,7 +139,7 @@ type sum struct {
 func (s *sum) add(text string) {
 	digits, negative := strings.CutPrefix(text, "-")
 	whole, places, _ := strings.Cut(digits, ".")
-	if len(digits) > 17 || !allDigits(whole) || !allDigits(places) {
+	if len(digits) > 17 || !usertext.AllDigits(whole) || !usertext.AllDigits(places) {
 		// summand lets only numbers through.
 		d, _ := decimal.NewFromString(text)
 		s.rest = s.rest.Add(d)

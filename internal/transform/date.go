@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mdmbatch/record"
+	"mdmbatch/usertext"
 )
 
 const localTimestamp = "2006-01-02T15:04:05.999999999"
@@ -95,7 +96,7 @@ func usualMoment(text string) (t time.Time, zoned bool, bad *flaw) {
 	if len(text) > 64 {
 		return t, false, notDate
 	}
-	if len(text) == 14 && allDigits(text) {
+	if len(text) == 14 && usertext.AllDigits(text) {
 		text = text[:8] + " " + text[8:10] + ":" + text[10:12] + ":" + text[12:]
 	}
 	if len(text) == 19 && text[10] == ' ' && canonicalDate(text[:10]) {
@@ -134,7 +135,7 @@ func usualMoment(text string) (t time.Time, zoned bool, bad *flaw) {
 func usualDay(text string) (year, month, day int, bad *flaw) {
 	parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("-/., ", r) })
 	switch {
-	case len(text) == 8 && allDigits(text):
+	case len(text) == 8 && usertext.AllDigits(text):
 		parts = []string{text[:4], text[4:6], text[6:]}
 	case len(text) == 9 && len(parts) == 1 && monthNamed(text[2:5]) > 0:
 		parts = []string{text[:2], text[2:5], text[5:]}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"mdmbatch/usertext"
 )
 
 // maxDigits is the most characters that a number in the input may have.
@@ -51,16 +53,7 @@ func otherMark(mark byte) byte { return '.' + ',' - mark }
 // couldBeThousands reports whether unsigned digits have the shape of 1,234 or 1.234.
 func couldBeThousands(digits string, mark byte) bool {
 	n := len(digits)
-	return n >= 5 && n <= 7 && digits[n-4] == mark && digits[0] != '0' && allDigits(digits[:n-4]) && allDigits(digits[n-3:])
-}
-
-func allDigits(text string) bool {
-	for i := range len(text) {
-		if text[i]-'0' > 9 {
-			return false
-		}
-	}
-	return true
+	return n >= 5 && n <= 7 && digits[n-4] == mark && digits[0] != '0' && usertext.AllDigits(digits[:n-4]) && usertext.AllDigits(digits[n-3:])
 }
 
 func cutSign(text string) (digits string, negative bool) {
@@ -110,7 +103,7 @@ func (p *parser) number(text string, integer bool) (string, *flaw) {
 	}
 	whole, places, _ := strings.Cut(text, string(rune(mark)))
 	whole, ok := ungroup(whole, otherMark(mark))
-	if !ok || !allDigits(places) || whole == "" && places == "" {
+	if !ok || !usertext.AllDigits(places) || whole == "" && places == "" {
 		return "", notNumber
 	}
 	if p.mark == 0 {
@@ -145,7 +138,7 @@ func (p *parser) number(text string, integer bool) (string, *flaw) {
 
 // ungroup removes the separators of thousands, which must stand where they belong. Groups of two are Indian.
 func ungroup(text string, separator byte) (digits string, ok bool) {
-	if allDigits(text) {
+	if usertext.AllDigits(text) {
 		return text, true
 	}
 	for _, sep := range [...]string{string(rune(separator)), " ", "\u00a0", "\u202f", "'", "’"} {
@@ -159,7 +152,7 @@ func ungroup(text string, separator byte) (digits string, ok bool) {
 			ok = ok && len(group) == size
 		}
 		digits = strings.Join(groups, "")
-		return digits, ok && allDigits(digits)
+		return digits, ok && usertext.AllDigits(digits)
 	}
 	return "", false
 }
