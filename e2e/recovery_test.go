@@ -112,15 +112,21 @@ func TestQueryWhoseResultShrinksIsReadOnce(t *testing.T) {
 
 var runArguments = []string{"run", "PersistEntities", "--file", "input/ids.csv", "--var", "ENTITY_TYPE=mdmorg", "--var", "INSTANCE_PK=42"}
 
+// killedRun leaves task 1, of 100 records, as a run does that is killed while record 10 waits for its reply.
+func killedRun(t *testing.T, url string) (*home, *target) {
+	t.Helper()
+	tg := newTarget(t, make(gate).before(slowly(20*time.Millisecond, succeed), "10"))
+	h := newHome(t, url, tg.property(), "node.timeout=1h")
+	h.entities(t, "ids.csv", sequence(100))
+	run := h.start(t, runArguments...)
+	waitFor(t, "record 10", func() bool { return tg.arrivals(1)["10"] > 0 })
+	run.kill()
+	return h, tg
+}
+
 func TestKilledRunIsTakenUpByTheDaemon(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
-		tg := newTarget(t, make(gate).before(slowly(20*time.Millisecond, succeed), "10"))
-		h := newHome(t, url, tg.property(), "node.timeout=1h")
-		h.entities(t, "ids.csv", sequence(100))
-		run := h.start(t, runArguments...)
-		waitFor(t, "record 10", func() bool { return tg.arrivals(1)["10"] > 0 })
-		run.kill()
-
+		h, tg := killedRun(t, url)
 		h.serve(t)
 		if a := h.wantAccounted(t, tg, 1, 100); a.inDoubt == 0 {
 			t.Error("the record that got no reply is not in doubt")
@@ -130,13 +136,7 @@ func TestKilledRunIsTakenUpByTheDaemon(t *testing.T) {
 
 func TestKilledRunIsTakenUpWithoutADaemon(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
-		tg := newTarget(t, make(gate).before(slowly(20*time.Millisecond, succeed), "10"))
-		h := newHome(t, url, tg.property(), "node.timeout=1h")
-		h.entities(t, "ids.csv", sequence(100))
-		run := h.start(t, runArguments...)
-		waitFor(t, "record 10", func() bool { return tg.arrivals(1)["10"] > 0 })
-		run.kill()
-
+		h, tg := killedRun(t, url)
 		h.wantExit(t, 3, "restart", "1", "--wait")
 		h.wantAccounted(t, tg, 1, 100)
 	})
