@@ -1,6 +1,7 @@
 package taskdef
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/output"
 	"mdmbatch/record"
+	"mdmbatch/template"
 )
 
 // A Job is a job file, parsed. Its flow has no cycle, so each step runs at most once.
@@ -277,4 +279,29 @@ func (j *Job) Follow(s *Step, result int) (next *Step, ok bool) {
 		}
 	}
 	return nil, target == End || target == "" && result == 0
+}
+
+// NamesInput reports whether a param is part of the name of a file that the job reads, or of a command's argument.
+func (j *Job) NamesInput(param string) bool {
+	for _, s := range j.Steps {
+		var texts []string
+		if read := cmp.Or(s.Read, s.CheckEmpty); read != nil {
+			texts = []string{read.File}
+		} else if s.Command != nil {
+			texts = s.Command.Args
+		}
+		for _, part := range template.Split(strings.Join(texts, "\n")) {
+			if part.Placeholder && record.Fold(part.Text) == record.Fold(param) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// IsDefault reports whether value is the default of a param.
+func (j *Job) IsDefault(param, value string) bool {
+	return slices.ContainsFunc(j.Params, func(p Param) bool {
+		return record.Fold(p.Name) == record.Fold(param) && !p.Default.Null && p.Default.Text == value
+	})
 }

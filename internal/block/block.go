@@ -125,6 +125,9 @@ func (b *Builder) Pack() []byte {
 	return out[:crc32.Size+len(packed)]
 }
 
+// Checksum returns the checksum that a stored block starts with.
+func Checksum(data []byte) []byte { return data[:crc32.Size] }
+
 // Pack undoes Unpack.
 func Pack(entries []Entry) []byte {
 	var b Builder

@@ -89,7 +89,7 @@ func (a *app) root() *cobra.Command {
 		Long: `mdmbatch turns rows of a task table into requests to an MDM server, and records what became
 of each record.
 
-Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors.`,
+Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors, 4 waits for confirm.`,
 		Example: `  mdmbatch demo
   mdmbatch init
   mdmbatch run PersistEntities --file orgs.csv --var INSTANCE_PK=42`,
@@ -103,7 +103,7 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors.`
 			return err
 		},
 	}
-	root.PersistentFlags().StringVar(&a.configFlag, "config", "", "the `FILE` of settings (default: $MDMBATCH_CONFIG, else ./Batch.properties)")
+	root.PersistentFlags().StringVar(&a.configFlag, "config", "", "the `FILE` of settings (default: $MDMBATCH_CONFIG, else Batch.properties here or in properties/)")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON value on stdout")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})

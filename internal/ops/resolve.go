@@ -10,7 +10,6 @@ import (
 	"mdmbatch/internal/stage"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/task"
-	"mdmbatch/record"
 )
 
 // A Resolution says what an operator has found out about records in doubt.
@@ -69,7 +68,7 @@ func resolveCommand(s *store.Steering, step *store.Step, as task.Outcome) error 
 
 func resolveStep(ctx context.Context, s *store.Steering, step *store.Step, r Resolution) (resolved int64, err error) {
 	if r.File != "" {
-		if r.Records, err = numbersIn(ctx, r.File, record.Stamp{Task: s.Task.ID, Step: step.Facts.Folder}); err != nil {
+		if r.Records, err = numbersIn(ctx, r.File, step.Facts.Stamp); err != nil {
 			return 0, err
 		}
 	}
@@ -97,9 +96,9 @@ func notInDoubt(id int64, r ledger.Range) error {
 	return fmt.Errorf("task %d: %s in doubt, so nothing was changed. The column _record of in-doubt.csv lists those that are", id, which)
 }
 
-func numbersIn(ctx context.Context, path string, owner record.Stamp) (numbers ledger.Set, err error) {
+func numbersIn(ctx context.Context, path string, stamp string) (numbers ledger.Set, err error) {
 	err = readResultFile(ctx, path, func(name string, r input.Reader) error {
-		for row, err := range stage.Numbered(name, r, owner) {
+		for row, err := range stage.Numbered(name, r, stamp) {
 			if err != nil {
 				return err
 			}

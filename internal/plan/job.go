@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mdmbatch/config"
@@ -30,19 +31,19 @@ func JobsDir(s *config.Settings) string { return filepath.Join(s.Home, "jobs") }
 
 // JobPath returns the job file of a definition's name, or "" if there is none.
 func JobPath(s *config.Settings, name string) (string, error) {
-	if !filepath.IsLocal(name) || filepath.Base(name) != name {
-		return "", nil
-	}
+	// Names match in any letter case, as those of definitions do.
+	entries, _ := os.ReadDir(JobsDir(s)) // a home need have none
 	for _, extension := range JobExtensions {
-		path := filepath.Join(JobsDir(s), name+extension)
-		if _, err := os.Stat(path); err != nil {
+		at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), name+extension) })
+		if at < 0 {
 			continue
 		}
+		path := filepath.Join(JobsDir(s), entries[at].Name())
 		if extension != LinkExtension {
 			return path, nil
 		}
-		target, err := os.ReadFile(path)
-		return strings.TrimSpace(string(target)), err
+		target, err := ReadText(path, 64<<10)
+		return strings.TrimSpace(target), err
 	}
 	return "", nil
 }

@@ -118,7 +118,7 @@ func (p *Publisher) writeResult(ctx context.Context, r *results, step *store.Ste
 		r.row = append(r.row, strconv.FormatInt(f.No, 10))
 		switch f.outcome {
 		case task.RecordFailed, task.RecordInDoubt:
-			stamp := record.Stamp{Task: p.TaskID, Step: step.Facts.Folder}
+			stamp := record.Stamp{Input: step.Facts.Stamp}
 			if f.State == block.Broken {
 				stamp.Guessed = record.Digest(r.row[:cells])
 			}

@@ -60,7 +60,7 @@ func (f *Fix) Apply(name string, file input.Reader) error {
 		return err
 	}
 	var batch []record.Record
-	for row, err := range Numbered(name, file, record.Stamp{Task: f.Task.Task.ID, Step: f.Step.Facts.Folder}) {
+	for row, err := range Numbered(name, file, f.Step.Facts.Stamp) {
 		if err != nil {
 			return err
 		}
@@ -83,8 +83,8 @@ func (f *Fix) Apply(name string, file input.Reader) error {
 }
 
 // Numbered yields the rows of a result file, each with the No that its _record column gives. The rows
-// must be those of owner, as far as their stamps tell.
-func Numbered(name string, file input.Reader, owner record.Stamp) iter.Seq2[*record.Record, error] {
+// must have the step's stamp, where they still have one.
+func Numbered(name string, file input.Reader, stamp string) iter.Seq2[*record.Record, error] {
 	return func(yield func(*record.Record, error) bool) {
 		at, _ := file.Schema().Find(record.NumberColumn)
 		if at < 0 {
@@ -104,9 +104,8 @@ func Numbered(name string, file input.Reader, owner record.Stamp) iter.Seq2[*rec
 				}
 			}
 			if err == nil && reason >= 0 {
-				if stamp := record.ParseStamp(row.Values[reason].Text); stamp.Task != 0 && (stamp.Task != owner.Task || stamp.Step != owner.Step) {
-					stamp.Guessed = ""
-					err = fmt.Errorf("%s is a result file of%s, not of%s. Give the right file, or the right task", name, stamp, owner)
+				if found := record.ParseStamp(row.Values[reason].Text).Input; found != "" && found != stamp {
+					err = fmt.Errorf("%s is a result file of another task or step: its stamp is [input %s], and this one's is [input %s]. Give the right file, or the right task", name, found, stamp)
 				}
 			}
 			if !yield(&row, err) || err != nil {

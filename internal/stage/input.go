@@ -127,7 +127,7 @@ func refuseGuesses(schema record.Schema, read func(*record.Record) error) func(*
 			return nil
 		}
 		return &record.Reject{Code: "NOT_CORRECTED", Text: strings.Join(cells, ","), Reason: fmt.Sprintf(
-			"line %d is task %d's guess at a broken line. Correct it or, if it is right as it is, empty its %s", row.Line, stamp.Task, record.ReasonColumn)}
+			"line %d is an earlier task's guess at a broken line. Correct it or, if it is right as it is, empty its %s", row.Line, record.ReasonColumn)}
 	}
 }
 

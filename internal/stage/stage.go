@@ -71,6 +71,7 @@ type writer struct {
 	builder   block.Builder
 	next      store.Staging
 	storing   chan error
+	stamp     string
 }
 
 func (w *writer) add(ctx context.Context, layout *block.Layout, rec *record.Record, state block.State, reject *record.Reject) error {
@@ -104,6 +105,10 @@ func (w *writer) flush(ctx context.Context) error {
 	s := w.next
 	if w.builder.Len() > 0 {
 		s.Block = store.Block{No: s.Block.No + 1, First: s.Block.Last + 1, Last: s.Counts.Total, Data: w.builder.Pack()}
+		w.stamp = record.Digest([]string{w.stamp, s.Step, string(block.Checksum(s.Block.Data))})
+	}
+	if s.Facts != nil {
+		s.Facts.Stamp = w.stamp
 	}
 	w.next.First, w.next.Rejects, w.next.Block = false, nil, store.Block{No: s.Block.No, Last: s.Block.Last}
 	if err := w.wait(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -48,6 +49,7 @@ type builder struct {
 	scope scope
 	// changed holds the positions of the fields that are typed or set.
 	changed []int
+	rules   int
 }
 
 func (b *builder) build(step *taskdef.Step, input record.Schema) (err error) {
@@ -132,6 +134,10 @@ func (b *builder) action(a taskdef.Action) error {
 	if a.Rule.Value != "" {
 		condition, otherwise = a.Rule, block.Rejected
 		broken = &record.Reject{Code: codeRule, Reason: cmp.Or(a.Reason, "the rule "+a.Rule.Value+" does not hold")}
+		// Failures are counted by code, so each rule has its own.
+		if b.rules++; b.rules > 1 {
+			broken.Code += "_" + strconv.Itoa(b.rules)
+		}
 	}
 	if condition.Value == "" {
 		return nil

@@ -198,3 +198,14 @@ func TestTheLogSaysWhoDidWhatAndNoFileHoldsAToken(t *testing.T) {
 		return err
 	}))
 }
+
+func TestASubmitterCannotChooseAFileThroughAParam(t *testing.T) {
+	eachDaemon(t, func(d *daemon) {
+		d.write("jobs/People.yaml", `
+params: {F: mine.csv, NOTE: none}
+steps: [{name: copy, read: {csv: {file: "<<F>>"}}, write: [{csv: {file: copy.csv}}]}]`)
+		d.ask("submitter", "POST /api/v1/tasks", `{"task_name": "People", "variables": {"f": "theirs.csv"}}`).is(403, "only an operator")
+		d.ask("submitter", "POST /api/v1/tasks", `{"task_name": "People", "variables": {"F": "mine.csv", "NOTE": "x"}}`).is(201)
+		d.ask("operator", "POST /api/v1/tasks", `{"task_name": "People", "variables": {"F": "theirs.csv"}}`).is(201)
+	})
+}

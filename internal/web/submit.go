@@ -18,8 +18,10 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/ops"
+	"mdmbatch/internal/plan"
 	"mdmbatch/internal/task"
 	"mdmbatch/runtimeoverride"
+	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )
 
@@ -93,7 +95,14 @@ func (c *call) submission(t *taskRequest) (s ops.Submission, err error) {
 	if len(c.user.Definitions) > 0 && !c.ops.Store.Transient(err) && (err != nil || !c.mayUse(def.ID, def.Name)) {
 		return s, refuse(http.StatusForbidden, "this token is good only for %s", strings.Join(c.user.Definitions, ", "))
 	}
+	var job *taskdef.Job
+	if err == nil && !c.isOperator() && len(t.Variables) > 0 {
+		job, _ = plan.JobOf(&c.ops.Config().Settings, task.Order{Definition: def}) // a fault in it fails the task
+	}
 	for _, name := range slices.Sorted(maps.Keys(t.Variables)) {
+		if job != nil && job.NamesInput(name) && !job.IsDefault(name, t.Variables[name]) {
+			return s, refuse(http.StatusForbidden, "the param %s chooses a file to read or goes to a command, so only an operator may set it", name)
+		}
 		s.Variables = append(s.Variables, template.Variable{Name: name, Value: t.Variables[name]})
 	}
 	if s.Settings = settingsOf(t.Settings); t.Confirm {

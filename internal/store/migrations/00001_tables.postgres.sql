@@ -225,8 +225,8 @@ BEGIN
         NEW.waiting_for = NULL;
         NEW.updated_at = now();
         NEW.ended_at = now();
-        -- A task that was restarted and not yet admitted has counts and files to put right.
-        UPDATE task_run SET active = true WHERE task_id = NEW.task_id AND OLD.status = 'New' AND NEW.total > 0;
+        -- A task that has run has counts and files to put right.
+        UPDATE task_run SET active = true WHERE task_id = NEW.task_id AND NEW.total > 0;
         -- A dropped file has to be moved to failed/.
         UPDATE task_run SET active = true WHERE task_id = (SELECT task_id FROM task_drop WHERE task_id = NEW.task_id);
     END IF;

@@ -227,8 +227,8 @@ WHEN NEW.status = 'Terminated' AND OLD.status <> 'Terminated' BEGIN
         WHERE process_id = NEW.process_id AND status NOT IN ('Completed', 'Completed With Errors', 'Terminated')
           AND (OLD.status <> 'New' OR (priority, task_definition_id, task_id) > (NEW.priority, NEW.task_definition_id, NEW.task_id))
           AND +status = 'New');
-    -- A task that was restarted and not yet admitted has counts and files to put right.
-    UPDATE task_run SET active = TRUE WHERE task_id = NEW.task_id AND OLD.status = 'New' AND NEW.total > 0;
+    -- A task that has run has counts and files to put right.
+    UPDATE task_run SET active = TRUE WHERE task_id = NEW.task_id AND NEW.total > 0;
 END;
 -- +goose StatementEnd
 
