@@ -182,5 +182,5 @@ func TestPutAwaySurvivesACrashAndOverwritesNothing(t *testing.T) {
 		}
 	}
 	r.gone("failed/a.csv")
-	r.gone("taken/"+d.Key)
+	r.gone("taken/" + d.Key)
 }
