@@ -8,7 +8,7 @@ import (
 const (
 	// shortestCycle is the least commit time that the window is sized for. Commits that come faster
 	// than this only take processor time from the requests.
-	shortestCycle = 4 * time.Millisecond
+	shortestCycle = 8 * time.Millisecond
 	// longestLag is how long an outcome waits for a commit that would happen anyway.
 	longestLag = 10 * time.Millisecond
 	// Every reserved record is in doubt after a crash. So beyond one round of requests, no more is
