@@ -113,6 +113,8 @@ func (j *journal) take() *store.Progress {
 func (j *journal) start(ctx context.Context, now time.Time) {
 	p, done := j.take(), make(chan error, 1)
 	j.done, j.started = done, now
+	// An item left in the spare slice would keep its whole block in memory.
+	clear(j.committing)
 	j.committing, j.reserved = j.reserved, j.committing[:0]
 	go func() {
 		done <- j.run.Commit(ctx, p)
