@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"mdmbatch/internal/deliver"
+	"mdmbatch/internal/publish"
 	"mdmbatch/internal/store"
 )
 
@@ -46,5 +47,5 @@ func (s *stepRun) runCommand(ctx context.Context) (result int, err error) {
 }
 
 func (s *stepRun) commandLog() string {
-	return filepath.Join(s.state.Dir, s.plan.Spec.Name, "output.log")
+	return filepath.Join(s.state.Dir, s.plan.Spec.Name, publish.CommandLogFile)
 }

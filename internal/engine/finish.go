@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"go.uber.org/zap"
 
@@ -53,7 +52,10 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 	}
 	summary := publish.NewSummary(r.order.Task, status, cmp.Or(reason, r.order.Task.Reason))
 	if err := r.guarded(func() error { return r.publish(ctx, steps, summary) }); err != nil && !errors.As(outcome, new(outputError)) {
-		result, reason = task.Failed, strings.TrimPrefix(reason+". Also, ", ". Also, ")+r.unwritable(err).Error()
+		if reason != "" {
+			reason += ". Also, "
+		}
+		result, reason = task.Failed, reason+r.unwritable(err).Error()
 	}
 	if err := r.putAway(ctx, task.Rest(r.state.Status, result)); err != nil {
 		return err

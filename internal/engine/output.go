@@ -83,8 +83,6 @@ func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters boo
 		}
 		if err != nil && needWriters {
 			return err
-		} else if err != nil {
-			writers = nil
 		}
 	}
 	if err := r.publisher().Step(ctx, step, writers); err != nil {
@@ -97,8 +95,11 @@ func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters boo
 // bindWriters returns a staged step's writers, unless one of their files must not be written.
 func (r *run) bindWriters(ctx context.Context, planned *plan.Step, step *store.Step) (*plan.Writers, error) {
 	writers, err := planned.Bind(r.plan.Context(step.Facts.Context), &step.Facts.Layout, step.Facts.Input)
+	if err == nil {
+		err = r.publisher().CheckFiles(ctx, step, writers)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return writers, r.publisher().CheckFiles(ctx, step, writers)
+	return writers, nil
 }

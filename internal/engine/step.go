@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,11 +102,7 @@ func (s *stepRun) runScript() error {
 		return err
 	}
 	defer target.Close()
-	script := s.plan.Spec.Script
-	name := script.File.Value
-	if name == "" {
-		name = "sql"
-	}
+	name := cmp.Or(s.plan.Spec.Script.File.Value, "sql")
 	return deliver.Persist(s.watch.stop, s.db, &s.plan.Settings.Settings, s.log, func() error {
 		return target.Script(s.watch.stop, sqlwriter.Marker{Run: s.state.Key, Step: s.step.Name}, name, s.plan.Script,
 			s.plan.Sources(s.values, nil, ""), deliver.CommitGuard(s.job.Owned))

@@ -18,11 +18,13 @@ const (
 	InDoubtFile   = "in-doubt.csv"
 	PendingFile   = "pending.csv"
 	ValidFile     = "valid.csv"
-	SummaryFile   = "summary.json"
+	// CommandLogFile holds what a step's command has printed.
+	CommandLogFile = "output.log"
+	SummaryFile    = "summary.json"
 )
 
-// StepFiles lists the files that a step may have in its folder. output.log is what its command has printed.
-var StepFiles = []string{SucceededFile, FailedFile, InDoubtFile, PendingFile, ValidFile, "output.log"}
+// StepFiles lists the files that a step may have in its folder.
+var StepFiles = []string{SucceededFile, FailedFile, InDoubtFile, PendingFile, ValidFile, CommandLogFile}
 
 // A Publisher writes the files of one task.
 type Publisher struct {
