@@ -11,7 +11,7 @@ import (
 
 	"mdmbatch/input"
 	"mdmbatch/internal/cli"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/sandbox"
 	"mdmbatch/output"
 	"mdmbatch/submitter"

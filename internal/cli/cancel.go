@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 func (a *app) cancelCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // finishChain waits for each task in turn for as long as the chain goes on, and ends the command as the worst ended.

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // An exitCode ends a command that has already said all there is to say.

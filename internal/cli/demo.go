@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/publish"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 func (a *app) demoCommand() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/plan"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 func (a *app) failuresCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mdmbatch/internal/ledger"
 	"mdmbatch/internal/ops"
+	"mdmbatch/internal/store/ledger"
 )
 
 func (a *app) restartCommand() *cobra.Command {

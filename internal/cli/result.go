@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // topReasons is how many groups of failures a result shows.

@@ -9,7 +9,7 @@ import (
 
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // watchInterval is how often --watch and --follow look.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/template"
 )

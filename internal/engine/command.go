@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"mdmbatch/internal/deliver"
-	"mdmbatch/internal/publish"
+	"mdmbatch/internal/engine/deliver"
+	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/store"
 )
 

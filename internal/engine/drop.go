@@ -6,10 +6,10 @@ import (
 
 	"go.uber.org/zap"
 
-	"mdmbatch/internal/drop"
+	"mdmbatch/internal/daemon/drop"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // putAway moves the file of a drop folder's task that is about to rest in status. A file that cannot

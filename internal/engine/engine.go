@@ -12,14 +12,14 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/cluster"
-	"mdmbatch/internal/deliver"
+	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/daemon/metrics"
+	"mdmbatch/internal/daemon/notify"
+	"mdmbatch/internal/engine/deliver"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/metrics"
-	"mdmbatch/internal/notify"
-	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 )
 

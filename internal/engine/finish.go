@@ -8,10 +8,10 @@ import (
 
 	"go.uber.org/zap"
 
+	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/publish"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // finish writes the task's files and then its status. outcome is what attempt returned.

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 
-	"mdmbatch/internal/cluster"
-	"mdmbatch/internal/plan"
-	"mdmbatch/internal/publish"
+	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // An outputError is a failure to write the task's files.

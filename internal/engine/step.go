@@ -10,12 +10,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"mdmbatch/internal/deliver"
+	"mdmbatch/internal/engine/deliver"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/plan"
 	"mdmbatch/internal/sqlwriter"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/transform"
 	"mdmbatch/record"
 )
 

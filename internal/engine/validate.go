@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"

@@ -9,7 +9,7 @@ import (
 
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/sqlwriter"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // errDeferred ends a run that has left its task New, to wait for a precondition.

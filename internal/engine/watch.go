@@ -11,8 +11,8 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
 )
 

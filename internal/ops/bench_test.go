@@ -13,9 +13,9 @@ import (
 	"github.com/valyala/fasthttp"
 
 	"mdmbatch/input"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 	"mdmbatch/submitter"
 )

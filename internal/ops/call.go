@@ -3,7 +3,7 @@ package ops
 import (
 	"fmt"
 
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 )
 
 // A CallError says that an operator asked for something that makes no sense. Nothing was changed.

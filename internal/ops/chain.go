@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // FindChain returns the process id of the newest chain of a name.

@@ -14,9 +14,9 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/datasource"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/submitter"
 	"mdmbatch/template"

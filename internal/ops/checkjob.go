@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/sqlwriter"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // checkJob tries a job file and the datasources that it writes to. It returns the job's targets.

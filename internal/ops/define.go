@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )

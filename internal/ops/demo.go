@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"mdmbatch/internal/datasource"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 )
 
 //go:embed demo demo-console

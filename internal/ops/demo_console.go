@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/plan"
-	"mdmbatch/internal/schedule"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/daemon/schedule"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/store/task"
 )
 
 const demoConsoleSettings = `http.listen=%s

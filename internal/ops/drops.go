@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/cluster"
-	"mdmbatch/internal/drop"
+	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/daemon/drop"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/taskdef"
 )
 

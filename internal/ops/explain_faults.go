@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/block"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/sqlwriter"
-	"mdmbatch/internal/transform"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )

@@ -3,7 +3,7 @@ package ops
 import (
 	"context"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // A FailureGroup is the failures with one reason code, and some of their records.

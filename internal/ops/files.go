@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/publish"
+	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/store"
 )
 

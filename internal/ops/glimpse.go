@@ -6,10 +6,10 @@ import (
 	"os"
 	"time"
 
-	"mdmbatch/internal/block"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 )
 

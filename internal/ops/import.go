@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"mdmbatch/input"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"

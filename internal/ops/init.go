@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 )
 
 // A Home is a home that is ready for use.

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/drop"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/daemon/drop"
+	"mdmbatch/internal/engine/plan"
 )
 
 // An inputFile is a file that an operator has named.

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/taskdef"
 )
 

@@ -10,14 +10,14 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/cluster"
+	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/daemon/metrics"
+	"mdmbatch/internal/daemon/notify"
 	"mdmbatch/internal/engine"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/metrics"
-	"mdmbatch/internal/notify"
-	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // Ops works on one home and its database.

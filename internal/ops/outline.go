@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"

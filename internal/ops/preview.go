@@ -14,7 +14,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/copybook"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )

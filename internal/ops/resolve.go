@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"mdmbatch/input"
-	"mdmbatch/internal/ledger"
-	"mdmbatch/internal/stage"
+	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 // A Resolution says what an operator has found out about records in doubt.

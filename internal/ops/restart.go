@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"mdmbatch/input"
-	"mdmbatch/internal/ledger"
-	"mdmbatch/internal/plan"
-	"mdmbatch/internal/stage"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 )
 

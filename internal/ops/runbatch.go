@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/cluster"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
 )

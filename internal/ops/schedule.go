@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/plan"
-	"mdmbatch/internal/schedule"
-	"mdmbatch/internal/stage"
+	"mdmbatch/internal/daemon/schedule"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // A NewSchedule is a schedule as an operator asks for it.

@@ -8,12 +8,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"mdmbatch/internal/cluster"
+	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/daemon/notify"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/notify"
-	"mdmbatch/internal/plan"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 const (

@@ -3,9 +3,9 @@ package ops
 import (
 	"context"
 
-	"mdmbatch/internal/cluster"
+	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // DaemonAlive reports whether any node takes tasks.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"mdmbatch/internal/cluster"
-	"mdmbatch/internal/plan"
+	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/runtimeoverride"
 )
 

@@ -13,9 +13,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"mdmbatch/internal/cluster"
+	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"

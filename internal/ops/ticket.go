@@ -11,10 +11,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"mdmbatch/internal/plan"
-	"mdmbatch/internal/stage"
-	"mdmbatch/internal/task"
-	"mdmbatch/internal/transform"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/stage"
+	"mdmbatch/internal/engine/transform"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 	"mdmbatch/template"
 )

@@ -6,8 +6,8 @@ import (
 	"io"
 	"time"
 
-	"mdmbatch/internal/cluster"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/store/task"
 )
 
 // Wait returns a task once it is at rest, and shows it to watch until then. While no daemon is alive,

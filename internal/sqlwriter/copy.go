@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"mdmbatch/internal/block"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/record"
 )
 

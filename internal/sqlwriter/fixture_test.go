@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/block"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/testdb"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"

@@ -3,7 +3,7 @@ package sqlwriter
 import (
 	"fmt"
 
-	"mdmbatch/internal/transform"
+	"mdmbatch/internal/engine/transform"
 	"mdmbatch/record"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"mdmbatch/internal/block"
+	"mdmbatch/internal/store/block"
 )
 
 // review gives the suspects another chance, now that the rest of the block is in: a child may come

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"mdmbatch/internal/block"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/usertext"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"testing"
 
-	"mdmbatch/internal/block"
+	"mdmbatch/internal/store/block"
 )
 
 // A meter counts the records tried, and gives no hint where a fault lies.

@@ -12,8 +12,8 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"mdmbatch/internal/block"
 	"mdmbatch/internal/datasource"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"mdmbatch/internal/block"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mdmbatch/internal/block"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/testdb"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"errors"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // An Admission is one round of giving tasks to nodes.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // plant inserts a task that has a status and no comment.

@@ -3,8 +3,8 @@ package store
 import (
 	"context"
 
-	"mdmbatch/internal/block"
-	"mdmbatch/internal/ledger"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/ledger"
 )
 
 // A Block is a run of staged records.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // RunMark stands between a chain's name and its number in the process id of each chain but the first

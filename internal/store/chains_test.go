@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 func TestEachChainHasItsOwnProcessID(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 const selectDefinition = `SELECT task_definition_id, task_name,

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // A Drop is a file that was taken from a drop folder.

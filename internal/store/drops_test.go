@@ -5,7 +5,7 @@ import (
 	"sync"
 	"testing"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 func (f *fixture) drop(key, chain string) int64 {

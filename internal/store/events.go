@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // EventQueue is the River queue of the events that wait to be posted. Every node works it.

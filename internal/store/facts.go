@@ -1,8 +1,8 @@
 package store
 
 import (
-	"mdmbatch/internal/block"
-	"mdmbatch/internal/ledger"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/ledger"
 	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"mdmbatch/internal/ledger"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 // A failureRow is a failure whose text is fit to be stored.

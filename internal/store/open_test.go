@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 )
 

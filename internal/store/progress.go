@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"mdmbatch/internal/ledger"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 // Progress is one group commit: the ledger as it now stands, and the outcomes since the last commit.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/ledger"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 var keepNothing = config.Retention{Succeeded: -time.Hour, Failed: -time.Hour}

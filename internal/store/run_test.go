@@ -4,8 +4,8 @@ import (
 	"errors"
 	"testing"
 
-	"mdmbatch/internal/ledger"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 func TestTheFence(t *testing.T) {

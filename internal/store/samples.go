@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 func TestSamplesStayFewAndGoWithTheTask(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/schedule"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/daemon/schedule"
+	"mdmbatch/internal/store/task"
 )
 
 // A Schedule makes a task of its definition at each tick.

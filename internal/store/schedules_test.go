@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"mdmbatch/internal/schedule"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/daemon/schedule"
+	"mdmbatch/internal/store/task"
 )
 
 // yearly adds a schedule whose last three ticks no daemon saw.

@@ -3,9 +3,9 @@ package store
 import (
 	"context"
 
-	"mdmbatch/internal/block"
-	"mdmbatch/internal/ledger"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 // A Steering is a locked task that an operator is changing. All its changes commit together.

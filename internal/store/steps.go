@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"mdmbatch/internal/ledger"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 // A Step is one step of a task that has begun: it is staged, or has no records to stage.

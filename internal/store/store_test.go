@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"mdmbatch/internal/block"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 	"mdmbatch/record"
 )

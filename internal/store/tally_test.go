@@ -4,8 +4,8 @@ import (
 	"errors"
 	"testing"
 
-	"mdmbatch/internal/ledger"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 // tallied checks the tally against the failure rows, of which it expects so many.

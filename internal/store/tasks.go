@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // A NewTask is a task to insert, with its comment.

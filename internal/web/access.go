@@ -14,7 +14,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"

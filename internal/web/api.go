@@ -17,7 +17,7 @@ import (
 
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 //go:embed openapi.yaml

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 )
 

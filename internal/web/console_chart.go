@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/ledger"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 func rateBetween(a, b task.Sample) float64 {

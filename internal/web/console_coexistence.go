@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // A matrixRow is a definition that is in a coexistence group.

@@ -2,7 +2,7 @@ package web
 
 import (
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 type definitionCard struct {

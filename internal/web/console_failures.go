@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 type taskFailures struct {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/taskdef"
 )
 

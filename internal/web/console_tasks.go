@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // A taskLine is a task with how fast it goes.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 )
 

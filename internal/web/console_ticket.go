@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/template"
 )
 

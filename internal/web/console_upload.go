@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 // A definitionForm is a form that starts with the choice of a definition.

@@ -17,10 +17,10 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/input"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/plan"
 	"mdmbatch/internal/sandbox"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 	"mdmbatch/output"
 	"mdmbatch/submitter"

@@ -13,7 +13,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 )
 
 type description struct {

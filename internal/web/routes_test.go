@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 )
 

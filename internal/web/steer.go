@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/ledger"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 )
 
 // A steering changes the task that the path names, for the API and the console alike.

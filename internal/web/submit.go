@@ -17,9 +17,9 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/plan"
-	"mdmbatch/internal/task"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"

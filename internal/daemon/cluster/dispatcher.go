@@ -1,0 +1,96 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"mdmbatch/internal/logging"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/task"
+)
+
+const (
+	// roundSize is how many New tasks one round of admission looks at.
+	roundSize = 8
+	// A survey of all waiting tasks is followed by a rest so many times as long, to keep a long
+	// backlog from costing an idle daemon more than a hundredth of a core.
+	surveyRest = 100
+)
+
+// A dispatcher admits tasks, and keeps waiting_for current for those that it cannot admit.
+type dispatcher struct {
+	*node
+	queue      *queue
+	nextSurvey time.Time
+}
+
+// dispatch polls for tasks until ctx ends. The end of a task starts a round at once.
+func (n *node) dispatch(ctx context.Context, q *queue) {
+	d := dispatcher{node: n, queue: q}
+	complain := logging.Throttled(n.Logs.Logger, "cannot look for tasks; trying again", "database.waiting")
+	poll := time.NewTimer(0)
+	defer poll.Stop()
+	for {
+		var err error
+		select {
+		case <-ctx.Done():
+			return
+		case <-n.wake:
+			err = d.admit(ctx)
+		case <-poll.C:
+			err = d.poll(ctx)
+			poll.Reset(n.Config().Settings.PollInterval)
+		}
+		if err != nil && ctx.Err() == nil {
+			complain(err)
+		}
+	}
+}
+
+func (d *dispatcher) admission(limit int) store.Admission {
+	return store.Admission{
+		Self: task.Host{ID: d.id, Name: d.name, Slots: 1, Tickets: 1}, Only: d.Only, Limit: limit,
+		Exclusive: d.Config().Settings.Exclusive, Enqueue: d.queue.enqueue,
+	}
+}
+
+// poll looks without the lock first, so that an idle daemon writes nothing.
+func (d *dispatcher) poll(ctx context.Context) error {
+	start, limit := time.Now(), roundSize
+	if start.After(d.nextSurvey) {
+		limit = 0
+	}
+	verdicts, err := d.Store.Survey(ctx, d.admission(limit))
+	if err != nil {
+		return err
+	}
+	if limit == 0 {
+		d.nextSurvey = start.Add(min(surveyRest*time.Since(start), time.Minute))
+	}
+	if slices.ContainsFunc(verdicts, task.Verdict.Acts) {
+		if err := d.admit(ctx); err != nil {
+			return err
+		}
+	}
+	changed := slices.DeleteFunc(verdicts, func(v task.Verdict) bool { return v.Acts() || v.Wait == v.WaitingFor })
+	for some := range slices.Chunk(changed, 200) {
+		if err := d.Store.NoteWaits(ctx, some); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// admit runs rounds until the slots are full or no task is left.
+func (d *dispatcher) admit(ctx context.Context) error {
+	for limit := roundSize; ; limit *= 4 {
+		verdicts, err := d.Store.Admit(ctx, d.admission(limit))
+		if slices.ContainsFunc(verdicts, task.Verdict.Acts) {
+			d.queue.bell.ring()
+		}
+		if err != nil || len(verdicts) < limit || slices.ContainsFunc(verdicts, func(v task.Verdict) bool { return v.Wait == task.WaitSlot }) {
+			return err
+		}
+	}
+}

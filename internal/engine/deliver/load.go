@@ -1,0 +1,228 @@
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/daemon/metrics"
+	"mdmbatch/internal/logging"
+	"mdmbatch/internal/sqlwriter"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/task"
+)
+
+// A Loading is one run of the SQL writers of one step. It needs no reservations: each unit commits in
+// the target together with a marker, and a unit that finds its marker only reads what became of it.
+type Loading struct {
+	Run  *store.Run
+	Step *store.Step
+	// Writer is nil for a step that writes only files. Its records succeed as they are.
+	Writer *sqlwriter.Writer
+	// Writers is how many units are written at once, or config.Auto.
+	Writers  int
+	Settings *config.Settings
+	// Key is the task's part of each marker.
+	Key   string
+	Owned func(time.Time) bool
+	Log   *zap.Logger
+	Meter metrics.Meter
+}
+
+// A unit is the pending records of one block that are in one pass. That set never changes until all
+// of it is settled, which is what makes its marker mean something.
+type unit struct {
+	marker  sqlwriter.Marker
+	items   []*item
+	rejects []sqlwriter.Reject
+	err     error
+	took    time.Duration
+}
+
+type loader struct {
+	Loading
+	journal journal
+	// failuresLeft is shared by the units that are being written.
+	failuresLeft atomic.Int64
+	write        func(ctx context.Context, u *unit) ([]sqlwriter.Reject, error)
+}
+
+// errPassedOver leaves a unit pending.
+var errPassedOver = errors.New("passed over")
+
+// Load writes every pending record. When stop ends, the open transactions are rolled back.
+func Load(ctx, stop context.Context, l Loading) error {
+	ld := newLoader(l)
+	if ld.failuresLeft.Load() <= 0 {
+		return failureLimitReached(l.Settings)
+	}
+	ld.write = ld.writeUnit
+	return ld.run(ctx, stop)
+}
+
+// Reconcile settles the units that the target has committed and the ledger does not know of. It
+// writes nothing to the target.
+func Reconcile(ctx, stop context.Context, l Loading, target *sqlwriter.Target) error {
+	markers, err := target.Committed(stop, l.Key, l.Step.Name)
+	if err != nil || len(markers) == 0 {
+		return err
+	}
+	committed := map[sqlwriter.Marker]bool{}
+	for _, m := range markers {
+		committed[m] = true
+	}
+	ld := newLoader(l)
+	ld.write = func(ctx context.Context, u *unit) ([]sqlwriter.Reject, error) {
+		if !committed[u.marker] {
+			return nil, errPassedOver
+		}
+		return target.Rejects(ctx, u.marker)
+	}
+	return ld.run(ctx, stop)
+}
+
+func newLoader(l Loading) *loader {
+	ld := &loader{Loading: l, journal: newJournal(l.Run, l.Step, nil, l.Meter)}
+	ld.failuresLeft.Store(failuresLeft(l.Step, l.Settings))
+	return ld
+}
+
+func (ld *loader) run(ctx, stop context.Context) (halt error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stop, rollBack := context.WithCancelCause(stop)
+	defer rollBack(nil)
+	batches := newFeeder(ld.Run, ld.Step).feed(ctx)
+	done := make(chan *unit)
+	crew := newCrew(ld.Writers)
+	var waiting []*unit
+	for working := 0; ; {
+		for halt = cmp.Or(halt, context.Cause(stop)); halt == nil && working < crew.size && (len(waiting) > 0 || batches != nil); {
+			if len(waiting) == 0 {
+				select {
+				case b := <-batches:
+					if waiting, halt = ld.units(b.items), b.err; len(b.items) == 0 {
+						batches = nil
+					}
+				case <-stop.Done():
+					halt = context.Cause(stop)
+				}
+				continue
+			}
+			u := waiting[0]
+			waiting, working = waiting[1:], working+1
+			go func() {
+				start := time.Now()
+				u.rejects, u.err = ld.write(stop, u)
+				u.took = time.Since(start)
+				done <- u
+			}()
+		}
+		ld.journal.sampler.setInFlight(working)
+		// The next units are under way, so the target does not wait for this commit.
+		if ld.journal.dirty {
+			if err := ld.Run.Commit(ctx, ld.journal.take()); err != nil {
+				halt = err
+			}
+		}
+		if halt != nil {
+			rollBack(halt)
+		}
+		if working == 0 {
+			return halt
+		}
+		u := <-done
+		working--
+		if ld.Writer != nil {
+			ld.journal.sampler.observe(u.took)
+		}
+		if err := ld.settle(u); stop.Err() == nil {
+			halt = cmp.Or(halt, err)
+		}
+		crew.observe(time.Now(), len(u.items), ld.Log)
+	}
+}
+
+// units splits the items of a block by pass.
+func (ld *loader) units(items []item) (units []*unit) {
+	byPass := map[int]*unit{}
+	for i := range items {
+		it := &items[i]
+		if !it.send {
+			ld.Step.Ledger.Skip(it.No)
+			continue
+		}
+		if byPass[it.pass] == nil {
+			byPass[it.pass] = &unit{marker: sqlwriter.Marker{Run: ld.Key, Step: ld.Step.Name, Block: it.block, Pass: it.pass}}
+		}
+		byPass[it.pass].items = append(byPass[it.pass].items, it)
+	}
+	for _, pass := range slices.Sorted(maps.Keys(byPass)) {
+		units = append(units, byPass[pass])
+	}
+	return units
+}
+
+func (ld *loader) writeUnit(ctx context.Context, u *unit) (rejects []sqlwriter.Reject, err error) {
+	if ld.Writer == nil {
+		return nil, nil
+	}
+	entries := make([]block.Entry, len(u.items))
+	for i, it := range u.items {
+		entries[i] = it.Entry
+	}
+	err = Persist(ctx, ld.Run, ld.Settings, ld.Log, func() (err error) {
+		var counted int64
+		rejects, err = ld.Writer.Write(ctx, u.marker, entries, sqlwriter.Guard{
+			Reject: func() bool {
+				counted++
+				return ld.failuresLeft.Add(-1) > 0
+			},
+			Commit: CommitGuard(ld.Owned),
+		})
+		// A unit that found its marker has counted none of its rejects, and one that is repeated all of them.
+		if err == nil || errors.Is(err, sqlwriter.ErrSkipLimit) {
+			counted -= int64(len(rejects))
+		}
+		ld.failuresLeft.Add(counted)
+		return err
+	})
+	return rejects, err
+}
+
+// settle notes what became of a unit, and returns why the step cannot go on, if it cannot.
+func (ld *loader) settle(u *unit) error {
+	rolledBack := errors.Is(u.err, sqlwriter.ErrSkipLimit)
+	if errors.Is(u.err, errPassedOver) {
+		return nil
+	} else if u.err != nil && !rolledBack {
+		return u.err
+	}
+	rejects := make(map[int64]sqlwriter.Reject, len(u.rejects))
+	for _, r := range u.rejects {
+		rejects[r.No] = r
+	}
+	for _, it := range u.items {
+		if r, ok := rejects[it.No]; ok {
+			ld.journal.fail(it, task.RecordFailed, r.Code, r.Reason)
+		} else if !rolledBack {
+			ld.journal.succeed(it, nil)
+		}
+	}
+	if len(rejects) > 0 {
+		ld.Log.Warn("the database rejected records", logging.Event("block.rejects"),
+			zap.Int64("block", u.marker.Block), zap.Int("failed", len(rejects)), zap.String("reason_code", u.rejects[0].Code))
+	}
+	if rolledBack {
+		return failureLimitReached(ld.Settings)
+	}
+	return nil
+}

@@ -1,0 +1,107 @@
+// Package publish writes a task's files from its staged records and its ledger, so it can be repeated
+// at any time with the same result.
+package publish
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/store"
+)
+
+// The names of the result files.
+const (
+	SucceededFile = "succeeded.csv"
+	FailedFile    = "failed.csv"
+	InDoubtFile   = "in-doubt.csv"
+	PendingFile   = "pending.csv"
+	ValidFile     = "valid.csv"
+	// CommandLogFile holds what a step's command has printed.
+	CommandLogFile = "output.log"
+	SummaryFile    = "summary.json"
+)
+
+// StepFiles lists the files that a step may have in its folder.
+var StepFiles = []string{SucceededFile, FailedFile, InDoubtFile, PendingFile, ValidFile, CommandLogFile}
+
+// A Publisher writes the files of one task.
+type Publisher struct {
+	Run    *store.Run
+	TaskID int64
+	Roots  plan.Roots
+	Output store.Output
+	// LockDir holds the locks of files that tasks append to.
+	LockDir string
+}
+
+// Step writes the result files of a step and, unless writers is nil, the files of its writers.
+func (p *Publisher) Step(ctx context.Context, step *store.Step, writers *plan.Writers) error {
+	if err := p.sumSucceeded(ctx, step); err != nil {
+		return err
+	}
+	if err := p.results(ctx, step, false); err != nil || writers == nil || step.Facts.Input == "" {
+		return err
+	}
+	return p.writeFiles(ctx, step, writers)
+}
+
+// Validated writes what someone needs to confirm a step: valid.csv, failed.csv and, in its facts, totals.
+func (p *Publisher) Validated(ctx context.Context, step *store.Step) error {
+	if err := p.results(ctx, step, true); err != nil {
+		return err
+	}
+	return p.Run.Save(ctx, step)
+}
+
+func (p *Publisher) results(ctx context.Context, step *store.Step, validated bool) error {
+	if step.Facts.Input == "" {
+		return nil // it has no records
+	}
+	dir := filepath.Join(p.Output.Dir, step.Facts.Folder)
+	return p.inFolder(ctx, p.Roots, dir, p.Output.Prefix, func(f *folder) error { return p.writeResults(ctx, f, step, validated) })
+}
+
+// Summary writes summary.json.
+func (p *Publisher) Summary(ctx context.Context, s *Summary, steps []*store.Step) error {
+	if err := s.complete(ctx, p.Run, steps); err != nil {
+		return err
+	}
+	return p.inFolder(ctx, p.Roots, p.Output.Dir, p.Output.Prefix, func(f *folder) error {
+		d, err := f.create(SummaryFile)
+		if err != nil {
+			return err
+		}
+		enc := json.NewEncoder(d)
+		enc.SetEscapeHTML(false)
+		enc.SetIndent("", "  ")
+		return enc.Encode(s)
+	})
+}
+
+// inFolder has write make drafts in a folder, and then gives them their names.
+func (p *Publisher) inFolder(ctx context.Context, roots plan.Roots, dir, prefix string, write func(*folder) error) error {
+	root, err := openDir(roots, dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	f := &folder{root: root, prefix: prefix}
+	if err = write(f); err == nil {
+		err = f.sync()
+	}
+	if err == nil {
+		// A node that has lost the task must not put older files over its successor's.
+		_, err = p.Run.State(ctx)
+	}
+	if err == nil {
+		err = f.rename()
+	}
+	if err != nil {
+		f.discard()
+		return err
+	}
+	f.sweep()
+	return nil
+}

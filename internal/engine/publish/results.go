@@ -1,0 +1,167 @@
+package publish
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"io/fs"
+	"slices"
+	"strconv"
+
+	"github.com/shopspring/decimal"
+
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/task"
+	"mdmbatch/record"
+)
+
+// results writes the CSV files of a step, each in input order.
+type results struct {
+	files map[task.Outcome]*csv.Writer
+	input record.Schema
+	// columns lists the input's columns to write. An input that was itself a result file has
+	// columns that ours replace.
+	columns []int
+	row     []string
+	rec     record.Record
+	// totals is nil unless the pending records are to be summed.
+	totals *columnTotals
+
+	capturesOf int64
+	captures   map[int64]block.Entry
+	captured   record.Record
+}
+
+func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Step, validated bool) error {
+	r, err := newResults(f, step, validated)
+	if err != nil {
+		return err
+	}
+	if validated && len(step.Facts.Context.Totals()) == 0 {
+		r.totals = &columnTotals{columns: r.input, sums: map[int]*decimal.Decimal{}}
+		defer func() { step.Facts.ColumnTotals = r.totals.result() }()
+	}
+	for fate, err := range fates(ctx, p.Run, step, step.Facts.Submits) {
+		if err == nil && r.files[fate.outcome] != nil {
+			err = p.writeResult(ctx, r, step, fate)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, w := range r.files {
+		if w.Flush(); w.Error() != nil {
+			return w.Error()
+		}
+	}
+	return nil
+}
+
+func newResults(f *folder, step *store.Step, validated bool) (*results, error) {
+	facts := &step.Facts
+	r := &results{files: map[task.Outcome]*csv.Writer{}, input: facts.Layout.Columns()}
+	var titles []string
+	for i, field := range r.input {
+		if !record.IsResultColumn(field.Name) {
+			r.columns, titles = append(r.columns, i), append(titles, record.GuardCell(field.Name))
+		}
+	}
+	titles = append(titles, record.NumberColumn)
+	withReason, withCaptures := append(slices.Clone(titles), record.ReasonColumn), slices.Clone(titles)
+	for _, name := range facts.Captured {
+		for slices.ContainsFunc(withCaptures, func(title string) bool { return record.Fold(title) == record.Fold(name) }) {
+			name = "_" + name
+		}
+		withCaptures = append(withCaptures, name)
+	}
+	for _, file := range []struct {
+		name    string
+		outcome task.Outcome
+		titles  []string
+		wanted  bool
+	}{
+		{SucceededFile, task.RecordSucceeded, withCaptures, facts.Submits && !validated},
+		{FailedFile, task.RecordFailed, withReason, true},
+		{InDoubtFile, task.RecordInDoubt, withReason, facts.Submits && !validated},
+		{PendingFile, task.RecordPending, titles, step.Ledger.Pending > 0 && !validated},
+		{ValidFile, task.RecordPending, titles, validated},
+	} {
+		if !file.wanted {
+			continue
+		}
+		d, err := f.create(file.name)
+		if err != nil {
+			return nil, err
+		}
+		r.files[file.outcome] = csv.NewWriter(d.Writer)
+		if err := r.files[file.outcome].Write(file.titles); err != nil {
+			return nil, err
+		}
+	}
+	if step.Ledger.Pending == 0 {
+		if err := f.root.Remove(f.prefix + PendingFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+func (p *Publisher) writeResult(ctx context.Context, r *results, step *store.Step, f *fate) error {
+	f.Decode(&r.rec)
+	for values := range step.Facts.Layout.Rows(r.rec.Values) {
+		r.row = r.row[:0]
+		for _, i := range r.columns {
+			r.row = append(r.row, r.input[i].Cell(&values[i]))
+		}
+		cells := len(r.row)
+		r.row = append(r.row, strconv.FormatInt(f.No, 10))
+		switch f.outcome {
+		case task.RecordFailed, task.RecordInDoubt:
+			stamp := record.Stamp{Input: step.Facts.Stamp}
+			if f.State == block.Broken {
+				stamp.Guessed = record.Digest(r.row[:cells])
+			}
+			r.row = append(r.row, f.failure.Code+": "+f.failure.Reason+stamp.String())
+		case task.RecordPending:
+			for i := 0; r.totals != nil && i < cells; i++ {
+				r.totals.add(r.columns[i], r.row[i])
+			}
+		case task.RecordSucceeded:
+			if err := p.addCaptured(ctx, r, step, f); err != nil {
+				return err
+			}
+		}
+		for i, cell := range r.row {
+			r.row[i] = record.GuardCell(cell)
+		}
+		if err := r.files[f.outcome].Write(r.row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addCaptured adds a cell for each captured name. A record that an earlier run sent, or that an
+// operator resolved, may have fewer values.
+func (p *Publisher) addCaptured(ctx context.Context, r *results, step *store.Step, f *fate) error {
+	if len(step.Facts.Captured) == 0 {
+		return nil
+	}
+	if r.capturesOf != f.block {
+		stored, err := p.Run.Captures(ctx, step.Name, f.block)
+		if err != nil {
+			return err
+		}
+		if r.captures, err = block.UnpackCaptures(stored); err != nil {
+			return err
+		}
+		r.capturesOf = f.block
+	}
+	entry := r.captures[f.No]
+	entry.Decode(&r.captured)
+	for i := range step.Facts.Captured {
+		r.row = append(r.row, record.Path{i}.Get(r.captured.Values).Text)
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+// Package ledger holds the write-ahead rules: a record is reserved before it is sent and settled
+// after. Whatever a stored ledger shows as open may have been sent; whatever it shows as unsent was not.
+package ledger
+
+import (
+	"slices"
+
+	"mdmbatch/internal/store/task"
+)
+
+// A Ledger is the progress of one step. A record in neither set is settled: its failure row says
+// how, and with none it succeeded.
+type Ledger struct {
+	task.Counts
+	// Unsent holds the records that were never reserved, or were given back. Those that Stage rejected
+	// or filtered start here too, which keeps it one range, and are skipped on the way.
+	Unsent Set
+	// Open holds the records that are reserved and not yet settled.
+	Open Set
+}
+
+// Start returns the ledger of a step that has just been staged.
+func Start(c task.Counts) Ledger {
+	l := Ledger{Counts: c}
+	if c.Total > 0 {
+		l.Unsent = Set{{1, c.Total}}
+	}
+	return l
+}
+
+// Skip passes over a record that is not to be sent.
+func (l *Ledger) Skip(no int64) { l.Unsent.Remove(no) }
+
+// Reserve opens a pending record. It may be sent once this ledger is stored.
+func (l *Ledger) Reserve(no int64) {
+	l.Unsent.Remove(no)
+	l.Open.Add(no)
+}
+
+// GiveBack closes an open record that is known not to have been applied.
+func (l *Ledger) GiveBack(no int64) {
+	l.Open.Remove(no)
+	l.Unsent.Add(no)
+}
+
+// Settle gives a pending record its outcome.
+func (l *Ledger) Settle(no int64, o task.Outcome) {
+	l.Open.Remove(no)
+	l.Unsent.Remove(no)
+	l.Move(task.RecordPending, o, 1)
+}
+
+// Recover closes what a dead run left open, and returns the records that are now in doubt. With an
+// idempotent target there are none: they are sent again.
+func (l *Ledger) Recover(idempotent bool) (inDoubt Set) {
+	open := slices.Clone(l.Open)
+	for no := range open.All() {
+		if idempotent {
+			l.GiveBack(no)
+		} else {
+			l.Settle(no, task.RecordInDoubt)
+		}
+	}
+	if idempotent {
+		return nil
+	}
+	return open
+}
+
+// Settled reports whether a record is neither unsent nor open.
+func (l *Ledger) Settled(no int64) bool { return !l.Unsent.Has(no) && !l.Open.Has(no) }
+
+// Encode returns the two sets as they are stored. The counts have columns of their own.
+func (l *Ledger) Encode() []byte { return l.Open.appendTo(l.Unsent.appendTo(nil)) }
+
+// Decode undoes Encode.
+func Decode(c task.Counts, b []byte) (l Ledger, err error) {
+	l.Counts = c
+	if l.Unsent, b, err = readSet(b); err != nil {
+		return l, err
+	}
+	l.Open, _, err = readSet(b)
+	return l, err
+}
