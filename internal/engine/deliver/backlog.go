@@ -8,15 +8,14 @@ import (
 	"time"
 )
 
-// mostWaiting bounds the records that wait for a retry or for their turn. At that many, no new ones are taken.
-const mostWaiting = 10_000
-
 // A backlog holds the records that are not reserved, and says which is next: one whose wait is over,
 // else one that was given back, else a new one.
 type backlog struct {
 	s       *sender
 	delayed delays
-	again   []*item
+	// retrying counts the records in delayed.
+	retrying waitingRoom
+	again    []*item
 	// window holds new records, shuffled.
 	window []*item
 	fresh  []item
@@ -42,9 +41,10 @@ func (b *backlog) drained() bool {
 
 func (b *backlog) putBack(items []*item) { b.again = slices.Concat(items, b.again) }
 
+// delay has a copy of the record wait, so later changes to it are not seen.
 func (b *backlog) delay(it *item, until time.Time) {
 	it.due = until
-	heap.Push(&b.delayed, it)
+	heap.Push(&b.delayed, b.retrying.enter(it))
 }
 
 // next returns the record to reserve, or nil if there is none now.
@@ -52,12 +52,16 @@ func (b *backlog) next(now time.Time) (it *item) {
 	if len(b.delayed) > 0 {
 		due := b.delayed[0].due
 		if !due.After(now) {
-			return heap.Pop(&b.delayed).(*item)
+			it = heap.Pop(&b.delayed).(*item)
+			b.retrying.leave(it)
+			return it
 		}
 		b.s.wakeAt(due)
 	}
 	if len(b.again) > 0 {
-		it, b.again = b.again[0], b.again[1:]
+		it = b.again[0]
+		b.again[0] = nil // or the slice would keep the record in memory
+		b.again = b.again[1:]
 		return it
 	}
 	if len(b.window) == 0 {
@@ -77,7 +81,7 @@ func (b *backlog) next(now time.Time) (it *item) {
 
 // pull returns the next new record that may be sent.
 func (b *backlog) pull() *item {
-	for len(b.fresh) > 0 && len(b.delayed) < mostWaiting && (b.order == nil || b.order.held < mostWaiting) && b.s.halt == nil {
+	for len(b.fresh) > 0 && !b.retrying.full() && (b.order == nil || !b.order.held.full()) && b.s.halt == nil {
 		it := &b.fresh[0]
 		b.fresh = b.fresh[1:]
 		switch {
@@ -132,6 +136,6 @@ func (d delays) Swap(i, j int)      { d[i], d[j] = d[j], d[i] }
 func (d *delays) Push(x any)        { *d = append(*d, x.(*item)) }
 func (d *delays) Pop() any {
 	last := (*d)[len(*d)-1]
-	*d = (*d)[:len(*d)-1]
+	*d = slices.Delete(*d, len(*d)-1, len(*d))
 	return last
 }

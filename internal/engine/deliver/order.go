@@ -15,7 +15,7 @@ type order struct {
 	// failed gives, for a key, the first record that did not succeed.
 	failed map[orderKey]int64
 	// held counts the records that wait in lanes.
-	held int
+	held waitingRoom
 
 	rec record.Record
 	buf []byte
@@ -59,8 +59,7 @@ func (o *order) enter(it *item) (blocker int64, mayGo bool) {
 		return blocker, false
 	}
 	if it.lane = o.lanes[key]; it.lane != nil {
-		it.lane.waiting = append(it.lane.waiting, it)
-		o.held++
+		it.lane.waiting = append(it.lane.waiting, o.held.enter(it))
 		return 0, false
 	}
 	it.lane = &lane{key: key}
@@ -75,8 +74,10 @@ func (o *order) advance(it *item) (next *item) {
 		delete(o.lanes, l.key)
 		return nil
 	}
-	next, l.waiting = l.waiting[0], l.waiting[1:]
-	o.held--
+	next = l.waiting[0]
+	l.waiting[0] = nil // or the slice would keep the record in memory
+	l.waiting = l.waiting[1:]
+	o.held.leave(next)
 	return next
 }
 
@@ -85,6 +86,8 @@ func (o *order) close(it *item) []*item {
 	l := it.lane
 	delete(o.lanes, l.key)
 	o.failed[l.key] = it.No
-	o.held -= len(l.waiting)
+	for _, behind := range l.waiting {
+		o.held.leave(behind)
+	}
 	return l.waiting
 }

@@ -1,0 +1,28 @@
+package deliver
+
+// The most records, and the most bytes of them, that wait for one thing: a retry, or their turn in
+// Submitter.orderBy. At either limit no new records are taken.
+const (
+	mostWaiting      = 10_000
+	mostWaitingBytes = 16 << 20
+)
+
+// A waitingRoom counts the records that wait in memory.
+type waitingRoom struct{ records, bytes int }
+
+func (w *waitingRoom) full() bool { return w.records >= mostWaiting || w.bytes >= mostWaitingBytes }
+
+// enter counts a record, and returns the copy that is to wait in its place. The record itself shares
+// memory with its whole block, which it would keep for as long as it waits.
+func (w *waitingRoom) enter(it *item) *item {
+	w.records++
+	w.bytes += it.Size()
+	alone := *it
+	alone.Entry = it.Clone()
+	return &alone
+}
+
+func (w *waitingRoom) leave(it *item) {
+	w.records--
+	w.bytes -= it.Size()
+}

@@ -1,0 +1,126 @@
+package deliver
+
+import (
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/record"
+	"mdmbatch/template"
+)
+
+const (
+	largeRecord  = 40_000
+	largeRecords = 10_000
+	largeBlock   = 100
+)
+
+// A largeInput hands a backlog large records that all have one key, a block at a time.
+type largeInput struct {
+	backlog
+	tb     testing.TB
+	packed []byte
+	read   int64
+}
+
+func newLargeInput(tb testing.TB, ordered bool) *largeInput {
+	tb.Helper()
+	s := &sender{Delivery: Delivery{Requests: &plan.Requests{}, Settings: &config.Settings{}}}
+	if ordered {
+		sources := template.Sources{Schema: record.Schema{{Name: "KEY"}, {Name: "TEXT"}}}
+		key, err := sources.Resolve("KEY")
+		if err != nil {
+			tb.Fatal(err)
+		}
+		s.Requests.OrderBy = []template.Source{key}
+	}
+	var builder block.Builder
+	for range largeBlock {
+		builder.Add(block.Ready, &record.Record{Values: []record.Value{{Text: "hot"}, {Text: strings.Repeat("x", largeRecord)}}})
+	}
+	return &largeInput{backlog: newBacklog(s), tb: tb, packed: builder.Pack()}
+}
+
+// reserve returns the next record that may be sent, and reads as many blocks as the backlog asks for.
+func (in *largeInput) reserve() *item {
+	for {
+		if it := in.next(time.Now()); it != nil || !in.hungry() || in.read == largeRecords {
+			return it
+		}
+		entries, err := block.Unpack(in.packed, in.read+1, in.read+largeBlock)
+		if err != nil {
+			in.tb.Fatal(err)
+		}
+		items := make([]item, len(entries))
+		for i, e := range entries {
+			items[i] = item{Entry: e, send: true}
+		}
+		in.take(batch{items: items})
+		in.read += largeBlock
+	}
+}
+
+// delayEvery has every so-manieth record wait for a retry, until the backlog gives no more.
+func (in *largeInput) delayEvery(n int64) {
+	for it := in.reserve(); it != nil; it = in.reserve() {
+		if it.No%n == 0 {
+			in.delay(it, time.Now().Add(time.Hour))
+		}
+	}
+}
+
+const mostReadAhead = mostWaitingBytes/largeRecord + 2*largeBlock
+
+func TestHotKeyIsReadOnlyALittleAhead(t *testing.T) {
+	in := newLargeInput(t, true)
+	for no := int64(1); no <= 1500; no++ {
+		it := in.reserve()
+		if it == nil || it.No != no {
+			t.Fatalf("record %d is not the next one", no)
+		}
+		if other := in.reserve(); other != nil {
+			t.Fatalf("record %d may go beside record %d", other.No, no)
+		}
+		if in.read-no > mostReadAhead {
+			t.Fatalf("%d records are read while record %d is under way", in.read, no)
+		}
+		in.settled(it, true)
+	}
+}
+
+func TestRetriesStopTheReadingOnlyWhenTheyAreMany(t *testing.T) {
+	all, few := newLargeInput(t, false), newLargeInput(t, false)
+	all.delayEvery(1)
+	few.delayEvery(largeBlock)
+	if all.read > mostReadAhead || few.read != largeRecords {
+		t.Fatalf("%d records are read when all wait, and %d when few do", all.read, few.read)
+	}
+}
+
+// BenchmarkWaiting reports the memory that waiting records hold, of 10,000 records of 40 KB.
+func BenchmarkWaiting(b *testing.B) {
+	for name, c := range map[string]struct {
+		ordered bool
+		fill    func(*largeInput)
+	}{
+		"hot key":          {true, func(in *largeInput) { in.reserve(); in.reserve() }},
+		"all retry":        {false, func(in *largeInput) { in.delayEvery(1) }},
+		"one in 100 retry": {false, func(in *largeInput) { in.delayEvery(largeBlock) }},
+	} {
+		b.Run(name, func(b *testing.B) {
+			var memory runtime.MemStats
+			for b.Loop() {
+				in := newLargeInput(b, c.ordered)
+				c.fill(in)
+				runtime.GC()
+				runtime.ReadMemStats(&memory)
+				runtime.KeepAlive(in)
+			}
+			b.ReportMetric(float64(memory.HeapAlloc)/(1<<20), "MiB-held")
+		})
+	}
+}
