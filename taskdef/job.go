@@ -23,6 +23,8 @@ type Job struct {
 	Group   string
 	Require []Requirement
 	Steps   []*Step
+	// Placeholders holds the name of every <<NAME>> in the file's values.
+	Placeholders []string
 }
 
 // A Requirement is a precondition of a job: a query whose first value must be true.

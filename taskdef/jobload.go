@@ -15,6 +15,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/record"
+	"mdmbatch/template"
 	"mdmbatch/usertext"
 )
 
@@ -53,6 +54,7 @@ func parseJob(path, text string) (*Job, error) {
 	}
 	o := node{p, "a job", top.Line, top}.object("steps", "params", "settings", "require", "group", "description")
 	j := &Job{Path: path, Params: o.get("params").params(), Settings: o.get("settings").settings()}
+	j.Placeholders = placeholdersIn(top)
 	j.Group = o.get("group").text()
 	for _, item := range o.get("require").items() {
 		r := item.object(withDatasource("query", "reason", "otherwise")...)
@@ -77,6 +79,15 @@ func parseJob(path, text string) (*Job, error) {
 		return nil, p.err
 	}
 	return j, nil
+}
+
+// placeholdersIn does not follow aliases, since it meets what they stand for where that is written.
+func placeholdersIn(n *yaml.Node) []string {
+	names := template.Placeholders(n.Value)
+	for _, child := range n.Content {
+		names = append(names, placeholdersIn(child)...)
+	}
+	return names
 }
 
 var (

@@ -2,6 +2,7 @@ package template
 
 import (
 	"fmt"
+	"slices"
 
 	"mdmbatch/record"
 )
@@ -27,7 +28,7 @@ func (b *binder) add(pieces []piece) error {
 			err = b.addOptional(p.body)
 		case p.kind == section:
 			err = b.addSection(p)
-		case p.kind == itemComma, p.kind == comma && b.omitEmpty:
+		case p.kind == itemComma, p.kind == comma && (b.omitEmpty || len(b.template.optionalNames) > 0):
 			b.emit(op{kind: writeComma, comma: p.text})
 		default:
 			b.fixed = append(b.fixed, p.text...)
@@ -43,7 +44,7 @@ func (b *binder) add(pieces []piece) error {
 }
 
 func (b *binder) addValue(p piece) error {
-	source, err := b.resolve(p.text)
+	source, err := b.sourceOf(p)
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ func (b *binder) addValue(p piece) error {
 }
 
 func (b *binder) addOptional(body []piece) error {
-	if !b.omitEmpty {
+	if !b.omitEmpty && !slices.ContainsFunc(body, func(p piece) bool { return p.mayLack }) {
 		return b.add(body)
 	}
 	var fields []Source
@@ -75,7 +76,7 @@ func (b *binder) addOptional(body []piece) error {
 		if p.kind != placeholder {
 			continue
 		}
-		switch source, err := b.resolve(p.text); {
+		switch source, err := b.sourceOf(p); {
 		case err != nil:
 			return err
 		case source.kind == field:

@@ -24,6 +24,7 @@ func faultf(offset int, format string, args ...any) *fault {
 type hole struct {
 	name       string
 	mark       byte // opens, closes, or 0 for a placeholder
+	mayLack    bool // it is written as <<NAME?>>
 	start, end int
 }
 
@@ -84,11 +85,12 @@ func (d *draft) misspelled() []int {
 	return nil
 }
 
-func (d *draft) names() []string {
+// names returns the names that may lack a source, or those that may not.
+func (d *draft) names(mayLack bool) []string {
 	var names []string
 	seen := map[string]bool{}
 	for _, h := range d.holes {
-		if key := nameKey(h.name); !seen[key] {
+		if key := nameKey(h.name); h.mayLack == mayLack && !seen[key] {
 			seen[key] = true
 			names = append(names, h.name)
 		}
@@ -116,7 +118,7 @@ func (d *draft) cut(kind pieceKind, end int) {
 func (d *draft) cutHole(p place) {
 	h := d.holes[0]
 	d.cut(literal, h.start)
-	d.pieces = append(d.pieces, piece{kind: placeholder, text: h.name, place: p})
+	d.pieces = append(d.pieces, piece{kind: placeholder, text: h.name, place: p, mayLack: h.mayLack})
 	d.holes, d.done = d.holes[1:], h.end
 }
 

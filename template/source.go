@@ -117,7 +117,7 @@ func (s Sources) resolve(name string) (Source, error) {
 	case isGiven:
 		return given, nil
 	}
-	return Source{}, s.missing(name)
+	return Source{}, noSourceError{s.missing(name)}
 }
 
 // inContext reports whether name is dotted and the context's, so that job.X is not taken for X.

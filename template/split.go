@@ -42,6 +42,17 @@ func Split(text string) []Part {
 	return parts
 }
 
+// Placeholders returns the name of each placeholder in text.
+func Placeholders(text string) []string {
+	var names []string
+	for _, part := range Split(text) {
+		if part.Placeholder {
+			names = append(names, part.Text)
+		}
+	}
+	return names
+}
+
 // leadingName returns NAME if text starts with NAME>>.
 func leadingName(text string) string {
 	if isDatePattern(text) {

@@ -30,7 +30,9 @@ type Template struct {
 	contentType string
 	limit       int
 	names       []string
-	pieces      []piece
+	// optionalNames are those that are written as <<NAME?>>.
+	optionalNames []string
+	pieces        []piece
 }
 
 // A piece is one node of a compiled template.
@@ -39,6 +41,8 @@ type piece struct {
 	text  string  // the text to write, or the name of a placeholder or a section
 	place place   // of a placeholder
 	body  []piece // of an optional or a section
+	// mayLack marks a placeholder that is written as <<NAME?>>, and needs no source.
+	mayLack bool
 }
 
 type pieceKind uint8
@@ -104,11 +108,14 @@ func (t *Template) compile(text string, compiler func(*draft) ([]piece, *fault))
 		}
 	}
 	d := newDraft(text)
+	if t.contentType != textType {
+		d.addOptionalHoles()
+	}
 	if at := d.misspelled(); at != nil {
 		return faultf(at[0], "%s is not a placeholder: %s. If it is meant as text, write < as &lt; in XML or \\u003c in JSON",
 			text[at[0]:at[1]], nameRule)
 	}
-	t.names = d.names()
+	t.names, t.optionalNames = d.names(false), d.names(true)
 	if t.pieces, f = compiler(d); f != nil {
 		return f
 	}
@@ -127,7 +134,11 @@ func Verbatim(field string) *Template {
 }
 
 // Names returns the name of each placeholder and section once, in the order of first use.
+// It leaves out the placeholders that need no source.
 func (t *Template) Names() []string { return slices.Clone(t.names) }
+
+// OptionalNames returns the names of the placeholders that are written as <<NAME?>>.
+func (t *Template) OptionalNames() []string { return slices.Clone(t.optionalNames) }
 
 // ContentType returns the media type of the requests. It is empty for a URL.
 func (t *Template) ContentType() string { return t.contentType }

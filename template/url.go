@@ -39,7 +39,7 @@ func ParseURL(text string) (*Template, error) {
 	if err != nil || queryErr != nil || u.Scheme == "" || u.Hostname() == "" && (afterScheme != "" || len(d.holes) > 0) {
 		return nil, errors.New("the URL is not valid. Write it as https://host:port/path?query, with two hex digits after each %")
 	}
-	t := &Template{label: "the URL", limit: MaxURLSize, names: d.names()}
+	t := &Template{label: "the URL", limit: MaxURLSize, names: d.names(false)}
 	for _, h := range d.holes {
 		if h.start < len(beforeQuery) {
 			d.cutHole(urlPath)

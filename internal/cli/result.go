@@ -41,6 +41,9 @@ func (a *app) printOutcome(ctx context.Context, o *ops.Ops, t task.Task) error {
 	if t.Reason != "" {
 		a.printf("%s\n", indented("  ", t.Reason))
 	}
+	for _, note := range t.Notes {
+		a.printf("  Note: %s\n", oneLine(note))
+	}
 	if t.WaitingFor != "" {
 		a.printf("  Waiting for %s\n", oneLine(t.WaitingFor))
 	}

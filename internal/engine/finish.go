@@ -57,6 +57,9 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 		}
 		result, reason = task.Failed, reason+r.unwritable(err).Error()
 	}
+	if err := r.saveNotes(ctx, steps); err != nil {
+		return err
+	}
 	if err := r.putAway(ctx, task.Rest(r.state.Status, result)); err != nil {
 		return err
 	}

@@ -68,6 +68,7 @@ func (r *run) publish(ctx context.Context, steps []*store.Step, summary *publish
 			return err
 		}
 	}
+	summary.Notes = r.notes(steps)
 	return r.publisher().Summary(ctx, summary, steps)
 }
 

@@ -54,7 +54,7 @@ func (o *Ops) Define(ctx context.Context, d Define) (done Defined, err error) {
 	if err != nil {
 		return done, err
 	}
-	done.Placeholders = append([]string{}, t.Names()...)
+	done.Placeholders = append(append([]string{}, t.Names()...), t.OptionalNames()...)
 	old, err := o.Store.Definition(ctx, done.Name)
 	if err == nil {
 		done.Name, done.Key, done.Group = old.Name, old.Key, old.Group

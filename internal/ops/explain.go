@@ -127,7 +127,7 @@ func (o *Ops) explain(ctx context.Context, file *config.File, order task.Order, 
 	if err != nil {
 		return nil, err
 	}
-	e := &Explanation{Definition: order.Definition.Name, Warnings: slices.Concat(file.Warnings, p.Steps[0].Settings.Warnings)}
+	e := &Explanation{Definition: order.Definition.Name, Warnings: slices.Concat(file.Warnings, p.Steps[0].Settings.Warnings, p.Unused())}
 	values := p.Context(nil)
 	var before earlierSteps
 	for _, step := range p.Steps {

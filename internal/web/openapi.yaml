@@ -258,6 +258,7 @@ components:
         in_doubt: {type: integer}
         pending: {type: integer}
         reason: {type: string, description: Why it failed or was cancelled.}
+        notes: {type: array, items: {type: string}, description: 'What is worth knowing and is no failure, such as a variable that nothing uses. Absent if there is nothing.'}
         waiting_for: {type: string}
         node: {type: string}
         created_by: {type: string}

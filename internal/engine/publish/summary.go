@@ -17,6 +17,7 @@ type Summary struct {
 	ProcessID string      `json:"process_id"`
 	Status    task.Status `json:"status"`
 	Reason    string      `json:"reason,omitempty"`
+	Notes     task.Notes  `json:"notes,omitempty"`
 	StartedAt *time.Time  `json:"started_at"`
 	WrittenAt time.Time   `json:"written_at"`
 	task.Counts

@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,23 +30,57 @@ func (m mentions) Visit(at *ast.Node) {
 	}
 }
 
+func (m mentions) addExpressions(expressions []taskdef.Text) {
+	for _, text := range expressions {
+		if tree, err := parse(text); err == nil {
+			ast.Walk(&tree, m)
+		}
+	}
+}
+
+// recordExpressions returns the expressions that a step works out for a record on its way to the writers.
+func recordExpressions(step *taskdef.Step) (expressions []taskdef.Text) {
+	for _, a := range step.Process {
+		expressions = append(expressions, a.Rule, a.Filter)
+		for _, set := range a.Set {
+			expressions = append(expressions, set.Expression)
+		}
+	}
+	for _, w := range step.Write {
+		expressions = append(expressions, w.When)
+	}
+	return expressions
+}
+
+// Mentioned returns the names that occur in any expression of a step, in no order.
+func Mentioned(step *taskdef.Step) []string {
+	expressions := append(recordExpressions(step), step.Before.Result, step.After.Result)
+	for _, set := range slices.Concat(step.Before.Set, step.After.Set) {
+		expressions = append(expressions, set.Expression)
+	}
+	for _, w := range step.OnSkip {
+		expressions = append(expressions, w.When)
+	}
+	read := mentions{}
+	read.addExpressions(expressions)
+	return slices.Collect(maps.Keys(read))
+}
+
 // Unused returns the fields that a step sets, and that no expression, total or file writer of it reads.
 func Unused(step *taskdef.Step) (names []string) {
 	read := mentions{}
-	var expressions []taskdef.Text
 	for _, total := range step.Totals {
 		read.add(total.Value)
 	}
 	for _, a := range step.Process {
-		expressions = append(expressions, a.Rule, a.Filter)
 		for _, set := range a.Set {
-			if expressions = append(expressions, set.Expression); !strings.Contains(set.Name, ".") {
+			if !strings.Contains(set.Name, ".") {
 				names = append(names, set.Name)
 			}
 		}
 	}
 	for _, w := range step.Write {
-		if expressions = append(expressions, w.When); w.File == nil {
+		if w.File == nil {
 			continue
 		}
 		if len(w.File.Columns) == 0 && w.File.Record == "" {
@@ -60,10 +95,6 @@ func Unused(step *taskdef.Step) (names []string) {
 			}
 		}
 	}
-	for _, text := range expressions {
-		if tree, err := parse(text); err == nil {
-			ast.Walk(&tree, read)
-		}
-	}
+	read.addExpressions(recordExpressions(step))
 	return slices.DeleteFunc(names, func(name string) bool { return read[record.Fold(name)] })
 }

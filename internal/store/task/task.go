@@ -39,6 +39,8 @@ type Task struct {
 	Group      string `db:"process_group" json:"process_group"`
 	// Output is the folder of the result files, once the task has one.
 	Output string `db:"output" json:"output"`
+	// Notes are those of the last run that came to rest.
+	Notes Notes `db:"notes" json:"notes,omitempty"`
 	// WebUser is the user, in lower case, who made it through the console or the API.
 	WebUser string `db:"web_user" json:"-"`
 	// Active is true from admission until the requests have drained and the files are written.
