@@ -109,7 +109,7 @@ func TestMisconfiguredTargetFailsTheTaskAndNoRecord(t *testing.T) {
 		tg := newTarget(t, nil)
 		h := newHome(t, url, "Submitter.url="+tg.server.URL+"/mdm")
 		d := h.serve(t)
-		for _, code := range []int{403, 404, 405, 302} {
+		for _, code := range []int{403, 404, 405, 406, 407, 415, 307} {
 			tg.setReply(func(w http.ResponseWriter, _ *request) {
 				w.Header().Set("Location", "/login")
 				w.WriteHeader(code)

@@ -4,13 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"math"
 	"net/http"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/valyala/fasthttp"
 
@@ -71,12 +67,12 @@ func (c *categorizer) byResultCode(header *fasthttp.ResponseHeader, body []byte,
 	if found.results == resultSuccess {
 		return Reply{Category: Succeeded, Captured: found.captured}
 	}
-	// A refused login is no fault of the record, even when it comes as a FATAL.
-	loginRefused := found.results == resultFatal && (status == http.StatusUnauthorized || status == http.StatusForbidden)
-	if found.results&resultFatal != 0 && !loginRefused {
+	// A fault of the set-up, such as a refused login, is not the record's, even when it comes as a FATAL.
+	setUpRefused := found.results == resultFatal && setUpAdvice[status] != ""
+	if found.results&resultFatal != 0 && !setUpRefused {
 		return refusal(found.errors)
 	}
-	if found.results == 0 || loginRefused {
+	if found.results == 0 && !mentionsSuccess(body) || setUpRefused {
 		if reply, ok := c.byStatus(header, fixedURL, c.quote(body)); ok {
 			return reply
 		}
@@ -84,12 +80,12 @@ func (c *categorizer) byResultCode(header *fasthttp.ResponseHeader, body []byte,
 	switch {
 	case found.results != 0:
 		return ours(InDoubt, "UNKNOWN_RESULT_CODE", "the reply has a ResultCode that is neither SUCCESS nor FATAL. %s%s", lookItUp, c.quote(body))
-	case status >= http.StatusInternalServerError:
-		return c.serverError(status, body)
+	case status >= http.StatusMultipleChoices:
+		return c.unproven(header, body)
 	case isHTML(header, body):
 		return c.webPage(status)
 	}
-	return ours(InDoubt, "NO_RESULT_CODE", "%s answered %s, but not with a whole MDM reply that has a ResultCode. %s. If the target is not MDM, set resultCategorizer=status%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
+	return ours(InDoubt, "NO_RESULT_CODE", "%s answered %s, but not with a whole MDM reply that has a ResultCode. %s. Check that Submitter.url names the service itself%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
 }
 
 func (c *categorizer) byStatusAlone(header *fasthttp.ResponseHeader, body []byte, fixedURL bool) Reply {
@@ -98,7 +94,14 @@ func (c *categorizer) byStatusAlone(header *fasthttp.ResponseHeader, body []byte
 		if reply, ok := c.byStatus(header, fixedURL, c.quote(body)); ok {
 			return reply
 		}
-		return c.serverError(status, body)
+		return c.unproven(header, body)
+	}
+	if status == http.StatusMultiStatus {
+		return ours(InDoubt, statusCode(status), "%s answered %s, so parts of the request may have been refused. %s%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
+	}
+	// MDM sends its refusals under 200, and no setting makes a success of one.
+	if bytes.Contains(body, []byte("FATAL")) && readContent(body, nil).results&resultFatal != 0 {
+		return c.byResultCode(header, body, fixedURL)
 	}
 	if isHTML(header, body) && passwordField.Match(body) {
 		return c.webPage(status)
@@ -108,41 +111,6 @@ func (c *categorizer) byStatusAlone(header *fasthttp.ResponseHeader, body []byte
 		reply.Captured = readContent(body, c.capture).captured
 	}
 	return reply
-}
-
-// byStatus categorizes a reply whose status says that the request was not applied, and reports false
-// for any other. Only a failed record's reason gets the quote: the others become the task's reason.
-func (c *categorizer) byStatus(header *fasthttp.ResponseHeader, fixedURL bool, quote string) (Reply, bool) {
-	status := header.StatusCode()
-	reply := Reply{Category: Misconfigured, Status: status, Codes: []string{statusCode(status)}}
-	var advice string
-	switch {
-	case status < http.StatusMultipleChoices:
-		return Reply{}, false
-	case slices.Contains(c.notApplied, status):
-		reply.Category, reply.RetryAfter = NotApplied, retryAfter(header, time.Now())
-		advice = ": it is busy or down. If this lasts, check the target, or lower Submitter.number or Submitter.rate"
-	case status < http.StatusBadRequest:
-		advice = ", a redirect, which is never followed. Set Submitter.url to the final address; if that is a login page, check Submitter.user and Submitter.password"
-	case status == http.StatusUnauthorized:
-		advice = ". Check Submitter.user and Submitter.password, or the Submitter.header that holds the token"
-	case status == http.StatusForbidden:
-		advice = ". Check that Submitter.user may call this service"
-	case status == http.StatusMethodNotAllowed:
-		advice = " to " + c.method + ". Check Submitter.method and the path in Submitter.url"
-	case status == http.StatusNotFound && fixedURL:
-		advice = ". Check the path in Submitter.url"
-	case status < http.StatusInternalServerError:
-		reply.Category, advice = Failed, quote
-	default:
-		return Reply{}, false
-	}
-	reply.Reason = c.endpoint.String() + " answered " + statusLine(status) + advice
-	return reply, true
-}
-
-func (c *categorizer) serverError(status int, body []byte) Reply {
-	return ours(InDoubt, statusCode(status), "%s answered %s. %s. If this status always means that nothing was applied, add it to Submitter.notAppliedStatus%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
 }
 
 func (c *categorizer) webPage(status int) Reply {
@@ -175,6 +143,11 @@ func refusal(errs []dwlError) Reply {
 	return reply
 }
 
+// mentionsSuccess reports whether a body that cannot be read may be what is left of a success.
+func mentionsSuccess(body []byte) bool {
+	return bytes.Contains(body, []byte("ResultCode")) && bytes.Contains(body, []byte("SUCCESS"))
+}
+
 func isHTML(header *fasthttp.ResponseHeader, body []byte) bool {
 	return bytes.HasPrefix(header.ContentType(), []byte("text/html")) || hasHTMLStart(body)
 }
@@ -183,29 +156,4 @@ func hasHTMLStart(body []byte) bool {
 	body = bytes.TrimSpace(body)
 	starts := func(s string) bool { return len(body) >= len(s) && bytes.EqualFold(body[:len(s)], []byte(s)) }
 	return starts("<!doctype html") || starts("<html")
-}
-
-// retryAfter measures a date against the target's own clock when the reply gives it.
-func retryAfter(header *fasthttp.ResponseHeader, now time.Time) time.Duration {
-	value := string(header.Peek("Retry-After"))
-	if seconds, err := strconv.ParseUint(value, 10, 64); err == nil {
-		return time.Duration(min(seconds, math.MaxInt32)) * time.Second
-	}
-	until, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	if date, err := http.ParseTime(string(header.Peek("Date"))); err == nil {
-		now = date
-	}
-	return max(until.Sub(now), 0)
-}
-
-func statusCode(status int) string {
-	return "HTTP_" + strconv.Itoa(status)
-}
-
-// statusLine uses the standard wording, since the target's own may quote the request.
-func statusLine(status int) string {
-	return strings.TrimSpace("HTTP " + strconv.Itoa(status) + " " + http.StatusText(status))
 }

@@ -38,6 +38,8 @@ type conn struct {
 	idleSince time.Time
 	// answered is true once the target has sent anything.
 	answered bool
+	// cutShort is true if only a part of the request was written.
+	cutShort bool
 	// readErr is the network's own error. fasthttp turns most into io.EOF, TLS alerts among them.
 	readErr error
 }
@@ -70,6 +72,7 @@ func (c *conn) exchange(deadline time.Time, noBody bool) (status int, err error)
 		if n == 0 {
 			return 0, errNotWritten
 		}
+		c.cutShort = true
 		c.resp.SetConnectionClose()
 	}
 	return status, err

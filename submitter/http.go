@@ -139,7 +139,9 @@ func (s *httpSubmitter) connect() (*conn, error) {
 
 // broken says what an exchange that ended without a whole reply means for its record.
 func (s *httpSubmitter) broken(c *conn, status int, err error, fixedURL bool) Reply {
-	if status != 0 {
+	// MDM's body outranks its status, so the part that is missing might have told of a success. It
+	// cannot have, if the target hung up before it had the whole request.
+	if status != 0 && (s.categorizer.statusOnly || c.cutShort) {
 		if reply, ok := s.categorizer.byStatus(&c.resp.Header, fixedURL, ""); ok {
 			return reply
 		}
@@ -164,7 +166,9 @@ func (s *httpSubmitter) broken(c *conn, status int, err error, fixedURL bool) Re
 	default:
 		reply = ours(InDoubt, "BAD_REPLY", "the reply of %s is not HTTP, or its headers exceed %d KiB. %s. Check the scheme and the port in Submitter.url", s.endpoint, readBufferSize>>10, lookItUp)
 	}
-	reply.Status = status
+	if status != 0 {
+		reply.Status, reply.RetryAfter = status, retryAfter(&c.resp.Header, time.Now())
+	}
 	return reply
 }
 

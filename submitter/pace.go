@@ -143,13 +143,20 @@ func (p *Pacer) Observe(now time.Time, a Attempt) {
 		p.eased = min(p.eased+10, 10*(p.number-1))
 		if a.Others == 0 || a.RetryAfter > 0 {
 			p.hold(now, a.Others == 0, a.RetryAfter)
-			if p.downSince.IsZero() {
-				p.downSince = now
-			}
+			p.noteDown(now)
 		}
 	case InDoubt:
-		p.hold(now, a.Probe, 0)
+		p.hold(now, a.Probe, a.RetryAfter)
+		if a.RetryAfter > 0 {
+			p.noteDown(now)
+		}
 	case Misconfigured:
+	}
+}
+
+func (p *Pacer) noteDown(now time.Time) {
+	if p.downSince.IsZero() {
+		p.downSince = now
 	}
 }
 

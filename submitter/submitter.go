@@ -3,6 +3,7 @@
 package submitter
 
 import (
+	"context"
 	"time"
 
 	"mdmbatch/config"
@@ -15,6 +16,15 @@ type Submitter interface {
 	Submit(req *Request) Reply
 	// Close is called once no Submit is running.
 	Close() error
+}
+
+// A Pinger is a Submitter that can ask whether its target is up without sending a record. After a
+// reply in doubt whose Status is 502, 503 or 504, it gets no record for as long as Ping says down.
+// A Submitter that is no Pinger is tried with one record at a time.
+type Pinger interface {
+	// Ping has no effect on the target, and returns when ctx ends. If the target is down, the reply
+	// gives the Codes, the Reason and any RetryAfter.
+	Ping(ctx context.Context) (reply Reply, down bool)
 }
 
 // A Type opens a Submitter, without sending anything. Its name in a map of types is the scheme of
