@@ -6,27 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
 	"modernc.org/sqlite"
 
+	lite "mdmbatch/internal/sqldb/sqlite"
 	"mdmbatch/taskdef"
 )
 
-// A process loses its POSIX locks on a file when it closes any descriptor of it, as after a database is
-// named as an input by mistake. Another process may then delete the WAL under it. Linux has locks that
-// stay; they are chosen for the whole process, before its first connection.
-func init() { _, _ = sqlite.OFDLocking(true) }
-
-// SQLiteURI returns the file: URI of a path, whatever characters it holds. Options may follow a "?".
-func SQLiteURI(path string) string {
-	escaped := (&url.URL{Path: filepath.ToSlash(filepath.Clean(path))}).EscapedPath()
-	return "file:" + escaped
-}
+// SQLiteURI returns the file: URI of a path.
+func SQLiteURI(path string) string { return lite.URI(path) }
 
 func openSQLite(path string) (*sql.DB, error) {
 	info, err := os.Stat(path)
@@ -68,8 +59,8 @@ func runSQLite(ctx context.Context, db querier, statement string, args []taskdef
 
 // sqliteColumns compiles the statement without running it.
 func sqliteColumns(ctx context.Context, conn *sql.Conn, statement string) (columns []sqlite.ColumnInfo, err error) {
-	// Reading the schema first tells a file that is no database from a query that is wrong.
-	if _, err := conn.ExecContext(ctx, "SELECT 1 FROM sqlite_schema LIMIT 1"); err != nil {
+	// This reads the schema, which also tells a file that is no database from a query that is wrong.
+	if _, err := lite.Protect(ctx, conn, false); err != nil {
 		return nil, connectError{err}
 	}
 	err = conn.Raw(func(driverConn any) error {

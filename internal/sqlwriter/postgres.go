@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/datasource"
+	pg "mdmbatch/internal/sqldb/postgres"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -25,18 +25,15 @@ import (
 type postgres struct{ idleInTransaction time.Duration }
 
 func openPostgres(ds config.Datasource, idleInTransaction time.Duration) (*sql.DB, dialect, error) {
-	dsn, err := datasource.PostgresDSN(ds.URL, ds.User, ds.Password)
+	server, err := pg.NewServer(ds.URL, ds.User, ds.Password, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	cfg, err := pgx.ParseConfig(dsn)
-	if err != nil {
-		// The error quotes the URL.
-		return nil, nil, errors.New("the URL has an option that is not valid, or names a certificate that cannot be read. Correct it")
-	}
-	cfg.RuntimeParams["client_encoding"] = "UTF8"
-	cfg.DefaultQueryExecMode = pgx.QueryExecModeExec
-	return stdlib.OpenDB(*cfg), postgres{idleInTransaction}, nil
+	return sql.OpenDB(server), postgres{idleInTransaction}, nil
+}
+
+func (postgres) checkDurable(ctx context.Context, conn *sql.Conn) error {
+	return withPgx(conn, func(c *pgx.Conn) error { return pg.CheckDurable(ctx, c) })
 }
 
 func (postgres) exists() bool { return true }
@@ -100,6 +97,9 @@ func (postgres) describe(ctx context.Context, conn *sql.Conn, name string) (*tab
 
 func (postgres) compile(ctx context.Context, conn *sql.Conn, s *sink) error {
 	return withPgx(conn, func(c *pgx.Conn) error {
+		if err := pg.CheckTargets(ctx, c, s.sql); err != nil {
+			return err
+		}
 		described, err := c.PgConn().Prepare(ctx, "", s.sql, nil)
 		if err != nil {
 			return err
@@ -121,6 +121,10 @@ func (postgres) compile(ctx context.Context, conn *sql.Conn, s *sink) error {
 		}
 		return err
 	})
+}
+
+func (p postgres) script(ctx context.Context, conn *sql.Conn) (func(taskdef.Bound) error, func() error, error) {
+	return func(b taskdef.Bound) error { return p.exec(ctx, conn, b) }, func() error { return nil }, nil
 }
 
 func (postgres) exec(ctx context.Context, conn *sql.Conn, b taskdef.Bound) error {

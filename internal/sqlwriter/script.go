@@ -24,10 +24,17 @@ func (t *Target) Script(ctx context.Context, m Marker, name, script string, src 
 		if fresh, err := t.claim(ctx, conn, m); !fresh {
 			return cmp.Or(err, errCommittedBefore)
 		}
+		exec, check, err := t.script(ctx, conn)
+		if err != nil {
+			return t.explain(ctx, err)
+		}
 		for _, s := range statements {
-			if err := t.exec(ctx, conn, s); err != nil {
+			if err := exec(s); err != nil {
 				return taskdef.At{File: name, Line: s.Line}.Errorf("%w", t.explain(ctx, err))
 			}
+		}
+		if err := cmp.Or(check(), t.checkDurable(ctx, conn)); err != nil {
+			return t.explain(ctx, err)
 		}
 		if beforeCommit == nil {
 			return nil

@@ -3,6 +3,7 @@ package sqlwriter
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,7 +13,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"mdmbatch/internal/datasource"
+	lite "mdmbatch/internal/sqldb/sqlite"
 	"mdmbatch/internal/store/block"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
@@ -26,11 +27,37 @@ type sqliteFile struct {
 
 func openSQLite(path string) (*sql.DB, dialect, error) {
 	// Without _dqs=0, a mistyped "column" is taken for a string. The journal mode stays the owner's choice.
-	connector, err := sqlite.NewConnector(datasource.SQLiteURI(path) + "?_dqs=0&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)")
+	connector, err := sqlite.NewConnector(lite.URI(path) + "?_dqs=0&_pragma=busy_timeout(5000)&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)")
 	if err != nil {
 		return nil, nil, err
 	}
-	return sql.OpenDB(connector), sqliteFile{path, make(chan struct{}, 1)}, nil
+	return sql.OpenDB(privateConnector{connector, path}), sqliteFile{path, make(chan struct{}, 1)}, nil
+}
+
+// A privateConnector makes a missing file before SQLite can.
+type privateConnector struct {
+	driver.Connector
+	path string
+}
+
+func (c privateConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	if err := lite.CreatePrivate(c.path); err != nil {
+		return nil, fmt.Errorf("%s cannot be opened. Check that its folder exists and may be written", c.path)
+	}
+	return c.Connector.Connect(ctx)
+}
+
+func (sqliteFile) checkDurable(context.Context, *sql.Conn) error { return nil }
+
+func (f sqliteFile) script(ctx context.Context, conn *sql.Conn) (func(taskdef.Bound) error, func() error, error) {
+	privacy, err := lite.Protect(ctx, conn, true)
+	exec := func(b taskdef.Bound) error {
+		if err := f.exec(ctx, conn, b); err != nil {
+			return err
+		}
+		return privacy.Refresh(ctx, conn)
+	}
+	return exec, func() error { return privacy.CheckAtomic(ctx, conn) }, err
 }
 
 func (f sqliteFile) exists() bool {
@@ -76,6 +103,9 @@ FROM pragma_table_xinfo($1) WHERE NOT hidden ORDER BY cid`, name)
 }
 
 func (sqliteFile) compile(ctx context.Context, conn *sql.Conn, s *sink) error {
+	if _, err := lite.Protect(ctx, conn, true); err != nil {
+		return err
+	}
 	if s.table == nil {
 		for i := range s.params {
 			s.params[i] = sqliteParam(s.params[i].Operand)

@@ -34,8 +34,10 @@ type dialect interface {
 	describe(ctx context.Context, conn *sql.Conn, table string) (*table, error)
 	// compile checks a sink's SQL without running it, and completes its params.
 	compile(ctx context.Context, conn *sql.Conn, s *sink) error
-	// exec runs one statement of a script.
-	exec(ctx context.Context, conn *sql.Conn, b taskdef.Bound) error
+	// script returns what runs one statement of a script, and what checks the whole after the last.
+	script(ctx context.Context, conn *sql.Conn) (exec func(taskdef.Bound) error, check func() error, err error)
+	// checkDurable refuses a transaction that a crash after its commit would undo in part.
+	checkDurable(ctx context.Context, conn *sql.Conn) error
 	// batcher readies a transaction for the writer's records. It sets the savepoint.
 	batcher(ctx context.Context, conn *sql.Conn, w *Writer) (batcher, error)
 	// judge reports whether trying again may help, and returns an error that is safe to log.

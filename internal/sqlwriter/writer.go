@@ -144,6 +144,9 @@ func (w *Writer) Write(ctx context.Context, m Marker, entries []block.Entry, g G
 		if err == nil {
 			err = storeRejects(ctx, conn, m, rejects)
 		}
+		if err == nil {
+			err = t.checkDurable(ctx, conn)
+		}
 		if err != nil || g.Commit == nil {
 			return t.explain(ctx, err)
 		}

@@ -1,0 +1,11 @@
+//go:build !linux
+
+package postgres
+
+import (
+	"syscall"
+	"time"
+)
+
+// limitResending leaves it to the system how long data is resent.
+func limitResending(time.Duration) func(network, address string, c syscall.RawConn) error { return nil }
