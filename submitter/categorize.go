@@ -2,7 +2,6 @@ package submitter
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"net/http"
 	"regexp"
@@ -47,6 +46,7 @@ func (c *categorizer) categorize(resp *fasthttp.Response, fixedURL bool) Reply {
 	if errors.Is(err, fasthttp.ErrContentEncodingUnsupported) {
 		body = resp.Body() // fasthttp knows neither "identity" nor the charset that some servers put there
 	}
+	body = inUTF8(body, resp.Header.ContentType())
 	switch {
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):
 		reply = c.tooLarge()
@@ -64,12 +64,12 @@ func (c *categorizer) categorize(resp *fasthttp.Response, fixedURL bool) Reply {
 func (c *categorizer) byResultCode(header *fasthttp.ResponseHeader, body []byte, fixedURL bool) Reply {
 	found := readContent(body, c.capture)
 	status := header.StatusCode()
-	if found.results == resultSuccess {
-		return Reply{Category: Succeeded, Captured: found.captured}
+	if found.applied() {
+		return c.success(&found)
 	}
 	// A fault of the set-up, such as a refused login, is not the record's, even when it comes as a FATAL.
 	setUpRefused := found.results == resultFatal && setUpAdvice[status] != ""
-	if found.results&resultFatal != 0 && !setUpRefused {
+	if found.refused() && !setUpRefused {
 		return refusal(found.errors)
 	}
 	if found.results == 0 && !mentionsSuccess(body) || setUpRefused {
@@ -79,9 +79,11 @@ func (c *categorizer) byResultCode(header *fasthttp.ResponseHeader, body []byte,
 	}
 	switch {
 	case found.results != 0:
-		return ours(InDoubt, "UNKNOWN_RESULT_CODE", "the reply has a ResultCode that is neither SUCCESS nor FATAL. %s%s", lookItUp, c.quote(body))
+		return c.unclearCodes(&found, body)
 	case status >= http.StatusMultipleChoices:
 		return c.unproven(header, body)
+	case found.fault:
+		return c.soapFault(status, body)
 	case isHTML(header, body):
 		return c.webPage(status)
 	}
@@ -103,6 +105,9 @@ func (c *categorizer) byStatusAlone(header *fasthttp.ResponseHeader, body []byte
 	if bytes.Contains(body, []byte("FATAL")) && readContent(body, nil).results&resultFatal != 0 {
 		return c.byResultCode(header, body, fixedURL)
 	}
+	if bytes.Contains(body, []byte("Fault")) && readContent(body, nil).fault {
+		return c.soapFault(status, body)
+	}
 	if isHTML(header, body) && passwordField.Match(body) {
 		return c.webPage(status)
 	}
@@ -117,35 +122,17 @@ func (c *categorizer) webPage(status int) Reply {
 	return ours(InDoubt, "WEB_PAGE", "%s answered %s with a web page, perhaps a login page. %s. Check Submitter.url, Submitter.user and Submitter.password", c.endpoint, statusLine(status), lookItUp)
 }
 
+func (c *categorizer) soapFault(status int, body []byte) Reply {
+	return ours(InDoubt, "SOAP_FAULT", "%s answered %s with a SOAP fault. %s%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
+}
+
 func (c *categorizer) tooLarge() Reply {
 	return ours(InDoubt, "REPLY_TOO_LARGE", "the reply of %s is larger than the limit of %d MiB. %s. Have the template ask for less detail", c.endpoint, MaxReplySize>>20, lookItUp)
 }
 
-// refusal gives all the errors of a FATAL.
-func refusal(errs []dwlError) Reply {
-	reply := Reply{Category: Failed}
-	var lines []string
-	for _, e := range errs {
-		code := tidy(e.code, maxCodeLength)
-		if code != "" {
-			reply.Codes = append(reply.Codes, code)
-		}
-		line := cmp.Or(e.message, "no message")
-		if label := strings.TrimSpace(code + " " + e.kind); label != "" {
-			line = label + ": " + line
-		}
-		lines = append(lines, line)
-	}
-	if len(reply.Codes) == 0 {
-		reply.Codes = []string{"FATAL"}
-	}
-	reply.Reason = cmp.Or(strings.Join(lines, "; "), "the target answered FATAL without a DWLError. Its own log may say why")
-	return reply
-}
-
 // mentionsSuccess reports whether a body that cannot be read may be what is left of a success.
 func mentionsSuccess(body []byte) bool {
-	return bytes.Contains(body, []byte("ResultCode")) && bytes.Contains(body, []byte("SUCCESS"))
+	return bytes.Contains(body, []byte("ResultCode")) && (bytes.Contains(body, []byte("SUCCESS")) || bytes.Contains(body, []byte("WARNING")))
 }
 
 func isHTML(header *fasthttp.ResponseHeader, body []byte) bool {

@@ -25,62 +25,12 @@ var (
 	errMalformed  = errors.New("the reply is not one well-formed document")
 )
 
-// results is the set of ResultCodes that a reply holds.
-type results uint8
-
-const (
-	resultSuccess results = 1 << iota
-	resultFatal
-	resultOther
-)
-
-func resultOf(text string) results {
-	switch text {
-	case "SUCCESS":
-		return resultSuccess
-	case "FATAL":
-		return resultFatal
-	}
-	return resultOther
-}
-
-// A place is where an element stands in MDM's reply. A ResultCode counts only in its two places: one
-// that is echoed in a business object or quoted in a message says nothing of this request.
-type place uint8
-
-const (
-	elsewhere place = iota
-	atDocument
-	atService
-	atControl
-	atResponse
-	atResult
-	atResultCode
-)
-
-// child takes any name for the root, since MDM's other services answer in the form of TCRMService.
-func (p place) child(name string) place {
-	switch {
-	case p == atDocument:
-		return atService
-	case p == atService && name == "ResponseControl":
-		return atControl
-	case p == atService && name == "TxResponse":
-		return atResponse
-	case p == atResponse && name == "TxResult":
-		return atResult
-	case (p == atControl || p == atResult) && name == "ResultCode":
-		return atResultCode
-	}
-	return elsewhere
-}
-
-type dwlError struct{ code, kind, message string }
+type dwlError struct{ code, kind, message, detail, throwable string }
 
 // content is what a reply's body says. A body that is cut off or malformed has no results.
 type content struct {
-	results results
-	errors  []dwlError
+	verdict
+	errors []dwlError
 	// captured holds, for each name, the first value of that name that is not empty.
 	captured []string
 }
@@ -89,14 +39,17 @@ type content struct {
 func readContent(body []byte, capture [][]byte) content {
 	body = bytes.TrimPrefix(body, byteOrderMark)
 	scanned, sure := scanXML(body, capture)
-	if sure && scanned.results&resultFatal == 0 {
-		return scanned
+	if sure && scanned.results&resultFatal == 0 && !scanned.hasErrors {
+		return scanned.content
 	}
 	parsed, err := parseContent(body, capture)
 	if err != nil {
 		// A refusal often quotes the very character that XML cannot hold. Its tags are whole, so
-		// it is still a refusal.
-		parsed.results = scanned.results
+		// it is still a refusal. The same holds for a warning.
+		parsed.verdict = scanned.verdict
+		if sure {
+			parsed.captured = scanned.captured
+		}
 	}
 	return parsed
 }
@@ -113,6 +66,11 @@ func parseContent(body []byte, capture [][]byte) (content, error) {
 	} else {
 		err = r.readXML(body)
 	}
+	r.verdict = r.outline.verdict()
+	// JSON may have many roots. One among others that is not named as MDM's is echoed data.
+	if r.roots > 1 && r.codeInUnnamedRoot {
+		r.results = resultOther
+	}
 	return r.content, err
 }
 
@@ -121,6 +79,10 @@ type contentReader struct {
 	content
 	capture [][]byte
 	open    []element
+	outline outline
+	// roots counts the outermost elements, and codeInUnnamedRoot is true if one at atRoot holds a ResultCode.
+	roots             int
+	codeInUnnamedRoot bool
 }
 
 type element struct {
@@ -141,7 +103,10 @@ func (r *contentReader) enter(name string) error {
 	}
 	parent := r.top()
 	parent.hasChildren = true
-	r.open = append(r.open, element{name: name, place: parent.place.child(name)})
+	if parent.place == atDocument {
+		r.roots++
+	}
+	r.open = append(r.open, element{name: name, place: r.outline.enter(parent.place, name)})
 	return nil
 }
 
@@ -153,7 +118,8 @@ func (r *contentReader) leave() {
 		text = strings.Trim(string(e.text), xmlSpace)
 	}
 	if e.place == atResultCode {
-		r.results |= resultOf(text)
+		r.outline.addCode(text)
+		r.codeInUnnamedRoot = r.codeInUnnamedRoot || r.open[1].place == atRoot
 	}
 	for i, name := range r.capture {
 		if r.captured[i] == "" && bytes.EqualFold(name, []byte(e.name)) {
@@ -167,6 +133,10 @@ func (r *contentReader) leave() {
 		parent.err.kind = text
 	case "ErrorMessage":
 		parent.err.message = text
+	case "Detail":
+		parent.err.detail = text
+	case "Throwable":
+		parent.err.throwable = text
 	case "DWLError":
 		if e.err != (dwlError{}) && len(r.errors) < maxErrors {
 			r.errors = append(r.errors, e.err)

@@ -5,35 +5,43 @@ import "bytes"
 // scanDepth is the deepest nesting that the scan follows.
 const scanDepth = 48
 
+// A scan is the content of a reply without its errors, which only the parser reads.
+type scan struct {
+	content
+	hasErrors bool
+}
+
 // scanXML finds the ResultCodes and the captured values of a reply at a small part of a parser's
 // cost, and allocates only what it captures. It checks that the tags make one whole document, but
 // not the characters between them. It reports false, and leaves the reply to the parser, when the
 // tags are broken or when a value that it needs is more than plain ASCII text.
-func scanXML(body []byte, capture [][]byte) (content, bool) {
+func scanXML(body []byte, capture [][]byte) (scan, bool) {
 	s := scanner{body: body, capture: capture}
 	if len(capture) > 0 {
 		s.captured = make([]string, len(capture))
 	}
 	for s.skipText() {
 		if !s.markup() {
-			return content{}, false
+			return scan{}, false
 		}
 	}
 	if !s.rooted || s.depth > 0 || s.pos < len(body) {
-		return content{}, false
+		return scan{}, false
 	}
-	return content{results: s.results, captured: s.captured}, true
+	found := content{verdict: s.outline.verdict(), captured: s.captured}
+	return scan{found, s.hasErrors}, true
 }
 
 type scanner struct {
-	body     []byte
-	capture  [][]byte
-	pos      int
-	rooted   bool
-	results  results
-	captured []string
-	depth    int
-	open     [scanDepth]openTag
+	body      []byte
+	capture   [][]byte
+	pos       int
+	rooted    bool
+	outline   outline
+	hasErrors bool
+	captured  []string
+	depth     int
+	open      [scanDepth]openTag
 }
 
 // An openTag holds where an element's name is in the body.
@@ -121,12 +129,15 @@ func (s *scanner) startTag() bool {
 	}
 	name, here := body[local:end], elsewhere
 	if parent != elsewhere {
-		here = parent.child(string(name))
+		here = s.outline.enter(parent, string(name))
 	}
 	empty := body[s.pos-2] == '/'
 	if !empty {
 		s.open[s.depth] = openTag{start, end, here}
 		s.depth++
+		if string(name) == "DWLError" {
+			s.hasErrors = true
+		}
 	}
 	return here != atResultCode && len(s.capture) == 0 || s.value(name, here, empty)
 }
@@ -162,7 +173,7 @@ func (s *scanner) value(name []byte, here place, empty bool) bool {
 		if !ok {
 			return false
 		}
-		s.results |= resultOf(string(text))
+		s.outline.addCode(string(text))
 	}
 	for i, wanted := range s.capture {
 		if s.captured[i] == "" && bytes.EqualFold(wanted, name) {

@@ -74,7 +74,7 @@ func TestScanAgreesWithXPath(t *testing.T) {
 func expectScanLikeParser(t rapid.TB, body []byte) {
 	scanned, sure := scanXML(body, capturePartyID)
 	parsed, err := parseContent(body, capturePartyID)
-	if sure && err == nil && (scanned.results != parsed.results || !slices.Equal(scanned.captured, parsed.captured)) {
+	if sure && err == nil && (scanned.verdict != parsed.verdict || !slices.Equal(scanned.captured, parsed.captured)) {
 		t.Fatalf("the scan got %+v and the parser %+v in %q", scanned, parsed, body)
 	}
 }

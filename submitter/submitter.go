@@ -81,6 +81,8 @@ type Reply struct {
 	RetryAfter time.Duration
 	// Captured holds, for a success, one value for each name in Submitter.capture.
 	Captured []string
+	// Warning holds what the target has warned of along with a success. It may quote the record.
+	Warning string
 }
 
 // Code returns the first reason code, by which failures are grouped.
