@@ -44,6 +44,8 @@ type Follower struct {
 	file *File
 	// good is what file was made from, and bad what was last refused.
 	good, bad sources
+	// users is what Users returns.
+	users map[string]User
 	// gone is set while the file is missing or empty, and that has been reported.
 	gone bool
 }
@@ -55,7 +57,7 @@ func Follow(file string) (*Follower, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Follower{file: f, good: read}, nil
+	return &Follower{file: f, good: read, users: f.Settings.HTTP.Users}, nil
 }
 
 // Current returns the settings in force, which are never nil: the same *File until Batch.properties
@@ -67,13 +69,14 @@ func (f *Follower) Current() (*File, error) {
 	now := sources{}
 	if f.good.unchanged(now) {
 		f.bad, f.gone = nil, false
+		f.users = f.file.Settings.HTTP.Users
 		return f.file, nil
 	}
 	if content, err := now.text(f.file.Path); errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(content) == "" {
 		if f.gone {
 			return f.file, nil
 		}
-		f.gone = true
+		f.gone, f.bad, f.users = true, nil, nil
 		return f.file, fmt.Errorf("%s is empty or missing, as it may be while it is saved", f.file.Path)
 	}
 	if f.gone = false; f.bad.unchanged(now) {
@@ -83,9 +86,11 @@ func (f *Follower) Current() (*File, error) {
 	read := sources{f.file.Path: now[f.file.Path]}
 	next, err := load(f.file.Path, read, &f.file.Settings)
 	if err != nil {
+		f.users = f.file.remainingUsers(read)
 		f.bad = read
 		return f.file, err
 	}
 	f.file, f.good, f.bad = next, read, nil
+	f.users = next.Settings.HTTP.Users
 	return next, nil
 }

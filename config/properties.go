@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -43,10 +44,12 @@ func readText(open func(string) (*os.File, error), file string) (string, error) 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // parseProperties hands the library one entry at a time, because the library keeps no line
-// numbers, drops stray backslashes, and does not continue a line that ends in CRLF.
+// numbers, drops stray backslashes, and does not continue a line that ends in CRLF. With the
+// first fault it also returns the entries that could be read.
 func parseProperties(content, file string) (entries []entry, warnings []string, err error) {
 	lines := strings.Split(lineEnds.Replace(content), "\n")
 	index := map[string]int{}
+	var fault error
 	for i := 0; i < len(lines); i++ {
 		origin := fmt.Sprintf("%s:%d", file, i+1)
 		last := strings.TrimSpace(lines[i])
@@ -56,7 +59,7 @@ func parseProperties(content, file string) (entries []entry, warnings []string, 
 		var logical strings.Builder
 		for continues(last) {
 			if !strings.HasSuffix(lines[i], `\`) {
-				return nil, nil, fmt.Errorf("%s:%d: a space follows the backslash at the end of the line: remove it to continue on the next line", file, i+1)
+				fault = cmp.Or(fault, fmt.Errorf("%s:%d: a space follows the backslash at the end of the line: remove it to continue on the next line", file, i+1))
 			}
 			logical.WriteString(last[:len(last)-1])
 			if last = ""; i+1 < len(lines) {
@@ -67,7 +70,8 @@ func parseProperties(content, file string) (entries []entry, warnings []string, 
 		logical.WriteString(last)
 		e, err := parseEntry(logical.String())
 		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", origin, err)
+			fault = cmp.Or(fault, fmt.Errorf("%s: %w", origin, err))
+			continue
 		}
 		e.origin = origin
 		if at, again := index[strings.ToLower(e.key)]; again {
@@ -78,12 +82,12 @@ func parseProperties(content, file string) (entries []entry, warnings []string, 
 			continue
 		}
 		if len(entries) == maxEntries {
-			return nil, nil, fmt.Errorf("%s has more than %d keys, the limit for a file of settings", file, maxEntries)
+			return entries, nil, cmp.Or(fault, fmt.Errorf("%s has more than %d keys, the limit for a file of settings", file, maxEntries))
 		}
 		index[strings.ToLower(e.key)] = len(entries)
 		entries = append(entries, e)
 	}
-	return entries, warnings, nil
+	return entries, warnings, fault
 }
 
 func continues(l string) bool { return (len(l)-len(strings.TrimRight(l, `\`)))%2 == 1 }

@@ -42,7 +42,7 @@ func (c *call) authenticate() error {
 }
 
 func (c *call) become(tokenHash string) error {
-	for _, u := range c.ops.Config().Settings.HTTP.Users {
+	for _, u := range c.ops.Users() {
 		if subtle.ConstantTimeCompare([]byte(u.TokenHash), []byte(tokenHash)) == 1 {
 			c.user = u
 			return nil
