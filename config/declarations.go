@@ -90,26 +90,26 @@ var sections = []section{
 			doc: "How often a running task logs its progress."},
 	}},
 	{"Target", []setting{
-		{key: "Submitter.url", scope: Trusted, mask: maskAsURL, value: to(optional(targetURL), func(s *Settings) *string { return &s.Submitter.URL }),
+		{key: KeyURL, scope: Trusted, mask: maskAsURL, value: to(optional(targetURL), func(s *Settings) *string { return &s.Submitter.URL }),
 			doc: "Where requests go; no task runs without it. sandbox: is the built-in stand-in server."},
 		{key: "Submitter.method", def: "PUT", scope: Trusted, value: to(oneOf("PUT", "POST", "PATCH", "DELETE", "GET"), func(s *Settings) *string { return &s.Submitter.Method }),
 			doc: "The HTTP method."},
-		{key: "Submitter.user", scope: Trusted, value: to(line, func(s *Settings) *string { return &s.Submitter.User }),
+		{key: "Submitter.user", scope: Trusted, oneHost: true, value: to(line, func(s *Settings) *string { return &s.Submitter.User }),
 			doc: "The user for Basic authentication."},
-		{key: "Submitter.password", scope: Trusted, mask: maskAll, value: to(line, func(s *Settings) *string { return &s.Submitter.Password }),
+		{key: "Submitter.password", scope: Trusted, oneHost: true, mask: maskAll, value: to(line, func(s *Settings) *string { return &s.Submitter.Password }),
 			doc: "The password for Basic authentication."},
-		{key: "Submitter.header.<Name>", scope: Trusted, mask: maskCredential, value: header(func(s *Settings) *map[string]string { return &s.Submitter.Headers }),
+		{key: "Submitter.header.<Name>", scope: Trusted, oneHost: true, mask: maskCredential, value: header(func(s *Settings) *map[string]string { return &s.Submitter.Headers }),
 			doc: "A header for every request. An empty value takes away one that a lower layer set."},
-		{key: "ParseAndExecConfiguration.<Name>", scope: Trusted, mask: maskCredential, value: header(func(s *Settings) *map[string]string { return &s.Submitter.Context }),
+		{key: "ParseAndExecConfiguration.<Name>", scope: Trusted, oneHost: true, mask: maskCredential, value: header(func(s *Settings) *map[string]string { return &s.Submitter.Context }),
 			builtIn: []Pair{{"TargetApplication", "tcrm"}, {"RequestType", "standard"}, {"ResponseType", "standard"}, {"Parser", "TCRMService"}, {"Constructor", "TCRMService"}, {"OperationType", "All"}},
 			doc:     "MDM's request context, sent as a header of that name. An empty value leaves the header out."},
 		{key: "job.requesterName", def: "cusadmin", scope: Trusted, value: to(line, func(s *Settings) *string { return &s.RequesterName }),
 			doc: "The value of the placeholder requesterName."},
 		{key: "Submitter.tls.ca", scope: Trusted, value: to(path, func(s *Settings) *string { return &s.Submitter.TLSCA }),
 			doc: "A PEM file of certificate authorities to trust for the target."},
-		{key: "Submitter.tls.cert", scope: Trusted, value: to(path, func(s *Settings) *string { return &s.Submitter.TLSCert }),
+		{key: "Submitter.tls.cert", scope: Trusted, oneHost: true, value: to(path, func(s *Settings) *string { return &s.Submitter.TLSCert }),
 			doc: "A PEM file with the client certificate."},
-		{key: "Submitter.tls.key", scope: Trusted, value: to(path, func(s *Settings) *string { return &s.Submitter.TLSKey }),
+		{key: "Submitter.tls.key", scope: Trusted, oneHost: true, value: to(path, func(s *Settings) *string { return &s.Submitter.TLSKey }),
 			doc: "A PEM file with the key of the client certificate."},
 		{key: "resultCategorizer", def: "mdm", scope: Trusted, value: to(categorizer, func(s *Settings) *Categorizer { return &s.Submitter.Categorizer }),
 			doc: "How a success is told: mdm reads the reply's ResultCodes, status takes any 2xx."},
@@ -194,6 +194,7 @@ var partyJoins = []Pair{
 
 // The keys that rules across layers refer to.
 const (
+	KeyURL       = "Submitter.url"
 	KeyNumber    = "Submitter.number"
 	KeyMaxNumber = "Submitter.maxNumber"
 	KeyRate      = "Submitter.rate"

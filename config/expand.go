@@ -4,11 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
 // A text is a value together with the form in which it may be shown.
-type text struct{ value, shown string }
+type text struct {
+	value, shown string
+	// references holds what each ${…} in it gave, those within others too.
+	references []text
+}
+
+func plainText(value string) text { return text{value: value, shown: value} }
 
 // maxValueSize stops references that multiply each other.
 const maxValueSize = 64 << 10
@@ -35,6 +42,7 @@ func newExpander(home string, read sources, files ...[]entry) *expander {
 
 func (x *expander) expand(raw string) (text, error) {
 	var value, shown strings.Builder
+	var references []text
 	for raw != "" {
 		before, after, found := strings.Cut(raw, "${")
 		var t text
@@ -49,6 +57,7 @@ func (x *expander) expand(raw string) (text, error) {
 			if t, err = x.lookUp(reference); err != nil {
 				return text{}, err
 			}
+			references = addReferences(references, t)
 			raw = rest
 		}
 		value.WriteString(before + t.value)
@@ -57,7 +66,17 @@ func (x *expander) expand(raw string) (text, error) {
 			return text{}, errors.New("the value is longer than 64 KiB, the limit for a setting")
 		}
 	}
-	return text{value.String(), shown.String()}, nil
+	return text{value: value.String(), shown: shown.String(), references: references}, nil
+}
+
+// addReferences adds t and its own references, each once, so that references cannot multiply.
+func addReferences(references []text, t text) []text {
+	for _, added := range slices.Concat(t.references, []text{t}) {
+		if !slices.ContainsFunc(references, func(r text) bool { return r.value == added.value }) {
+			references = append(references, added)
+		}
+	}
+	return references
 }
 
 func (x *expander) lookUp(reference string) (text, error) {
@@ -68,10 +87,10 @@ func (x *expander) lookUp(reference string) (text, error) {
 	e, isKey := x.entries[id]
 	// A variable beats a key in another letter case, so that ${HOME} is not the key home.
 	if v, ok := os.LookupEnv(reference); ok && e.key != reference {
-		return text{v, maskCredential(reference, v)}, nil
+		return text{value: v, shown: maskCredential(reference, v)}, nil
 	}
 	if id == keyHome && reference != "HOME" {
-		return text{x.home, x.home}, nil
+		return plainText(x.home), nil
 	}
 	if !isKey {
 		return text{}, fmt.Errorf("${%.100s} is neither a key nor an environment variable: define it, or write $${ for the characters themselves", reference)
@@ -104,5 +123,5 @@ func (x *expander) file(file string) (text, error) {
 	if content = strings.TrimRight(content, "\r\n"); content == "" {
 		return text{}, fmt.Errorf("${file:%s} is empty: put the value into that file", file)
 	}
-	return text{content, hidden}, nil
+	return text{value: content, shown: hidden}, nil
 }

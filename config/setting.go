@@ -36,6 +36,8 @@ type setting struct {
 	value         binding
 	// mask hides the secret part of a value; it is nil where there is none.
 	mask func(key, value string) string
+	// oneHost marks a value that goes only to the host that it was set for.
+	oneHost bool
 	// builtIn lists the members that a family has by default.
 	builtIn []Pair
 }
@@ -138,7 +140,11 @@ func (s *setting) assign(member string, t text, origin, home string) (Assignment
 	}
 	a.Shown = masked(a.Key, t.shown)
 	var ok bool
-	if a.apply, ok = s.value.parse(member, t.value, home); !ok {
+	a.apply, ok = s.value.parse(member, t.value, home)
+	if a.Key == KeyURL {
+		a = assignURL(a, t)
+	}
+	if !ok {
 		return a, fmt.Errorf("%s: %s cannot be %s: it takes %s", origin, a.Key, clip(a.Shown), s.value.allowed)
 	}
 	return a, nil
@@ -156,7 +162,7 @@ func FromTaskRow(p Pair, origin string) (Assignment, error) {
 	case s.scope == Trusted:
 		return Assignment{}, fmt.Errorf("%s: a task row may not set %s, a trusted setting: the administrator sets it in Batch.properties, an ExtProperties file or runtime.override.*", origin, clip(spell(s.key, member)))
 	}
-	return s.assign(member, text{p.Value, p.Value}, origin, "")
+	return s.assign(member, plainText(p.Value), origin, "")
 }
 
 // Defaults returns the default of every setting outside the scope Daemon. The slice is shared.
@@ -172,7 +178,7 @@ func defaults(home string, wanted func(Scope) bool) (all []Assignment) {
 			continue
 		}
 		for _, p := range s.defaults() {
-			a, err := s.assign(p.Name, text{p.Value, p.Value}, "default", home)
+			a, err := s.assign(p.Name, plainText(p.Value), "default", home)
 			if err != nil {
 				panic(err) // The declaration contradicts itself.
 			}

@@ -124,6 +124,10 @@ const Auto = 0
 type Submitter struct {
 	URL, Method    string
 	User, Password string
+	// URLReferences holds what ${…} has put into the path and query of URL.
+	URLReferences []string
+	// Withheld names the logins, headers and client certificate that are set only for another host.
+	Withheld []string
 	// Headers holds Submitter.header.<Name>, and Context ParseAndExecConfiguration.<Name>.
 	Headers, Context       map[string]string
 	TLSCA, TLSCert, TLSKey string

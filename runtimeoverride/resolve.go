@@ -22,6 +22,9 @@ type Task struct {
 	// Job and Step are the settings of a job file and of one of its steps. They lie in that order
 	// under runtime.override.jobdef, with the same rights.
 	Job, Step []JobSetting
+	// Accepted says that RuntimeOverride and Set were within the limits when they were given. A rate or
+	// a number above today's limit is then lowered to it, and not refused.
+	Accepted bool
 }
 
 // A JobSetting is one entry of a job file's settings.
@@ -39,6 +42,8 @@ type Resolved struct {
 	Values []Value
 	// Warnings does not repeat those of the config.File.
 	Warnings []string
+	// Lowered lists what Task.Accepted has let pass. Warnings holds its notes too.
+	Lowered []Lowered
 }
 
 // A Value is the value that won for one setting, with its secrets masked.
@@ -62,37 +67,19 @@ type Overridden struct {
 func Resolve(file *config.File, t Task) (*Resolved, error) {
 	defaults := config.Defaults()
 	r := &Resolved{Settings: file.Settings.Clone(), Values: make([]Value, len(defaults))}
-	// file.Settings already holds these two layers.
+	var unset config.Settings
 	for i, a := range defaults {
+		a.Apply(&unset)
 		r.Values[i] = Value{Key: a.Key, Value: a.Shown, Layer: Default, Origin: a.Origin}
 	}
-	for _, a := range file.Assignments() {
-		r.note(BatchProperties, a)
+	// The target is laid anew, since the login of Batch.properties may be for another host.
+	r.Submitter = unset.Submitter
+	sources, warnings, err := trustedSources(file, t)
+	if err != nil {
+		return nil, err
 	}
-	if name := strings.TrimSpace(t.ExtProperties); name != "" {
-		assignments, warnings, err := file.Extension(name)
-		if err != nil {
-			return nil, err
-		}
-		r.Warnings = warnings
-		r.lay(ExtProperties, assignments...)
-	}
-	r.lay(InputType, file.InputOverride(t.InputType)...)
-	for _, s := range slices.Concat(t.Job, t.Step) {
-		if config.Ignored(s.Name) {
-			continue
-		}
-		a, err := file.FromJob(s.Pair, s.Origin)
-		if err != nil {
-			return nil, err
-		}
-		r.lay(Definition, a)
-	}
-	id := strconv.FormatInt(t.DefinitionID, 10)
-	if t.DefinitionName != id {
-		r.lay(Definition, file.DefinitionOverride(t.DefinitionName)...)
-	}
-	r.lay(Definition, file.DefinitionOverride(id)...)
+	r.Warnings = warnings
+	r.layTrusted(sources)
 
 	limit, limitValue := r.Submitter.Rate, *r.value(config.KeyRate)
 	mustConfirm := r.Confirm
@@ -102,17 +89,45 @@ func Resolve(file *config.File, t Task) (*Resolved, error) {
 	if err := r.layRow(Set, t.Set); err != nil {
 		return nil, err
 	}
-	if rate := r.Submitter.Rate; limit > 0 && (rate == 0 || rate > limit) {
-		return nil, fmt.Errorf("%s: a task row may only lower %s, which is %s (%s): ask for that or less",
-			r.value(config.KeyRate).Origin, config.KeyRate, limitValue.Value, limitValue.Origin)
+	if err := r.keepLimits(limit, limitValue, t.Accepted); err != nil {
+		return nil, err
 	}
 	if mustConfirm && !r.Confirm {
 		return nil, fmt.Errorf("%s: a task row may only turn %s on, and the administrator has set it: leave it out", r.value(config.KeyConfirm).Origin, config.KeyConfirm)
 	}
-	if err := r.CheckNumber(); err != nil {
-		return nil, fmt.Errorf("%s: %w (%s)", r.value(config.KeyNumber).Origin, err, r.value(config.KeyMaxNumber).Origin)
-	}
 	return r, nil
+}
+
+// trustedSources returns what the administrator has set for t, from the lowest layer up.
+func trustedSources(file *config.File, t Task) (sources []source, warnings []string, err error) {
+	sources = []source{{BatchProperties, file.Assignments()}}
+	if name := strings.TrimSpace(t.ExtProperties); name != "" {
+		extension := source{layer: ExtProperties}
+		if extension.assignments, warnings, err = file.Extension(name); err != nil {
+			return nil, nil, err
+		}
+		sources = append(sources, extension)
+	}
+	sources = append(sources, source{InputType, file.InputOverride(t.InputType)})
+	for _, settings := range [][]JobSetting{t.Job, t.Step} {
+		job := source{layer: Definition}
+		for _, s := range settings {
+			if config.Ignored(s.Name) {
+				continue
+			}
+			a, err := file.FromJob(s.Pair, s.Origin)
+			if err != nil {
+				return nil, nil, err
+			}
+			job.assignments = append(job.assignments, a)
+		}
+		sources = append(sources, job)
+	}
+	id := strconv.FormatInt(t.DefinitionID, 10)
+	if t.DefinitionName != id {
+		sources = append(sources, source{Definition, file.DefinitionOverride(t.DefinitionName)})
+	}
+	return append(sources, source{Definition, file.DefinitionOverride(id)}), warnings, nil
 }
 
 // layRow applies text from the task row, which is not trusted.

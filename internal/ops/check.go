@@ -186,11 +186,11 @@ func checkTarget(ctx context.Context, s config.Submitter, parts plan.Parts) (det
 	if scheme, _, _ := strings.Cut(strings.ToLower(s.URL), ":"); scheme == "http" || scheme == "https" {
 		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 		defer cancel()
-		return config.MaskURL(s.URL) + " takes connections. No request was sent, so path and password are untried", submitter.Probe(ctx, target)
+		return s.MaskURL(s.URL) + " takes connections. No request was sent, so path and password are untried", submitter.Probe(ctx, target)
 	}
 	opened, err := open(target)
 	if err != nil {
 		return "", err
 	}
-	return config.MaskURL(s.URL), opened.Close()
+	return s.MaskURL(s.URL), opened.Close()
 }

@@ -215,7 +215,7 @@ func (e *StepExplanation) read(ctx context.Context, step *plan.Step, values reco
 			if err := sends.Render(&req, &rec); err != nil {
 				return err
 			}
-			e.Requests = append(e.Requests, Request{rec.No, target.Method, config.MaskURL(cmp.Or(string(req.URL), target.URL)), string(req.Body)})
+			e.Requests = append(e.Requests, Request{rec.No, target.Method, target.MaskURL(cmp.Or(string(req.URL), target.URL)), string(req.Body)})
 		}
 	}
 }

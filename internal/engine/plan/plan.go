@@ -177,14 +177,17 @@ func LiveOf(s *config.Settings) Live {
 	return Live{s.Submitter.Number, s.Submitter.MaxNumber, s.Submitter.Rate}
 }
 
-// Live returns the live settings under today's file and overrides. If the task's own values no longer
-// fit the administrator's, it returns the cause, and the old values held to the new limits.
+// Live returns the live settings under today's file and overrides, held to the administrator's limits.
+// The error says which of the task's own values were lowered, or why the old ones stay.
 func (s *Step) Live(file *config.File, overrides string, old Live) (Live, error) {
 	layers := s.layers
-	layers.Set = overrides
+	layers.Set, layers.Accepted = overrides, true
 	now, err := runtimeoverride.Resolve(file, layers)
 	if err == nil {
-		return LiveOf(&now.Settings), nil
+		for _, lowered := range now.Lowered {
+			err = errors.Join(err, errors.New(lowered.Note))
+		}
+		return LiveOf(&now.Settings), err
 	}
 	layers.RuntimeOverride, layers.Set = "", ""
 	trusted, trustedErr := runtimeoverride.Resolve(file, layers)

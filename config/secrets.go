@@ -1,0 +1,98 @@
+package config
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// ShortestSecret is the length below which a secret is not looked for in other text, since masking
+// it would garble ordinary words and numbers.
+const ShortestSecret = 4
+
+// Secrets returns the texts that nothing may show or store: the password, the headers that are shown
+// as ****, and the secret parts of the URL.
+func (s *Submitter) Secrets() []string {
+	secrets := append(s.urlSecrets(), s.Password)
+	for _, headers := range []map[string]string{s.Headers, s.Context} {
+		for name, value := range headers {
+			if maskCredential(name, value) != value {
+				// A reply may echo a token without the word before it, such as Bearer.
+				_, token, _ := strings.Cut(value, " ")
+				secrets = append(secrets, value, token)
+			}
+		}
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < ShortestSecret })
+}
+
+// MaskURL returns Submitter.url, or the URL of one request, as it may be shown.
+func (s *Submitter) MaskURL(u string) string {
+	secrets := s.urlSecrets()
+	// The longest goes first, so that a secret that holds another is masked whole.
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	head, tail := cutOrigin(u)
+	for _, secret := range secrets {
+		if len(secret) >= ShortestSecret {
+			tail = strings.ReplaceAll(tail, secret, hidden)
+		}
+	}
+	return MaskURL(head + tail)
+}
+
+// urlSecrets returns the URL's login, and what in its path and query came from a reference, has the
+// name of a secret or looks like a token.
+func (s *Submitter) urlSecrets() []string {
+	secrets := slices.Clone(s.URLReferences)
+	head, tail := cutOrigin(s.URL)
+	if u, err := url.Parse(head); err == nil {
+		password, _ := u.User.Password()
+		secrets = append(secrets, u.User.Username(), password)
+	}
+	// What a record fills in is no secret of the settings.
+	tail = placeholder.ReplaceAllString(tail, "&")
+	for _, parameter := range secretParameter.FindAllStringSubmatch(tail, -1) {
+		secrets = append(secrets, parameter[1])
+	}
+	for word := range strings.FieldsFuncSeq(tail, func(r rune) bool { return strings.ContainsRune("/?#&;=", r) }) {
+		if looksLikeToken(word) {
+			secrets = append(secrets, word)
+		}
+	}
+	return secrets
+}
+
+// looksLikeToken tells a generated text from the words, versions and dotted names of a URL.
+func looksLikeToken(word string) bool {
+	mixed := strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
+	return mixed && len(word) >= 8 || len(word) >= 20 && !strings.Contains(word, ".")
+}
+
+// assignURL adds to an assignment of Submitter.url what references have put into its path and query.
+func assignURL(a Assignment, t text) Assignment {
+	target := Submitter{URL: t.value}
+	_, tail := cutOrigin(t.value)
+	for _, reference := range t.references {
+		part := reference.value
+		switch wholeURL := strings.Contains(part, "://"); {
+		case strings.Contains(tail, part):
+		case !wholeURL:
+			_, part = cutOrigin("://" + part) // it starts in the host
+		case reference.shown == hidden:
+			_, part = cutOrigin(part)
+		default:
+			continue // a whole address is no secret just for standing in a variable
+		}
+		if part != "" && strings.Contains(tail, part) {
+			target.URLReferences = append(target.URLReferences, part)
+		}
+	}
+	a.Shown = target.MaskURL(t.shown)
+	a.apply = func(s *Settings) {
+		s.Submitter.URL = target.URL
+		s.Submitter.URLReferences = target.URLReferences
+	}
+	return a
+}

@@ -1,0 +1,63 @@
+package runtimeoverride
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mdmbatch/config"
+)
+
+// A source is what one file, one list of runtime.override.*, one job or one step sets. The order of
+// its lines says nothing about which host a login is for.
+type source struct {
+	layer       Layer
+	assignments []config.Assignment
+}
+
+// owners returns, for each source, the origin that its logins, headers and client certificate belong
+// to: that of the Submitter.url in force there, or else the next one that is set.
+func owners(sources []source) []string {
+	origins := make([]string, len(sources))
+	var inForce config.Settings
+	for i, s := range sources {
+		for _, a := range s.assignments {
+			if a.Key == config.KeyURL {
+				a.Apply(&inForce)
+			}
+		}
+		origins[i] = config.Origin(inForce.Submitter.URL)
+	}
+	for i := len(origins) - 2; i >= 0; i-- {
+		origins[i] = cmp.Or(origins[i], origins[i+1])
+	}
+	return origins
+}
+
+// layTrusted applies the administrator's sources, but for what belongs to another host than the last.
+func (r *Resolved) layTrusted(sources []source) {
+	origins := owners(sources)
+	target := origins[len(origins)-1]
+	// withheld holds the keys whose last value was for another host, and given those that have one for this.
+	var withheld []string
+	given := map[string]bool{}
+	for i, s := range sources {
+		for _, a := range s.assignments {
+			id := strings.ToLower(a.Key)
+			if !a.ForOneHost() || origins[i] == target {
+				r.lay(s.layer, a)
+				given[id] = true
+				continue
+			}
+			if given[id] || a.Shown == "" {
+				continue
+			}
+			a.Shown = fmt.Sprintf("(withheld: it belongs to %s)", origins[i])
+			r.note(s.layer, a)
+			withheld = append(withheld, a.Key)
+		}
+	}
+	slices.Sort(withheld)
+	r.Submitter.Withheld = slices.DeleteFunc(slices.Compact(withheld), func(key string) bool { return given[strings.ToLower(key)] })
+}
