@@ -16,6 +16,9 @@ type Progress struct {
 	Counts   task.Counts
 	Ledger   []byte
 	Failures []task.Failure
+	// Repeats holds the records that may have been applied and are to be sent again. Their rows are
+	// stored as queued, so they count as pending for as long as the task works.
+	Repeats []task.Failure
 	// Cleared holds the records that had a failure row and have now succeeded.
 	Cleared ledger.Set
 	// Captures holds captured values, by block.
@@ -38,6 +41,10 @@ func (r *Run) Commit(ctx context.Context, p *Progress) error {
 			return err
 		} else if n == 0 {
 			return t.checkRepeat(r.taskID, p)
+		}
+		// The outcome of a repeat may be in the same commit, and then replaces or clears its row.
+		if err := t.putRepeats(r.taskID, p.Step, p.Repeats); err != nil {
+			return err
 		}
 		if err := t.putFailures(r.taskID, p.Failures); err != nil {
 			return err
@@ -69,6 +76,24 @@ func (r *Run) Commit(ctx context.Context, p *Progress) error {
 	})
 }
 
+func (t *tx) putRepeats(taskID int64, step string, repeats []task.Failure) error {
+	if err := t.putFailures(taskID, repeats); err != nil {
+		return err
+	}
+	var records ledger.Set
+	for _, f := range repeats {
+		records.Add(f.RecordNo)
+	}
+	for _, some := range records {
+		err := t.exec(`UPDATE task_failure SET queued = TRUE WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4`,
+			taskID, step, some.First, some.Last)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checkRepeat makes sure that a commit which changed nothing is the one that is stored. Its caller
 // goes on to send what it reserves.
 func (t *tx) checkRepeat(taskID int64, p *Progress) error {
@@ -89,7 +114,7 @@ func (r *Run) Captures(ctx context.Context, step string, blockNo int64) ([][]byt
 	})
 }
 
-// RestoreDoubts puts back in doubt the records that a restart has queued and the run has not sent.
+// RestoreDoubts puts back in doubt the records that were queued to be sent again and have no outcome yet.
 // Left pending, they would read as never sent.
 func (r *Run) RestoreDoubts(ctx context.Context) error {
 	const queued = `task_id = $1 AND queued AND outcome = 'in doubt'`

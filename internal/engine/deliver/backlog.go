@@ -39,6 +39,17 @@ func (b *backlog) drained() bool {
 	return b.ended && len(b.delayed)+len(b.again)+len(b.window) == 0
 }
 
+// full reports whether so many records wait that no new one is taken.
+func (b *backlog) full() bool { return b.retrying.full() || b.order != nil && b.order.held.full() }
+
+// behindOthers counts the records that wait for their turn in Submitter.orderBy.
+func (b *backlog) behindOthers() int {
+	if b.order == nil {
+		return 0
+	}
+	return b.order.held.records
+}
+
 func (b *backlog) putBack(items []*item) { b.again = slices.Concat(items, b.again) }
 
 // delay has a copy of the record wait, so later changes to it are not seen.
@@ -48,16 +59,26 @@ func (b *backlog) delay(it *item, until time.Time) {
 }
 
 // next returns the record to reserve, or nil if there is none now.
-func (b *backlog) next(now time.Time) (it *item) {
+func (b *backlog) next(now time.Time) *item {
+	if b.s.traffic.lull.probeTurnedAway {
+		if it := b.nextInLine(); it != nil {
+			return it
+		}
+	}
 	if len(b.delayed) > 0 {
 		due := b.delayed[0].due
 		if !due.After(now) {
-			it = heap.Pop(&b.delayed).(*item)
+			it := heap.Pop(&b.delayed).(*item)
 			b.retrying.leave(it)
 			return it
 		}
 		b.s.wakeAt(due)
 	}
+	return b.nextInLine()
+}
+
+// nextInLine returns a record that has no wait, or nil.
+func (b *backlog) nextInLine() (it *item) {
 	if len(b.again) > 0 {
 		it = b.again[0]
 		b.again[0] = nil // or the slice would keep the record in memory
@@ -81,7 +102,7 @@ func (b *backlog) next(now time.Time) (it *item) {
 
 // pull returns the next new record that may be sent.
 func (b *backlog) pull() *item {
-	for len(b.fresh) > 0 && !b.retrying.full() && (b.order == nil || !b.order.held.full()) && b.s.halt == nil {
+	for len(b.fresh) > 0 && !b.full() && b.s.halt == nil {
 		it := &b.fresh[0]
 		b.fresh = b.fresh[1:]
 		switch {

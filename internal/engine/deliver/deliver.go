@@ -50,6 +50,8 @@ type sender struct {
 	live    plan.Live
 	backlog backlog
 	journal journal
+	gateway gateway
+	traffic traffic
 	// ready holds the records whose reservation is stored.
 	ready []*item
 	// halt is why nothing more is to be sent.
@@ -70,9 +72,11 @@ func Send(ctx, stop context.Context, d Delivery) error {
 	defer cancel()
 	s := &sender{Delivery: d, journal: newJournal(d.Run, d.Step, d.Settings.Submitter.Capture, d.Meter)}
 	s.backlog = newBacklog(s)
+	s.gateway.pinger, _ = d.Target.(submitter.Pinger)
 	s.setLive(plan.LiveOf(d.Settings))
 	s.pool = submitter.NewPool(d.Target, s.newRender)
 	defer s.pool.Close()
+	defer s.gateway.abandon(cancel)
 	defer s.journal.abandon(cancel)
 	defer s.journal.sampler.setInFlight(0)
 	defer s.logSize(true)
@@ -95,6 +99,7 @@ func (s *sender) loop(ctx, stop context.Context, batches <-chan batch) error {
 		s.wake = time.Time{}
 		s.checkOutage(now)
 		s.logSize(false)
+		s.ping(ctx, now)
 		s.dispatch(now)
 		s.journal.sampler.setInFlight(s.pool.InFlight())
 		s.commit(ctx, now)
@@ -117,6 +122,8 @@ func (s *sender) loop(ctx, stop context.Context, batches <-chan batch) error {
 				r = <-s.pool.Results()
 				s.settle(now, &r)
 			}
+		case answer := <-s.gateway.answer:
+			s.settlePing(time.Now(), answer)
 		case err := <-s.journal.done:
 			if err != nil {
 				return err
@@ -173,7 +180,7 @@ func (s *sender) wakeAt(t time.Time) {
 
 // dispatch starts as many reserved records as the pacer allows.
 func (s *sender) dispatch(now time.Time) {
-	if s.halt != nil || len(s.ready) == 0 {
+	if s.halt != nil || s.gateway.closed || len(s.ready) == 0 {
 		return
 	}
 	if !s.Owned(now) {

@@ -90,7 +90,7 @@ func (s *storm) runOnce() {
 		s.t.Fatalf("a clean end leaves %v open", l.Open)
 	}
 	for no, o := range s.outcomes() {
-		if n := s.applied[no]; o == task.RecordSucceeded && n == 0 || o == task.RecordFailed && n > 0 && !s.idempotent {
+		if n := s.applied[no]; o == task.RecordSucceeded && n == 0 || o == task.RecordFailed && n > 0 {
 			s.t.Fatalf("record %d is %s, and was applied %d times", no, o, n)
 		}
 	}

@@ -27,9 +27,12 @@ type item struct {
 	passedOver bool
 	probe      bool
 
-	refusals, retries int
-	due               time.Time
-	lane              *lane
+	// notApplied counts the attempts that were not applied, and retries those that Submitter.retries bounds.
+	notApplied, retries int
+	// refusals is nil until the target turns the record away.
+	refusals *refusals
+	due      time.Time
+	lane     *lane
 }
 
 // unsentOutcome is the outcome of a record that this run gives up without sending it.

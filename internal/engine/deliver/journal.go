@@ -52,7 +52,22 @@ func (j *journal) reserve(it *item) {
 }
 
 func (j *journal) giveBack(it *item) {
-	j.step.Ledger.GiveBack(it.No)
+	if it.requeued {
+		j.step.Ledger.Close(it.No)
+	} else {
+		j.step.Ledger.GiveBack(it.No)
+	}
+	j.dirty = true
+}
+
+// doubt notes that a record which is to be sent again may have been applied. Its queued failure row
+// outlives the run, and puts it in doubt if the task comes to rest first.
+func (j *journal) doubt(it *item, code, reason string) {
+	if it.doubted {
+		return
+	}
+	it.doubted, it.requeued = true, true
+	j.next.Repeats = append(j.next.Repeats, j.failure(it, task.RecordInDoubt, code, reason))
 	j.dirty = true
 }
 
@@ -83,12 +98,16 @@ func (j *journal) fail(it *item, o task.Outcome, code, reason string) {
 
 // note adds the failure row of a record that the ledger has settled.
 func (j *journal) note(it *item, o task.Outcome, code, reason string) {
+	j.next.Failures = append(j.next.Failures, j.failure(it, o, code, reason))
+	j.dirty = true
+}
+
+func (j *journal) failure(it *item, o task.Outcome, code, reason string) task.Failure {
 	it.Decode(&j.scratch)
-	j.next.Failures = append(j.next.Failures, task.Failure{
+	return task.Failure{
 		Step: j.step.Name, RecordNo: it.No, Line: it.Line, Outcome: o, Code: code, Reason: reason,
 		Record: j.step.Facts.Layout.Describe(j.scratch.Values), Pass: it.pass, Block: it.block,
-	})
-	j.dirty = true
+	}
 }
 
 func (j *journal) waitFor(what string) { j.next.WaitingFor, j.dirty = &what, true }

@@ -8,19 +8,22 @@ import (
 	"mdmbatch/internal/store/task"
 )
 
+const crashReason = "its node stopped after it was reserved and before its outcome was stored, so it may have been sent. Look it up in the target, then run `mdmbatch resolve`"
+
 // Recover closes the records that a dead run left open, and returns how many are now in doubt.
+// With an idempotent target there are none: they are queued to be sent again.
 func Recover(ctx context.Context, run *store.Run, step *store.Step, idempotent bool) (int64, error) {
 	if len(step.Ledger.Open) == 0 {
 		return 0, nil
 	}
-	inDoubt := step.Ledger.Recover(idempotent)
+	open := step.Ledger.Recover()
 	blocks, err := run.Blocks(ctx, step.Name)
 	if err != nil {
 		return 0, err
 	}
 	j := newJournal(run, step, nil, metrics.Meter{})
 	for _, b := range blocks {
-		if !inDoubt.Overlaps(b.Records()) {
+		if !open.Overlaps(b.Records()) {
 			continue
 		}
 		entries, err := run.Entries(ctx, step.Name, b)
@@ -32,11 +35,17 @@ func Recover(ctx context.Context, run *store.Run, step *store.Step, idempotent b
 			return 0, err
 		}
 		for _, e := range entries {
-			if inDoubt.Has(e.No) {
-				j.note(&item{Entry: e, block: b.No, pass: max(1, earlier[e.No].Pass)}, task.RecordInDoubt, "CRASH",
-					"its node stopped after it was reserved and before its outcome was stored, so it may have been sent. Look it up in the target, then run `mdmbatch resolve`")
+			if !open.Has(e.No) {
+				continue
+			}
+			it := &item{Entry: e, block: b.No, pass: max(1, earlier[e.No].Pass)}
+			if idempotent {
+				j.doubt(it, "CRASH", crashReason)
+			} else {
+				j.fail(it, task.RecordInDoubt, "CRASH", crashReason)
 			}
 		}
 	}
-	return inDoubt.Len(), run.Commit(ctx, j.take())
+	progress := j.take()
+	return int64(len(progress.Failures)), run.Commit(ctx, progress)
 }

@@ -45,10 +45,7 @@ func (s *sender) settle(now time.Time, r *submitter.Result[*item]) {
 		return
 	}
 	s.journal.sampler.observe(r.Took)
-	s.pacer.Observe(now, submitter.Attempt{
-		Category: reply.Category, RetryAfter: reply.RetryAfter, Took: r.Took, Probe: it.probe, Others: s.pool.InFlight(),
-	})
-	s.notePause(now, reply)
+	s.observe(now, r)
 	switch reply.Category {
 	case submitter.Succeeded:
 		s.streak.failed, s.streak.probes = 0, 0
@@ -57,34 +54,67 @@ func (s *sender) settle(now time.Time, r *submitter.Result[*item]) {
 	case submitter.Failed:
 		s.streak.probes = 0
 		retriable := slices.ContainsFunc(reply.Codes, func(code string) bool { return slices.Contains(settings.RetryReasons, code) })
-		if !retriable || !s.retry(now, it) {
-			s.fail(it, task.RecordFailed, reply.Code(), reply.Reason)
+		if retriable && it.retries < settings.Retries {
+			s.retry(now, it)
+		} else {
+			s.failRefused(it, reply.Code(), reply.Reason)
 			s.checkStreak(reply.Code())
 		}
 	case submitter.NotApplied:
-		it.refusals++
-		s.journal.giveBack(it)
-		s.backlog.delay(it, now.Add(max(reply.RetryAfter, submitter.Backoff(it.refusals))))
+		s.sendLater(now, it, reply)
 	case submitter.Misconfigured:
 		s.journal.giveBack(it)
 		s.stopFor(errors.New(reply.Reason))
 	case submitter.InDoubt:
-		if !settings.Idempotent || !s.retry(now, it) {
+		if settings.Idempotent && it.retries < settings.Retries {
+			s.journal.doubt(it, reply.Code(), reply.Reason)
+			s.retry(now, it)
+		} else {
 			s.fail(it, task.RecordInDoubt, reply.Code(), reply.Reason)
 			s.checkProbes(it, reply.Code())
 		}
 	}
 }
 
-// retry has a record sent again after a while, unless its retries are used up.
-func (s *sender) retry(now time.Time, it *item) bool {
-	if it.retries >= s.Settings.Submitter.Retries {
-		return false
+// observe learns from a result how the target is.
+func (s *sender) observe(now time.Time, r *submitter.Result[*item]) {
+	it, reply := r.Job, &r.Reply
+	attempt := submitter.Attempt{
+		Category: reply.Category, RetryAfter: reply.RetryAfter, Took: r.Took, Probe: it.probe, Others: s.pool.InFlight(),
 	}
+	switch reply.Category {
+	case submitter.Succeeded, submitter.Failed:
+		s.traffic.noteTaken()
+	case submitter.NotApplied:
+		s.noteRefusal(now, it, reply)
+		if s.traffic.lull.leftOvers {
+			// The pacer takes a lone refusal for an outage. These records have waits of their own.
+			attempt.Others = max(attempt.Others, 1)
+		}
+	case submitter.InDoubt:
+		if submitter.GatewayDown(reply.Status) {
+			attempt.RetryAfter = s.noteGatewayError(it, reply)
+		}
+	case submitter.Misconfigured:
+	}
+	s.pacer.Observe(now, attempt)
+	s.notePause(now, reply)
+}
+
+// failRefused settles a record whose last request was refused. That says nothing of an earlier request,
+// and may even be its result, as when the target reports a duplicate.
+func (s *sender) failRefused(it *item, code, reason string) {
+	if it.doubted {
+		reason = "an earlier request may have been applied: look the record up in the target, then use resolve. Its repeat was refused: " + reason
+	}
+	s.fail(it, it.unsentOutcome(), code, reason)
+}
+
+// retry has a record sent again after a while.
+func (s *sender) retry(now time.Time, it *item) {
 	it.retries++
 	s.journal.giveBack(it)
 	s.backlog.delay(it, now.Add(submitter.Backoff(it.retries)))
-	return true
 }
 
 func (s *sender) fail(it *item, o task.Outcome, code, reason string) {
@@ -146,9 +176,12 @@ func (s *sender) notePause(now time.Time, reply *submitter.Reply) {
 	switch _, down := s.pacer.Down(now); {
 	case down && s.paused == "":
 		s.paused = reply.Reason
-		s.journal.waitFor("the target: " + reply.Reason)
+		if reply.Category == submitter.InDoubt {
+			s.paused = "it gave no clear reply (" + reply.Code() + ")" // That reason may quote the record.
+		}
+		s.journal.waitFor("the target: " + s.paused)
 		s.Log.Warn("the target is not taking requests; pausing and probing", logging.Event("target.paused"),
-			zap.String("reason_code", reply.Code()), zap.String("reason", reply.Reason))
+			zap.String("reason_code", reply.Code()), zap.String("reason", s.paused))
 	case !down && s.paused != "":
 		s.paused, s.announced = "", false
 		s.journal.waitFor("")
@@ -158,6 +191,9 @@ func (s *sender) notePause(now time.Time, reply *submitter.Reply) {
 
 func (s *sender) checkOutage(now time.Time) {
 	lasted, down := s.pacer.Down(now)
+	if down && s.traffic.lull.leftOvers && s.pacer.Limit(now) > 0 {
+		return // The records that remain will soon have outcomes of their own.
+	}
 	if down && !s.announced && lasted >= outageAfter && s.pool.InFlight() == 0 && now.Before(s.pacer.HoldUntil()) {
 		s.announced, s.journal.next.Outage = true, true
 		s.journal.waitFor("the target: " + s.paused)

@@ -32,7 +32,7 @@ func ahead(limit int, latency, commitTime time.Duration) int {
 func (s *sender) room(now time.Time) int {
 	limit, inFlight, ready := s.pacer.Limit(now), s.pool.InFlight(), len(s.ready)
 	switch {
-	case s.halt != nil:
+	case s.halt != nil || s.gateway.closed:
 		return -ready
 	case limit == 0:
 		s.wakeAt(s.pacer.HoldUntil())

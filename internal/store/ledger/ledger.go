@@ -3,8 +3,6 @@
 package ledger
 
 import (
-	"slices"
-
 	"mdmbatch/internal/store/task"
 )
 
@@ -43,6 +41,10 @@ func (l *Ledger) GiveBack(no int64) {
 	l.Unsent.Add(no)
 }
 
+// Close closes an open record that its queued failure row keeps pending. In Unsent it would be sent
+// again even after an operator has resolved that row.
+func (l *Ledger) Close(no int64) { l.Open.Remove(no) }
+
 // Settle gives a pending record its outcome.
 func (l *Ledger) Settle(no int64, o task.Outcome) {
 	l.Open.Remove(no)
@@ -50,20 +52,11 @@ func (l *Ledger) Settle(no int64, o task.Outcome) {
 	l.Move(task.RecordPending, o, 1)
 }
 
-// Recover closes what a dead run left open, and returns the records that are now in doubt. With an
-// idempotent target there are none: they are sent again.
-func (l *Ledger) Recover(idempotent bool) (inDoubt Set) {
-	open := slices.Clone(l.Open)
-	for no := range open.All() {
-		if idempotent {
-			l.GiveBack(no)
-		} else {
-			l.Settle(no, task.RecordInDoubt)
-		}
-	}
-	if idempotent {
-		return nil
-	}
+// Recover closes what a dead run left open, and returns those records. They may have been sent, and are
+// still counted as pending: the caller settles them, or queues their failure rows.
+func (l *Ledger) Recover() Set {
+	open := l.Open
+	l.Open = nil
 	return open
 }
 

@@ -53,29 +53,30 @@ func (w *world) commit(t *rapid.T) {
 	}
 }
 
-func (w *world) crash(t *rapid.T, idempotent bool) {
+func (w *world) crash(t *rapid.T) {
 	l, err := Decode(w.storedCounts, w.storedSets)
 	if err != nil {
 		t.Fatal(err)
 	}
 	w.ledger, w.outcomes, w.reserved, w.ready, w.flying = l, maps.Clone(w.storedOutcomes), nil, nil, nil
-	for no := range w.ledger.Recover(idempotent).All() {
+	for no := range w.ledger.Recover().All() {
+		w.ledger.Settle(no, task.RecordInDoubt)
 		w.outcomes[no] = task.RecordInDoubt
 	}
 	w.commit(t)
 	for no := range w.applied {
-		if o := w.outcomes[no]; !idempotent && o != task.RecordSucceeded && o != task.RecordInDoubt {
+		if o := w.outcomes[no]; o != task.RecordSucceeded && o != task.RecordInDoubt {
 			t.Fatalf("record %d was applied, and is %q", no, o)
 		}
 	}
-	if len(w.ledger.Open) > 0 || idempotent && w.ledger.InDoubt > 0 {
+	if len(w.ledger.Open) > 0 {
 		t.Fatalf("after recovery: %+v", w.ledger)
 	}
 }
 
 func TestLedgerAgainstAModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		total, idempotent := rapid.Int64Range(0, 20).Draw(t, "total"), rapid.Bool().Draw(t, "idempotent")
+		total := rapid.Int64Range(0, 20).Draw(t, "total")
 		w := &world{ledger: Start(task.Counts{Total: total, Pending: total}), outcomes: map[int64]task.Outcome{}, applied: map[int64]int{}}
 		settle := func(no int64, o task.Outcome) {
 			w.ledger.Settle(no, o)
@@ -91,7 +92,7 @@ func TestLedgerAgainstAModel(t *testing.T) {
 			},
 			"send": func(t *rapid.T) {
 				no := take(t, &w.ready)
-				if w.applied[no]++; w.applied[no] > 1 && !idempotent {
+				if w.applied[no]++; w.applied[no] > 1 {
 					t.Fatalf("record %d is sent twice", no)
 				}
 				w.flying = append(w.flying, no)
@@ -100,9 +101,9 @@ func TestLedgerAgainstAModel(t *testing.T) {
 			"refuse":    func(t *rapid.T) { settle(take(t, &w.ready), task.RecordFailed) },
 			"give back": func(t *rapid.T) { w.ledger.GiveBack(take(t, &w.ready)) },
 			"commit":    w.commit,
-			"crash":     func(t *rapid.T) { w.crash(t, idempotent) },
+			"crash":     w.crash,
 		})
-		w.crash(t, idempotent)
+		w.crash(t)
 	})
 }
 

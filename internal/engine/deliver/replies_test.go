@@ -1,0 +1,154 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
+	"mdmbatch/submitter"
+)
+
+func answered(c submitter.Category, status int) submitter.Reply {
+	r := reply(c, fmt.Sprint("HTTP_", status))
+	r.Status = status
+	return r
+}
+
+func (r *rig) wantCounts(want task.Counts) {
+	r.t.Helper()
+	r.outcomes()
+	if got := r.step().Ledger.Counts; got != want {
+		r.t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestNoAnswerToARepeatClearsTheDoubt(t *testing.T) {
+	for name, second := range map[string]submitter.Reply{
+		"409": answered(submitter.Failed, 409), "401": answered(submitter.Misconfigured, 401),
+		"429": answered(submitter.NotApplied, 429), "no connection": reply(submitter.NotApplied, "UNREACHABLE"),
+	} {
+		for _, crash := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, " crash=", crash), func(t *testing.T) {
+				t.Parallel()
+				r := newRig(t, 1, 0, "Submitter.idempotent=true", "Submitter.outageLimit=1ms")
+				firstRun, kill := context.WithCancel(t.Context())
+				defer kill()
+				r.answer = func(int64, string) submitter.Reply {
+					r.answer = func(int64, string) submitter.Reply { return second }
+					if crash {
+						kill()
+					}
+					return reply(submitter.InDoubt, "TIMEOUT")
+				}
+				_ = r.send(firstRun, firstRun) // Some of these replies fail the task.
+				r.takeOver()
+				_ = r.send(t.Context(), t.Context())
+				r.must(r.run.RestoreDoubts(t.Context()))
+				r.wantCounts(task.Counts{Total: 1, InDoubt: 1})
+				if groups, err := r.run.FailureGroups(t.Context()); err != nil || len(groups) != 1 || groups[0].Count != 1 {
+					t.Errorf("the tally is %+v (%v)", groups, err)
+				}
+			})
+		}
+	}
+}
+
+func TestAResolvedRecordIsNotSentAfterItsRepeatWasGivenUp(t *testing.T) {
+	r := newRig(t, 2, 0, "Submitter.idempotent=true", "Submitter.number=1")
+	stop, interrupt := context.WithCancelCause(t.Context())
+	r.answer = func(int64, string) submitter.Reply {
+		interrupt(errStopped)
+		return reply(submitter.InDoubt, "TIMEOUT")
+	}
+	if err := r.send(t.Context(), stop); !errors.Is(err, errStopped) {
+		t.Fatal(err)
+	}
+	r.must(r.run.RestoreDoubts(t.Context()))
+	_, err := r.store.Steer(t.Context(), r.id, func(s *store.Steering) error {
+		_, err := s.Resolve(s.Steps[0], ledger.Range{First: 1, Last: 1}, task.RecordSucceeded)
+		return errors.Join(err, s.SaveStep(s.Steps[0]))
+	})
+	r.must(err)
+	r.answer = func(no int64, _ string) submitter.Reply {
+		if no == 1 {
+			t.Error("the resolved record is sent again")
+		}
+		return success(no)
+	}
+	r.must(r.send(t.Context(), t.Context()))
+}
+
+func TestRecordsThatAreAlwaysTurnedAwayFail(t *testing.T) {
+	for name, c := range map[string]struct {
+		settings string
+		unwanted func(no int64) bool
+	}{
+		"the first":     {"", func(no int64) bool { return no <= 5 }},
+		"the last":      {"", func(no int64) bool { return no > 295 }},
+		"spread":        {"", func(no int64) bool { return no%60 == 0 }},
+		"one at a time": {"Submitter.number=1", func(no int64) bool { return no%60 == 0 }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, 300, 0, "Submitter.outageLimit=5s", c.settings)
+			r.answer = func(no int64, _ string) submitter.Reply {
+				if c.unwanted(no) {
+					return answered(submitter.NotApplied, 429)
+				}
+				return success(no)
+			}
+			r.must(r.send(t.Context(), t.Context()))
+			r.wantCounts(task.Counts{Total: 300, Succeeded: 295, Failed: 5})
+		})
+	}
+}
+
+func TestATargetThatTurnsAllAwayFailsNoRecord(t *testing.T) {
+	for _, settings := range []string{"", "Submitter.orderBy=G"} {
+		t.Run(settings, func(t *testing.T) {
+			t.Parallel()
+			r, quota := newRig(t, 100, 0, "Submitter.outageLimit=1s", settings), 80
+			r.answer = func(no int64, _ string) submitter.Reply {
+				if quota--; quota < 0 {
+					return answered(submitter.NotApplied, 429)
+				}
+				return success(no)
+			}
+			if err := r.send(t.Context(), t.Context()); !strings.Contains(fmt.Sprint(err), "outageLimit") {
+				t.Errorf("got the error %v", err)
+			}
+			r.wantCounts(task.Counts{Total: 100, Succeeded: 80, Pending: 20})
+		})
+	}
+}
+
+func TestAThrottledTargetFailsNoRecord(t *testing.T) {
+	t.Parallel()
+	r, requests := newRig(t, 100, 0), 0
+	r.answer = func(no int64, _ string) submitter.Reply {
+		if requests++; requests%4 == 0 {
+			return answered(submitter.NotApplied, 429)
+		}
+		return success(no)
+	}
+	r.must(r.send(t.Context(), t.Context()))
+	r.wantCounts(task.Counts{Total: 100, Succeeded: 100})
+}
+
+func TestASubmitterThatCannotPingIsProbedWithRecords(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 20, 0, "Submitter.number=1")
+	r.answer = func(no int64, _ string) submitter.Reply {
+		if no <= 3 {
+			return answered(submitter.InDoubt, 502)
+		}
+		return success(no)
+	}
+	r.must(r.send(t.Context(), t.Context()))
+	r.wantCounts(task.Counts{Total: 20, Succeeded: 17, InDoubt: 3})
+}
