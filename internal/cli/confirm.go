@@ -21,7 +21,7 @@ read then, even if the file has changed since. Your name is recorded in confirme
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) error {
 		interrupt, stop := interruptible(ctx)
 		defer stop()
-		t, err := o.Confirm(ctx, id, ops.UserName())
+		t, err := o.Confirm(ctx, id)
 		if err != nil {
 			return err
 		}

@@ -71,7 +71,14 @@ func (a *app) showTask(ctx context.Context, o *ops.Ops, id int64, f statusFlags)
 		}
 		return cmp.Or(a.showResult(ctx, o, t), exitFor(t))
 	}
-	if err := a.showResult(ctx, o, t); err != nil || a.json {
+	full, err := o.WithActions(ctx, t)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(full)
+	}
+	if err := a.showResult(ctx, o, t); err != nil {
 		return err
 	}
 	rows := table{{"Process", t.ProcessID}, {"Priority", plain(int64(t.Priority))}, {"Created by", t.CreatedBy}, {"Due", clock(t.DueAt)}}
@@ -86,7 +93,23 @@ func (a *app) showTask(ctx context.Context, o *ops.Ops, id int64, f statusFlags)
 	}
 	a.printf("\n")
 	a.printTable("", rows)
+	a.printActions(full.Actions)
 	return nil
+}
+
+func (a *app) printActions(actions []task.Action) {
+	if len(actions) == 0 {
+		return
+	}
+	var rows table
+	for _, action := range actions {
+		rows.add(clock(action.At), action.Summary())
+		for _, records := range action.Records {
+			rows.add("", "  "+records.Summary())
+		}
+	}
+	a.printf("\nActions:\n")
+	a.printTable("  ", rows)
 }
 
 func (a *app) watchTask(ctx context.Context, o *ops.Ops, id int64) (task.Task, error) {

@@ -23,6 +23,10 @@ func (o *Ops) Activity(ctx context.Context, id int64, follow bool, each func(lin
 		if err != nil {
 			return err
 		}
+		// With no daemon, nobody has yet logged what was done by SQL.
+		if err := o.logActions(ctx); err != nil {
+			return err
+		}
 		offset, err = readActivity(logging.ActivityPath(o.Config().Settings.Home, t.ProcessID), offset, id, each)
 		if err != nil || !follow || wasAtRest && t.AtRest() {
 			return err

@@ -106,6 +106,7 @@ func (o *Ops) runNode(ctx context.Context, logs *logging.Logs, only int64) error
 		Duties: []cluster.Duty{
 			func(ctx context.Context, _ cluster.Daemon) { o.followJobs(ctx, current, logs) },
 			func(ctx context.Context, d cluster.Daemon) { o.keepSchedules(ctx, d, logs) },
+			func(ctx context.Context, _ cluster.Daemon) { o.followActions(ctx, logs) },
 			o.watchFolders(current, logs),
 		},
 	})

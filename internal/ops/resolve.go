@@ -29,7 +29,8 @@ func (o *Ops) Resolve(ctx context.Context, id int64, r Resolution) (resolved int
 	if r.As != task.RecordSucceeded && r.As != task.RecordFailed {
 		return 0, WrongCall("a record is resolved as succeeded or as failed, not as %q", r.As)
 	}
-	_, err = o.Store.Steer(ctx, id, func(s *store.Steering) error {
+	detail := describeChoice([]string{"as " + string(r.As)}, r.File, r.Step)
+	_, err = o.act(ctx, id, task.Resolve, detail, func(s *store.Steering) error {
 		started := slices.IndexFunc(s.Steps, func(step *store.Step) bool { return step.Facts.Command == store.CommandStarted })
 		if s.Task.InDoubt == 0 && started < 0 {
 			return fmt.Errorf("task %d has no record in doubt", id)

@@ -31,6 +31,31 @@ type Restart struct {
 	Step string
 }
 
+// describe says what was asked for, for the task's actions.
+func (r Restart) describe() string {
+	var parts []string
+	if r.Failed {
+		parts = append(parts, "failed")
+	}
+	if r.InDoubt {
+		parts = append(parts, "in doubt")
+	}
+	if len(r.Blocks) > 0 {
+		parts = append(parts, "blocks "+r.Blocks.Format())
+	}
+	return describeChoice(parts, r.File, r.Step)
+}
+
+func describeChoice(parts []string, file, step string) string {
+	if file != "" {
+		parts = append(parts, "file "+filepath.Base(file))
+	}
+	if step != "" {
+		parts = append(parts, "step "+step)
+	}
+	return strings.Join(parts, ", ")
+}
+
 // Restarted is a task that is New again.
 type Restarted struct {
 	Task task.Task
@@ -46,7 +71,7 @@ func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted,
 	if err != nil {
 		return done, err
 	}
-	done.Task, err = o.Store.Steer(ctx, id, func(s *store.Steering) error {
+	done.Task, err = o.act(ctx, id, task.Restart, r.describe(), func(s *store.Steering) error {
 		t := s.Task
 		if !daemon && t.Active && t.Status.WantsWork() && !r.Failed && !r.InDoubt {
 			return nil // a kill has cut it short; all that it needs is a node, such as Wait's

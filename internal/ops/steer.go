@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mdmbatch/config"
 	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
@@ -15,7 +16,7 @@ import (
 
 // Stop has a task finish the requests in flight and stop. One that is stopping or stopped stays so.
 func (o *Ops) Stop(ctx context.Context, id int64) (task.Task, error) {
-	return o.Store.Steer(ctx, id, func(s *store.Steering) error {
+	return o.act(ctx, id, task.Stop, "", func(s *store.Steering) error {
 		switch status := s.Task.Status; {
 		case status == task.Stopping || status == task.Stopped:
 			return nil
@@ -31,7 +32,7 @@ func (o *Ops) Stop(ctx context.Context, id int64) (task.Task, error) {
 
 // Cancel ends a task for good, and the rest of its chain with it.
 func (o *Ops) Cancel(ctx context.Context, id int64) (task.Task, error) {
-	return o.Store.Steer(ctx, id, func(s *store.Steering) error {
+	return o.act(ctx, id, task.Cancel, "", func(s *store.Steering) error {
 		if !task.User.May(s.Task.Status, task.Terminated) {
 			return fmt.Errorf("task %d is %s, so there is nothing to cancel", id, s.Task.Status)
 		}
@@ -40,13 +41,13 @@ func (o *Ops) Cancel(ctx context.Context, id int64) (task.Task, error) {
 }
 
 // Confirm lets a Validated task deliver its records, and notes who said so.
-func (o *Ops) Confirm(ctx context.Context, id int64, by string) (task.Task, error) {
+func (o *Ops) Confirm(ctx context.Context, id int64) (task.Task, error) {
 	defer cluster.Wake(ctx, o.Store)
-	return o.Store.Steer(ctx, id, func(s *store.Steering) error {
+	return o.act(ctx, id, task.Confirm, "", func(s *store.Steering) error {
 		if s.Task.Status != task.Validated {
 			return fmt.Errorf("task %d is %s, and only one that is %s can be confirmed", id, s.Task.Status, task.Validated)
 		}
-		return s.Confirm(by)
+		return s.Confirm(operatorOf(ctx).Who)
 	})
 }
 
@@ -56,7 +57,7 @@ type BadSetting struct{ error }
 // Set changes settings of one task, with the rights of its RuntimeOverride. A running task follows
 // the live ones; the others count from its next run.
 func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair) (task.Task, error) {
-	return o.Store.Steer(ctx, id, func(s *store.Steering) error {
+	return o.act(ctx, id, task.Set, describeSettings(changes), func(s *store.Steering) error {
 		if status := s.Task.Status; status == task.Completed || status == task.Terminated {
 			return fmt.Errorf("task %d is %s and will not run again, so no setting can affect it", id, status)
 		}
@@ -77,4 +78,18 @@ func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair)
 		}
 		return s.SetOverrides(s.Overrides)
 	})
+}
+
+// describeSettings returns the changes with their secrets masked.
+func describeSettings(changes []runtimeoverride.Pair) string {
+	var shown []string
+	for _, change := range changes {
+		// Set refuses a change that has a fault, or takes it for one of IBM's keys that mean nothing here.
+		if a, err := config.FromTaskRow(change, "set"); err == nil {
+			shown = append(shown, a.Key+"="+a.Shown)
+		} else {
+			shown = append(shown, change.Name)
+		}
+	}
+	return strings.Join(shown, ", ")
 }

@@ -168,6 +168,12 @@ func (t *tx) start(id int64, status task.Status, node string) error {
 		started_at = coalesce(started_at, {now}), updated_at = {now}, ended_at = NULL WHERE task_id = $1`, id, status, node)
 }
 
+// cancel is mdmbatch's own cancelling of a task that is New. The caller has locked the task.
 func (t *tx) cancel(id int64, reason string) error {
+	err := t.exec(`INSERT INTO task_action (task_id, who, via, verb, detail)
+		SELECT task_id, '', $2, $3, '' FROM taskinstance WHERE task_id = $1 AND status = 'New'`, id, task.ViaEngine, task.Cancel)
+	if err != nil {
+		return err
+	}
 	return t.exec(`UPDATE taskinstance SET status = 'Terminated', reason = $2 WHERE task_id = $1 AND status = 'New'`, id, storable(reason, maxReason))
 }

@@ -16,13 +16,16 @@ type Steering struct {
 	Steps   []*Step
 	t       *tx
 	touched map[stepOutcome]ledger.Range
+	// actionID is the row that Record has stored, and effects holds the records that belong to it.
+	actionID int64
+	effects  map[stepEffect]*ledger.Set
 }
 
 // Steer locks a task and lets fn change it. Counts that fn moves in Steps are stored with it; that is
 // safe only while the task is at rest.
 func (s *Store) Steer(ctx context.Context, id int64, fn func(*Steering) error) (after task.Task, err error) {
 	err = s.write(ctx, func(t *tx) (err error) {
-		st := &Steering{t: t, touched: map[stepOutcome]ledger.Range{}}
+		st := &Steering{t: t, touched: map[stepOutcome]ledger.Range{}, effects: map[stepEffect]*ledger.Set{}}
 		if err := t.lockTask(id); err != nil {
 			return err
 		}
@@ -42,6 +45,9 @@ func (s *Store) Steer(ctx context.Context, id int64, fn func(*Steering) error) (
 			return err
 		}
 		if err := st.retally(); err != nil {
+			return err
+		}
+		if err := st.saveEffects(); err != nil {
 			return err
 		}
 		after, err = t.task(id)
@@ -100,24 +106,25 @@ func (s *Steering) SaveStep(step *Step) error {
 // there are. A failed record joins the step's pass. One in doubt keeps its pass and so its
 // Idempotency-Key. What Stage rejected stays as it is.
 func (s *Steering) Queue(step *Step, records ledger.Range, o task.Outcome) (int64, error) {
-	n, err := s.t.count(`UPDATE task_failure SET queued = TRUE, pass = CASE outcome WHEN 'failed' THEN $6 ELSE pass END
-		WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4 AND outcome = $5 AND pass > 0 AND NOT queued`,
-		s.Task.ID, step.Name, records.First, records.Last, o, step.Pass)
-	s.touch(step, o, records)
+	effect := task.RestartedFailed
+	if o == task.RecordInDoubt {
+		effect = task.RestartedInDoubt
+	}
+	n, err := s.changeFailures(step, records, o, effect,
+		`UPDATE task_failure SET queued = TRUE, pass = CASE outcome WHEN 'failed' THEN $6 ELSE pass END`, step.Pass)
 	step.Ledger.Move(o, task.RecordPending, n)
 	return n, err
 }
 
 // Resolve gives the records of a range that are in doubt an outcome, and returns how many there are.
 func (s *Steering) Resolve(step *Step, records ledger.Range, as task.Outcome) (int64, error) {
-	const inDoubt = ` WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4 AND outcome = 'in doubt' AND NOT queued`
-	statement := `DELETE FROM task_failure` + inDoubt
+	effect, statement := task.ResolvedSucceeded, `DELETE FROM task_failure`
 	if as == task.RecordFailed {
+		effect = task.ResolvedFailed
 		statement = `UPDATE task_failure SET outcome = 'failed', reason_code = 'RESOLVED',
-			reason = 'an operator found that it was not applied. It was in doubt: ' || reason` + inDoubt
+			reason = 'an operator found that it was not applied. It was in doubt: ' || reason`
 	}
-	n, err := s.t.count(statement, s.Task.ID, step.Name, records.First, records.Last)
-	s.touch(step, task.RecordInDoubt, records)
+	n, err := s.changeFailures(step, records, task.RecordInDoubt, effect, statement)
 	step.Ledger.Move(task.RecordInDoubt, as, n)
 	return n, err
 }
@@ -135,11 +142,15 @@ func (s *Steering) Block(step *Step, b Block) ([]block.Entry, map[int64]task.Fai
 	return entries, failures, err
 }
 
-// Correct replaces the records of a block, and the failure rows of those that changed.
-func (s *Steering) Correct(step *Step, b Block, entries []block.Entry, failures []task.Failure) error {
+// Correct replaces the records of a block, and the failure rows of those that were checked anew. corrected
+// holds those whose values an operator has changed.
+func (s *Steering) Correct(step *Step, b Block, entries []block.Entry, corrected ledger.Set, failures []task.Failure) error {
 	err := s.t.exec(`UPDATE task_block SET data = $4 WHERE task_id = $1 AND step = $2 AND block_no = $3`, s.Task.ID, step.Name, b.No, block.Pack(entries))
 	if err != nil {
 		return err
+	}
+	for no := range corrected.All() {
+		s.affected(step, task.Corrected).Add(no)
 	}
 	s.touch(step, task.RecordFailed, b.Records())
 	s.touch(step, task.RecordInDoubt, b.Records())

@@ -98,7 +98,11 @@ func (c *call) apiTask() error {
 	if err != nil {
 		return err
 	}
-	return c.json(http.StatusOK, t)
+	full, err := c.ops.WithActions(c.ctx, t)
+	if err != nil {
+		return err
+	}
+	return c.json(http.StatusOK, full)
 }
 
 func (c *call) apiSubmit() error {

@@ -78,6 +78,7 @@ type taskOverview struct {
 	InFlight int
 	Trails   []trail
 	Reasons  []ops.FailureGroup
+	Actions  []task.Action
 	// Reviews is set for a Validated task, if the user may see its records.
 	Reviews []review
 }
@@ -102,6 +103,9 @@ func (c *call) taskPage() (err error) {
 		p.Reasons, err = c.failures(p.ID, ops.FailureQuery{})
 	}
 	if err := cmp.Or(err, samplesErr, ratesErr, blocksErr); err != nil {
+		return err
+	}
+	if p.Actions, err = c.ops.Store.Actions(c.ctx, p.ID); err != nil {
 		return err
 	}
 	job, _ := c.ops.Job(c.ctx, p.Name) // without its job file, a task still has the steps that it ran

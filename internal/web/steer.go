@@ -23,7 +23,7 @@ type steering struct {
 var steerings = []steering{
 	{"stop", operators, func(c *call, t task.Task) (task.Task, error) { return c.ops.Stop(c.ctx, t.ID) }},
 	{"cancel", senders, (*call).cancel},
-	{"confirm", senders, func(c *call, t task.Task) (task.Task, error) { return c.ops.Confirm(c.ctx, t.ID, c.user.Name) }},
+	{"confirm", senders, func(c *call, t task.Task) (task.Task, error) { return c.ops.Confirm(c.ctx, t.ID) }},
 	{"restart", operators, (*call).restart},
 	{"resolve", operators, (*call).resolve},
 	{"set", operators, (*call).set},
@@ -34,6 +34,11 @@ func (c *call) steer(s steering) (task.Task, error) {
 	if err != nil {
 		return t, err
 	}
+	by := task.Operator{Who: c.user.Name, Via: task.ViaConsole}
+	if c.isAPI() {
+		by.Via = task.ViaAPI
+	}
+	c.ctx = ops.As(c.ctx, by)
 	return s.do(c, t)
 }
 

@@ -157,7 +157,7 @@ func (f *Fix) applyBlock(name string, b store.Block, fixes []record.Record) erro
 		return err
 	}
 	var changed []task.Failure
-	var queue ledger.Set
+	var queue, corrected ledger.Set
 	for i := range fixes {
 		no := fixes[i].No
 		failure, ok := failures[no]
@@ -173,6 +173,9 @@ func (f *Fix) applyBlock(name string, b store.Block, fixes []record.Record) erro
 		if entry.State == block.Broken && !edited {
 			f.Rejected++
 			continue
+		}
+		if edited {
+			corrected.Add(no)
 		}
 		rec := record.Record{No: no}
 		state, reject, err := f.checker.next(func(row *record.Record) error {
@@ -198,7 +201,7 @@ func (f *Fix) applyBlock(name string, b store.Block, fixes []record.Record) erro
 			queue.Add(no)
 		}
 	}
-	if err := f.Task.Correct(f.Step, b, entries, changed); err != nil {
+	if err := f.Task.Correct(f.Step, b, entries, corrected, changed); err != nil {
 		return err
 	}
 	for _, records := range queue {
