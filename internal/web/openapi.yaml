@@ -270,6 +270,23 @@ components:
         is_ticket: {type: boolean}
         schedule_id: {type: integer, description: Absent unless a schedule made it.}
         output: {type: string, description: The folder of its files on the server.}
+        actions: {type: array, items: {$ref: '#/components/schemas/Action'}, description: 'Who did what to it, oldest first. Only getTask gives them.'}
+    Action:
+      type: object
+      properties:
+        at: {type: string, format: date-time}
+        who: {type: string, description: Empty for SQL on SQLite and for mdmbatch itself.}
+        via: {type: string, enum: [command line, API, console, SQL, mdmbatch]}
+        verb: {type: string, description: 'Such as stop, cancel, confirm, set, restart or resolve.'}
+        detail: {type: string, description: What was asked for.}
+        records: {type: array, items: {$ref: '#/components/schemas/ActionRecords'}}
+    ActionRecords:
+      type: object
+      properties:
+        step: {type: string}
+        effect: {type: string, enum: [corrected, restarted after failing, restarted in doubt, resolved as succeeded, resolved as failed]}
+        count: {type: integer}
+        numbers: {type: string, description: 'The record numbers, such as 3,7-9.'}
     TaskRequest:
       type: object
       required: [task_name]

@@ -54,7 +54,8 @@ func TestOpenAPIHasTheRoutesAndTheirRoles(t *testing.T) {
 func TestOpenAPIHasTheFields(t *testing.T) {
 	components := described(t).Components
 	types := map[string]any{
-		"Task": task.Task{}, "TaskRequest": taskRequest{}, "RestartRequest": restartRequest{}, "ResolveRequest": resolveRequest{},
+		"Task": ops.TaskWithActions{}, "Action": task.Action{}, "ActionRecords": task.ActionRecords{},
+		"TaskRequest": taskRequest{}, "RestartRequest": restartRequest{}, "ResolveRequest": resolveRequest{},
 		"SetRequest": setRequest{}, "FailureGroup": ops.FailureGroup{}, "Failure": task.Failure{}, "File": ops.TaskFile{}, "Error": apiError{},
 	}
 	for name, schema := range components["schemas"] {
