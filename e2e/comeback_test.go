@@ -57,7 +57,7 @@ func TestACancelKeepsWhatIsInDoubt(t *testing.T) {
 		h.serve(t)
 		id := h.await(t, h.send(t, sequence(2)), "Completed With Errors").id
 
-		tg.setReply(answer(http.StatusServiceUnavailable))
+		tg.setReply(answer(http.StatusTooManyRequests))
 		h.mustRun(t, "restart", id.String(), "--in-doubt")
 		h.awaitWaiting(t, id, "the target")
 		h.mustRun(t, "cancel", id.String())

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -36,6 +37,8 @@ type reply func(w http.ResponseWriter, r *request)
 // apart, by the task id that its URL asks for.
 type target struct {
 	server *httptest.Server
+	// pingStatus is the answer to OPTIONS, which counts as no request. It starts as 405.
+	pingStatus atomic.Int32
 
 	mu             sync.Mutex
 	reply          reply
@@ -45,6 +48,7 @@ type target struct {
 
 func newTarget(t testing.TB, answer reply) *target {
 	tg := &target{reply: answer, received: map[taskID][]*request{}, inFlight: map[taskID]int{}, most: map[taskID]int{}}
+	tg.pingStatus.Store(http.StatusMethodNotAllowed)
 	tg.server = httptest.NewServer(tg)
 	t.Cleanup(tg.server.Close)
 	return tg
@@ -62,6 +66,10 @@ func (tg *target) setReply(answer reply) {
 }
 
 func (tg *target) ServeHTTP(w http.ResponseWriter, hr *http.Request) {
+	if hr.Method == http.MethodOptions {
+		w.WriteHeader(int(tg.pingStatus.Load()))
+		return
+	}
 	body, err := io.ReadAll(hr.Body)
 	if err != nil {
 		return // a server does not apply half a request

@@ -123,12 +123,12 @@ func TestRunWithoutADaemonPostsBeforeItExits(t *testing.T) {
 
 func TestOutageIsPostedOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
-		hook, tg := newWebhook(t), newTarget(t, status(http.StatusServiceUnavailable))
+		hook, tg := newWebhook(t), newTarget(t, status(http.StatusTooManyRequests))
 		h := newSharedHome(t, url, "", tg.property(), hook.property)
 		h.serve(t)
 		id := h.submit(t, "Add", "--file", "ids.csv")
 		e := hook.await(t, 1)[0]
-		wantMentions(t, e.Kind+e.Text, "paused", "Task 1 (Add)", "the target", "503")
+		wantMentions(t, e.Kind+e.Text, "paused", "Task 1 (Add)", "the target", "429")
 		tg.awaitRequests(t, id, len(tg.requests(id))+1)
 		tg.setReply(refuseBad)
 		h.await(t, id, "Completed")

@@ -33,8 +33,8 @@ func TestOutageIsWaitedOut(t *testing.T) {
 		h.awaitWaiting(t, id, "the target")
 		h.awaitCounts(t, id, counts{total: 100, succeeded: 5, pending: 95})
 
-		// It comes back, and answers 503 while it starts.
-		tg.setReply(status(http.StatusServiceUnavailable))
+		// It comes back, and answers 429 while it starts.
+		tg.setReply(status(http.StatusTooManyRequests))
 		listener, err := net.Listen("tcp", tg.server.Listener.Addr().String())
 		must(t, err)
 		server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: tg, ReadHeaderTimeout: patience}}
@@ -54,7 +54,7 @@ func TestOutageIsWaitedOut(t *testing.T) {
 func TestOutageLimitFailsTheTaskAndNoRecord(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		var applied register
-		tg := newTarget(t, status(http.StatusServiceUnavailable))
+		tg := newTarget(t, status(http.StatusTooManyRequests))
 		h := newHome(t, url, tg.property(), "Submitter.outageLimit=1s")
 		h.serve(t).awaitEvent(t, "node.started")
 		start := time.Now()
@@ -64,7 +64,7 @@ func TestOutageLimitFailsTheTaskAndNoRecord(t *testing.T) {
 			t.Errorf("the task gave up after %v", took)
 		}
 		row.wantCounts(t, counts{total: 200, pending: 200})
-		wantMentions(t, row.reason, "Submitter.outageLimit", "503")
+		wantMentions(t, row.reason, "Submitter.outageLimit", "429")
 		if n := len(tg.requests(id)); n > 30 {
 			t.Errorf("a target that is down got %d requests", n)
 		}

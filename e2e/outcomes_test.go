@@ -18,7 +18,7 @@ func TestEachReplyHasItsOutcome(t *testing.T) {
 		replies := map[string][]reply{
 			"fatal": {fatal("7")}, "400": {status(400)}, "409": {status(409)},
 			"fatal500": {func(w http.ResponseWriter, r *request) { w.WriteHeader(500); fatal("7")(w, r) }},
-			"429":      {status(429)}, "503": {status(503), status(503)},
+			"429":      {status(429), status(429)}, "503": {status(503)},
 			"500": {status(500)}, "502": {status(502)}, "hangUp": {hangUp}, "html": {loginPage}, "empty": {status(200)},
 		}
 		tg := newTarget(t, script(replies, succeed))
@@ -28,11 +28,11 @@ func TestEachReplyHasItsOutcome(t *testing.T) {
 		id := h.send(t, ids)
 		row := h.await(t, id, "Completed With Errors")
 
-		h.wantListed(t, row, "succeeded.csv", "429", "503", "fine")
+		h.wantListed(t, row, "succeeded.csv", "429", "fine")
 		h.wantListed(t, row, "failed.csv", "400", "409", "fatal", "fatal500")
-		h.wantListed(t, row, "in-doubt.csv", "500", "502", "empty", "hangUp", "html")
-		row.wantCounts(t, counts{total: 12, succeeded: 3, failed: 4, inDoubt: 5})
-		tg.wantOnce(t, id, append(ids, "429", "503", "503")...)
+		h.wantListed(t, row, "in-doubt.csv", "500", "502", "503", "empty", "hangUp", "html")
+		row.wantCounts(t, counts{total: 12, succeeded: 2, failed: 4, inDoubt: 6})
+		tg.wantOnce(t, id, append(ids, "429", "429")...)
 		for _, f := range h.failures(t, id) {
 			if f.reasonCode == "" || f.reason == "" {
 				t.Errorf("not explained: %+v", f)
@@ -100,7 +100,7 @@ func TestIdempotentSendsAgainWhatIsInDoubt(t *testing.T) {
 func TestIdempotencyKeyChangesOnlyWithANewPass(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		tg := newTarget(t, script(map[string][]reply{
-			"failed": {fatal("7"), fatal("7")}, "doubt": {status(500)}, "busy": {status(503)},
+			"failed": {fatal("7"), fatal("7")}, "doubt": {status(500)}, "busy": {status(429)},
 		}, succeed))
 		h := newHome(t, url, tg.property())
 		h.serve(t)

@@ -41,7 +41,7 @@ func TestOrderByKeepsEqualRecordsInOrder(t *testing.T) {
 			defer mu.Unlock()
 			history[r.fields["EntityType"]] += mark
 		}
-		answer := script(map[string][]reply{"a2": {status(503)}, "b2": {fatal("7")}}, succeed)
+		answer := script(map[string][]reply{"a2": {status(429)}, "b2": {fatal("7")}}, succeed)
 		tg := newTarget(t, func(w http.ResponseWriter, r *request) {
 			note(r, "("+r.id)
 			slowly(20*time.Millisecond, answer)(w, r)
