@@ -86,6 +86,11 @@ func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters boo
 			return err
 		}
 	}
+	// A step may fail with no record pending, as when staging has rejected them all. It is then not through either.
+	through := step.Ledger.Pending == 0 && (needWriters || step.Facts.Published != "")
+	if writers != nil && !through {
+		writers.KeepOwnSkipFiles(r.state.Dir)
+	}
 	if err := r.publisher().Step(ctx, step, writers); err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/record"
-	"mdmbatch/taskdef"
 )
 
 // errValidated ends the run of a task that now waits for someone to confirm it.
@@ -42,7 +41,7 @@ func (r *run) validate(ctx context.Context, first *plan.Step, begun []*store.Ste
 			unread = append(unread, spec.Name)
 		}
 		// Past a branch or a change of the job's context, it is not yet known what will be read.
-		known = known && !branches(spec) && !spec.SetsJobContext()
+		known = known && !spec.Branches() && !spec.SetsJobContext()
 		afterCommand = afterCommand || spec.Command != nil
 		if at := slices.Index(r.plan.Steps, step) + 1; !known && at < len(r.plan.Steps) {
 			step = r.plan.Steps[at]
@@ -71,9 +70,4 @@ func (s *stepRun) stageOnly(ctx context.Context, jobContext record.Context, firs
 		}
 		return s.tryDestinations(facts)
 	})
-}
-
-func branches(spec *taskdef.Step) bool {
-	mapsOthers := len(spec.Next) > 1 || len(spec.Next) == 1 && spec.Next[0] == ""
-	return mapsOthers || spec.Default != "" || spec.After.Result.Value != ""
 }

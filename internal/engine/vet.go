@@ -7,8 +7,8 @@ import (
 
 	"go.uber.org/zap"
 
+	"mdmbatch/internal/datasource"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/sqlwriter"
 	"mdmbatch/internal/store/task"
 )
 
@@ -24,7 +24,7 @@ func (r *run) vet(ctx context.Context) error {
 		defer cancel()
 		defer context.AfterFunc(r.job.Drain, cancel)()
 		unmet, err := r.plan.Unmet(asking)
-		switch unreachable := sqlwriter.Transient(err) || asking.Err() != nil; {
+		switch unreachable := datasource.Unreachable(err) || asking.Err() != nil; {
 		case unmet == nil:
 		case err != nil && (!unreachable || t.IsTicket):
 			fault = err

@@ -84,21 +84,45 @@ func hasMember(members map[string]json.RawMessage, name string) bool {
 	return false
 }
 
-func tryTicket(ctx context.Context, p *plan.Plan, step *plan.Step) error {
-	values := p.Context(nil)
-	// Past the first step, a fault may come from a context that only the steps before it can set.
-	usesContext := func(err error) bool {
-		return step != p.Steps[0] && strings.Contains(strings.ToLower(err.Error()), "job.")
+// tryTicket tries the record on the step that reads it first, and on every other reader that is sure to get it.
+func tryTicket(ctx context.Context, p *plan.Plan, first *plan.Step) error {
+	forecast := transform.NewForecast(p.Context(nil))
+	passed := map[*plan.Step]bool{}
+	for step := p.Steps[0]; step != nil; {
+		if step.Spec.Read != nil && step.ReadsTaskFile() {
+			if err := tryTicketStep(ctx, step, forecast); err != nil {
+				return err
+			}
+		}
+		forecast.Pass(step.Spec, true)
+		passed[step] = true
+		next, _ := p.Job.Follow(step.Spec, 0)
+		if next == nil || step.Spec.Branches() {
+			break
+		}
+		step = p.Step(next.Name)
 	}
-	if _, _, err := transform.RunHook(step.Spec.Before, values); err != nil && usesContext(err) {
+	if passed[first] {
 		return nil
-	} else if err != nil {
+	}
+	for _, step := range p.Steps {
+		if !passed[step] && step != first {
+			forecast.Pass(step.Spec, false)
+		}
+	}
+	return tryTicketStep(ctx, first, forecast)
+}
+
+// tryTicketStep applies those of a step's rules that need nothing from the run of an earlier step.
+func tryTicketStep(ctx context.Context, step *plan.Step, forecast *transform.Forecast) error {
+	spec, values := forecast.Known(step.Spec)
+	known := *step
+	known.Spec = spec
+	if _, _, err := transform.RunHook(spec.Before, values); err != nil {
 		return err
 	}
-	in, err := stage.Open(ctx, step, values)
-	if err != nil && usesContext(err) {
-		return nil
-	} else if err != nil {
+	in, err := stage.Open(ctx, &known, values)
+	if err != nil {
 		return InvalidRecord{[]string{err.Error()}}
 	}
 	defer in.Close()

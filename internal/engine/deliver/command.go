@@ -13,7 +13,7 @@ import (
 )
 
 // Command runs a program, adds what it prints to the file logPath, and returns its exit code. When ctx
-// ends, the program is killed.
+// ends or the node dies, the program is killed with all that it has started.
 func Command(ctx context.Context, c plan.Command, logPath string) (int, error) {
 	if err := os.MkdirAll(filepath.Dir(logPath), 0o750); err != nil {
 		return 0, err
@@ -25,11 +25,22 @@ func Command(ctx context.Context, c plan.Command, logPath string) (int, error) {
 	defer log.Close()
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, log, log
-	confine(cmd)
+	guard, err := confine(cmd)
+	if err != nil {
+		return 0, fmt.Errorf("it was not started, since /bin/sh is needed to end it if this node dies: %w. Install a shell, and restart the task", err)
+	}
+	defer guard.close()
 	// Linux ties a child's life to the thread that started it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	err = cmd.Run()
+	if err = cmd.Start(); err == nil {
+		guard.watch(cmd.Process.Pid)
+		err = cmd.Wait()
+		// A command that a signal has ended will be run again, and its children must not work beside that run.
+		if state := cmd.ProcessState; state != nil && state.Exited() {
+			guard.spare()
+		}
+	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case err == nil:

@@ -15,16 +15,14 @@ import (
 	"mdmbatch/record"
 )
 
-// writeFiles writes the files of a step's writers. A step that is cut short writes what has succeeded
-// so far, but appends nothing until it is through.
+// writeFiles writes the files of a step's writers.
 func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Writers) error {
-	through := step.Ledger.Pending == 0
 	write := func(f plan.File, records output.Records) (err error) {
 		if !f.Append {
 			if err = p.replace(ctx, f, records); !slices.Contains(step.Facts.Written, f.Path) {
 				step.Facts.Written = append(step.Facts.Written, f.Path)
 			}
-		} else if through {
+		} else {
 			err = p.appendTo(ctx, step, f, records)
 		}
 		if err != nil {
@@ -33,11 +31,8 @@ func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Wr
 		return nil
 	}
 	for _, f := range w.Files {
-		// With nothing to show, a step that has failed leaves an older file of that name alone.
-		if through || step.Ledger.Succeeded > 0 {
-			if err := write(f, p.succeeded(ctx, step, f.Position)); err != nil {
-				return err
-			}
+		if err := write(f, p.succeeded(ctx, step, f.Position)); err != nil {
+			return err
 		}
 	}
 	for _, f := range w.SkipFiles {
