@@ -63,6 +63,10 @@ func (s *sender) settlePing(now time.Time, a pingAnswer) {
 		s.traffic.noteDown()
 		s.pacer.Observe(now, submitter.Attempt{Category: submitter.NotApplied, RetryAfter: a.reply.RetryAfter, Probe: true})
 		s.notePause(now, &a.reply)
+		if s.paused != a.reply.Reason {
+			s.paused = a.reply.Reason
+			s.journal.waitFor("the target: " + s.paused)
+		}
 	}
 }
 
