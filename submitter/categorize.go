@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
-	"strings"
 
 	"github.com/valyala/fasthttp"
 
@@ -25,13 +24,13 @@ type categorizer struct {
 	statusOnly bool
 	notApplied []int
 	capture    [][]byte
-	secrets    *strings.Replacer
+	secrets    *masker
 }
 
 func newCategorizer(t Target, e endpoint, h head) *categorizer {
 	c := &categorizer{
 		endpoint: e, method: h.method, statusOnly: t.Categorizer == config.ByStatus,
-		notApplied: t.NotAppliedStatus, secrets: masker(h.secrets),
+		notApplied: t.NotAppliedStatus, secrets: h.secrets,
 	}
 	for _, name := range t.Capture {
 		c.capture = append(c.capture, []byte(name))

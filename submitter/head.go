@@ -25,7 +25,9 @@ type head struct {
 	// closes is true when the administrator asks for a new connection for each request.
 	closes bool
 	// secrets must not show in a reason, even when the target echoes them.
-	secrets []string
+	secrets *masker
+	// withheld ends the reason for a fault of the set-up. It is empty unless a login was withheld.
+	withheld string
 }
 
 // headers is keyed by name in lower case. Names are sent as they were spelled.
@@ -57,9 +59,9 @@ func newHead(t Target, e endpoint) (head, error) {
 	if err := all.addTrusted("Submitter.header.", t.Headers); err != nil {
 		return head{}, err
 	}
-	password, err := all.addLogin(t, e)
-	if err != nil {
-		return head{}, err
+	h.withheld = withheldNote(t.Withheld)
+	if err := all.addLogin(t, e); err != nil {
+		return head{}, fmt.Errorf("%w%s", err, h.withheld)
 	}
 	if err := all.addFromTask(t.TaskHeaders); err != nil {
 		return head{}, err
@@ -68,7 +70,7 @@ func newHead(t Target, e endpoint) (head, error) {
 		h.lines = fmt.Appendf(h.lines, "%s: %s\r\n", all[key].name, all[key].value)
 	}
 	h.closes = httpguts.HeaderValuesContainsToken([]string{all["connection"].value}, "close")
-	h.secrets = secretsOf(password, all["authorization"].value, t.Headers)
+	h.secrets = maskerFor(t, e, all["authorization"].value)
 	return h, nil
 }
 
@@ -82,23 +84,23 @@ func (h headers) addTrusted(prefix string, values map[string]string) error {
 	return nil
 }
 
-// addLogin adds Basic authentication and returns the password. The settings win over the URL's userinfo.
-func (h headers) addLogin(t Target, e endpoint) (string, error) {
+// addLogin adds Basic authentication. The settings win over the URL's userinfo.
+func (h headers) addLogin(t Target, e endpoint) error {
 	inURL, _ := e.url.User.Password()
 	user, password := cmp.Or(t.User, e.url.User.Username()), cmp.Or(t.Password, inURL)
 	_, hasHeader := h["authorization"]
 	switch {
 	case user == "" && password == "":
-		return "", nil
+		return nil
 	case hasHeader:
-		return "", errors.New("both Submitter.header.Authorization and a user or password are set. Remove the header, or Submitter.user, Submitter.password and any login in Submitter.url")
+		return errors.New("both Submitter.header.Authorization and a user or password are set. Remove the header, or Submitter.user, Submitter.password and any login in Submitter.url")
 	case user == "":
-		return "", errors.New("a password is set without a user. Set Submitter.user")
+		return errors.New("a password is set without a user. Set Submitter.user")
 	case strings.Contains(user, ":"):
-		return "", errors.New("the name in Submitter.user holds a colon, which Basic authentication cannot carry. Put the password in Submitter.password")
+		return errors.New("the name in Submitter.user holds a colon, which Basic authentication cannot carry. Put the password in Submitter.password")
 	}
 	h.set("Authorization", "Basic "+basic(user, password))
-	return password, nil
+	return nil
 }
 
 // addFromTask refuses a header that is already set, rather than dropping it: a task that asks for
@@ -133,18 +135,6 @@ func checkHeader(name, value string) error {
 
 func basic(user, password string) string {
 	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
-}
-
-// secretsOf leaves out values so short that masking them would garble ordinary words and numbers.
-func secretsOf(password, authorization string, configured map[string]string) []string {
-	_, token, _ := strings.Cut(authorization, " ")
-	secrets := slices.DeleteFunc([]string{password, token}, func(s string) bool { return len(s) < 4 })
-	for _, value := range configured {
-		if len(value) >= 8 {
-			secrets = append(secrets, value)
-		}
-	}
-	return secrets
 }
 
 // appendRequest writes the path as it was rendered: "..", "//" and "%2F" may be a record's data.

@@ -75,9 +75,7 @@ func newHTTPSubmitter(t Target) (*httpSubmitter, error) {
 
 func (s *httpSubmitter) Submit(req *Request) Reply {
 	reply := s.submit(req)
-	if reply.Category != Succeeded {
-		reply.Reason = tidy(s.categorizer.secrets.Replace(reply.Reason), MaxReasonLength)
-	}
+	s.head.conceal(&reply)
 	return reply
 }
 

@@ -1,8 +1,6 @@
 package submitter
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -35,16 +33,6 @@ func tidy(text string, limit int) string {
 		}
 	}
 	return string(out)
-}
-
-func masker(secrets []string) *strings.Replacer {
-	// Longest first, so that a secret that starts with another is masked whole.
-	secrets = slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	var pairs []string
-	for _, secret := range secrets {
-		pairs = append(pairs, secret, "****")
-	}
-	return strings.NewReplacer(pairs...)
 }
 
 // quote returns the start of a body as the end of a reason. It masks before it cuts, since half a

@@ -20,7 +20,8 @@ func (c *categorizer) success(found *content) Reply {
 func refusal(errs []dwlError) Reply {
 	reply := Reply{Category: Failed}
 	for _, e := range errs {
-		if code := tidy(e.code, maxCodeLength); code != "" {
+		// The code is cut to maxCodeLength only once it is masked.
+		if code := tidy(e.code, MaxReasonLength); code != "" {
 			reply.Codes = append(reply.Codes, code)
 		}
 	}
