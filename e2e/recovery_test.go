@@ -58,8 +58,10 @@ func TestFilesAfterKillsEqualAnUnbrokenRun(t *testing.T) {
 		h := newHome(t, url, tg.property(), "Submitter.idempotent=true", "Submitter.capture=PartyId", "commitInterval=25")
 		ids := sequence(300)
 		for i := 6; i < len(ids); i += 29 {
-			ids[i], ids[i+1] = "bad"+ids[i], ids[i+1]+",surplus"
+			ids[i+1] += ",surplus"
 		}
+		// No kill meets this record, for the refusal of a repeat would leave it in doubt.
+		ids[11] = "bad12"
 		d := h.serve(t)
 		unbroken := h.await(t, h.send(t, ids), "Completed With Errors")
 		d.drain(t)
