@@ -22,11 +22,11 @@ nor --file, it is all of them. Nothing is sent; restart --failed then sends thos
 	f := cmd.Flags()
 	var records string
 	f.StringVar((*string)(&r.As), "as", "", "the `OUTCOME`: succeeded or failed")
-	f.Var(once{&records}, "records", "a `LIST` of record numbers, as 3,7-9")
-	f.Var(once{&r.File}, "file", "a `FILE` such as in-doubt.csv, whose column _record names the records")
+	f.StringVar(&records, "records", "", "a `LIST` of record numbers, as 3,7-9")
+	f.StringVar(&r.File, "file", "", "a `FILE` such as in-doubt.csv, whose column _record names the records")
 	f.StringVar(&r.Step, "step", "", "only in this `STEP` of a job")
 	_ = cmd.MarkFlagRequired("as")
-	cmd.MarkFlagsMutuallyExclusive("records", "file")
+	strictFlags(cmd)
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {
 		if r.As != task.RecordSucceeded && r.As != task.RecordFailed {
 			return ops.WrongCall("--as is %q. Give succeeded or failed", r.As)

@@ -23,16 +23,17 @@ records that failed or are in doubt. A record that succeeded is never sent again
 	}
 	f := cmd.Flags()
 	f.BoolVar(&r.Failed, "failed", false, "send the failed records again")
-	f.Var(once{&r.File}, "file", "send only the records of this corrected failed.csv `FILE`")
+	f.StringVar(&r.File, "file", "", "send only the records of this `FILE`: a corrected failed.csv or, with --in-doubt, rows of in-doubt.csv")
 	f.BoolVar(&r.InDoubt, "in-doubt", false, "send the records in doubt again, although the target may have them")
 	blocks := f.String("blocks", "", "only in this `LIST` of blocks, as 3,7-9; alone, it means --failed")
 	f.StringVar(&r.Step, "step", "", "only in this `STEP` of a job")
 	wait := f.Bool("wait", false, "wait for the task as run does")
-	cmd.MarkFlagsMutuallyExclusive("file", "blocks")
+	strictFlags(cmd)
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {
 		if r.Blocks, err = parseNumbers("--blocks", *blocks); err != nil {
 			return err
 		}
+		r.NotFailed = f.Changed("failed") && !r.Failed
 		interrupt := ctx
 		if *wait {
 			var stop context.CancelFunc

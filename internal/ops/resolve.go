@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"mdmbatch/input"
 	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/ledger"
@@ -19,7 +18,7 @@ type Resolution struct {
 	// Records, or the _record column of File, names them. With neither, it is all that are in doubt.
 	Records ledger.Set
 	File    string
-	// Step is needed with those when several steps have errors.
+	// Step is needed with those when several steps have records in doubt.
 	Step string
 }
 
@@ -29,26 +28,33 @@ func (o *Ops) Resolve(ctx context.Context, id int64, r Resolution) (resolved int
 	if r.As != task.RecordSucceeded && r.As != task.RecordFailed {
 		return 0, WrongCall("a record is resolved as succeeded or as failed, not as %q", r.As)
 	}
+	if r.File != "" && len(r.Records) > 0 {
+		return 0, WrongCall("a file and a list of records both say which records to resolve. Give one of them")
+	}
+	var checked *store.Step
+	if r.File != "" {
+		if checked, r.Records, err = o.readResolveFile(ctx, id, r); err != nil {
+			return 0, err
+		}
+		r.Step = checked.Name
+	}
 	detail := describeChoice([]string{"as " + string(r.As)}, r.File, r.Step)
 	_, err = o.act(ctx, id, task.Resolve, detail, func(s *store.Steering) error {
-		started := slices.IndexFunc(s.Steps, func(step *store.Step) bool { return step.Facts.Command == store.CommandStarted })
-		if s.Task.InDoubt == 0 && started < 0 {
-			return fmt.Errorf("task %d has no record in doubt", id)
-		}
-		if err := checkAtRest(s, "resolve"); err != nil {
-			return err
-		}
-		named := r.File != "" || len(r.Records) > 0
-		if started >= 0 && !named && (r.Step == s.Steps[started].Name || r.Step == "" && s.Task.InDoubt == 0) {
-			resolved = 1
-			return resolveCommand(s, s.Steps[started], r.As)
-		}
-		steps, err := chooseSteps(s, r.Step, named || started >= 0)
+		steps, err := stepsInDoubt(&s.Snapshot, r)
 		if err != nil {
 			return err
 		}
+		if checked != nil {
+			if _, err := unchangedStep(s, checked); err != nil {
+				return err
+			}
+		}
+		if commandInDoubt(steps[0]) {
+			resolved = 1
+			return resolveCommand(s, steps[0], r.As)
+		}
 		for _, step := range steps {
-			n, err := resolveStep(ctx, s, step, r)
+			n, err := resolveStep(s, step, r)
 			if err != nil {
 				return err
 			}
@@ -59,20 +65,63 @@ func (o *Ops) Resolve(ctx context.Context, id int64, r Resolution) (resolved int
 	return resolved, err
 }
 
+func commandInDoubt(step *store.Step) bool { return step.Facts.Command == store.CommandStarted }
+func recordsInDoubt(step *store.Step) bool { return step.Ledger.InDoubt > 0 }
+
+// stepsInDoubt returns what a resolution is about: steps with records in doubt, or one step whose command is.
+func stepsInDoubt(s *store.Snapshot, r Resolution) ([]*store.Step, error) {
+	hasCommand := slices.ContainsFunc(s.Steps, commandInDoubt)
+	if s.Task.InDoubt == 0 && !hasCommand {
+		return nil, fmt.Errorf("task %d has no record in doubt", s.Task.ID)
+	}
+	if err := checkAtRest(s, "resolve"); err != nil {
+		return nil, err
+	}
+	namesRecords := r.File != "" || len(r.Records) > 0
+	if r.Step == "" && !namesRecords && !hasCommand {
+		return slices.DeleteFunc(slices.Clone(s.Steps), func(step *store.Step) bool { return !recordsInDoubt(step) }), nil
+	}
+	// What became of a command says nothing about records, so the two are never settled together.
+	fits := func(step *store.Step) bool { return recordsInDoubt(step) || commandInDoubt(step) && !namesRecords }
+	step, err := chooseStep(s, r.Step, fits)
+	switch {
+	case err != nil:
+		return nil, err
+	case step == nil:
+		return nil, fmt.Errorf("task %d has no record in doubt, but only a command. To settle that, name no records", s.Task.ID)
+	case !fits(step):
+		return nil, fmt.Errorf("the step %s of task %d has no record in doubt, so nothing was changed; `mdmbatch failures %[2]d` shows which steps have", step.Name, s.Task.ID)
+	}
+	return []*store.Step{step}, nil
+}
+
+// readResolveFile returns the records that the file lists, and the step that it was checked against.
+func (o *Ops) readResolveFile(ctx context.Context, id int64, r Resolution) (step *store.Step, records ledger.Set, err error) {
+	s, err := o.Store.Snapshot(ctx, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	steps, err := stepsInDoubt(s, r)
+	if err != nil {
+		return nil, nil, err
+	}
+	err = readResultFile(ctx, r.File, s, steps[0], func(file *stage.ResultFile) error {
+		records, err = file.InDoubt(false)
+		return err
+	})
+	return steps[0], records, err
+}
+
 // resolveCommand has the next restart go on after a command, or run it again.
 func resolveCommand(s *store.Steering, step *store.Step, as task.Outcome) error {
-	if step.Facts.Command = ""; as == task.RecordSucceeded {
+	step.Facts.Command = ""
+	if as == task.RecordSucceeded {
 		step.Facts.Command = store.CommandSucceeded
 	}
 	return s.SaveStep(step)
 }
 
-func resolveStep(ctx context.Context, s *store.Steering, step *store.Step, r Resolution) (resolved int64, err error) {
-	if r.File != "" {
-		if r.Records, err = numbersIn(ctx, r.File, step.Facts.Stamp); err != nil {
-			return 0, err
-		}
-	}
+func resolveStep(s *store.Steering, step *store.Step, r Resolution) (resolved int64, err error) {
 	records := r.Records
 	if len(records) == 0 {
 		records = allRecords
@@ -82,7 +131,8 @@ func resolveStep(ctx context.Context, s *store.Steering, step *store.Step, r Res
 		if err != nil {
 			return 0, err
 		}
-		if resolved += n; len(r.Records) > 0 && n <= some.Last-some.First {
+		resolved += n
+		if len(r.Records) > 0 && n <= some.Last-some.First {
 			return 0, notInDoubt(s.Task.ID, some)
 		}
 	}
@@ -95,20 +145,4 @@ func notInDoubt(id int64, r ledger.Range) error {
 		which = fmt.Sprintf("not all of the records %d-%d are", r.First, r.Last)
 	}
 	return fmt.Errorf("task %d: %s in doubt, so nothing was changed. The column _record of in-doubt.csv lists those that are", id, which)
-}
-
-func numbersIn(ctx context.Context, path string, stamp string) (numbers ledger.Set, err error) {
-	err = readResultFile(ctx, path, func(name string, r input.Reader) error {
-		for row, err := range stage.Numbered(name, r, stamp) {
-			if err != nil {
-				return err
-			}
-			numbers.Add(row.No)
-		}
-		if len(numbers) == 0 {
-			return fmt.Errorf("%s lists no record, so nothing was changed", name)
-		}
-		return nil
-	})
-	return numbers, err
 }

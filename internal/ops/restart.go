@@ -1,21 +1,13 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
-	"strings"
 
-	"mdmbatch/input"
-	"mdmbatch/internal/engine/plan"
-	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
-	"mdmbatch/record"
 )
 
 var allRecords = ledger.Set{{First: 1, Last: math.MaxInt64}}
@@ -23,12 +15,37 @@ var allRecords = ledger.Set{{First: 1, Last: math.MaxInt64}}
 // A Restart says which records to send again, besides those that are pending.
 type Restart struct {
 	Failed, InDoubt bool
-	// File is the path of a corrected failed.csv. Only its records are then sent again.
+	// NotFailed is set if the operator has said in so many words that the failed records are to stay.
+	NotFailed bool
+	// File is the path of a corrected failed.csv or, with InDoubt, of rows of in-doubt.csv. Only its
+	// records are then sent again.
 	File string
 	// Blocks, if not empty, narrows Failed and InDoubt. Alone, it means Failed.
 	Blocks ledger.Set
-	// Step narrows all of it to one step. File and Blocks need it when several steps have errors.
+	// Step narrows all of it to one step. File and Blocks need it when several steps have such records.
 	Step string
+}
+
+// check refuses a mix in which something would have no effect, or whose meaning is not plain.
+func (r Restart) check() error {
+	switch {
+	case r.File != "" && len(r.Blocks) > 0:
+		return WrongCall("a file and a list of blocks both say which records to send. Give one of them")
+	case r.File != "" && r.Failed && r.InDoubt:
+		return WrongCall("a file holds either failed records or records in doubt. Ask for one kind, and restart again for the other")
+	case r.NotFailed && !r.InDoubt && r.namesRecords():
+		return WrongCall("a file or a list of blocks chooses among the failed records or those in doubt, and neither are to be sent. Ask for one of the two")
+	case r.Step != "" && !r.Failed && !r.InDoubt && !r.namesRecords():
+		return WrongCall("a step narrows the failed records or those in doubt, and neither are asked for. Ask for them, or name no step")
+	}
+	return nil
+}
+
+func (r Restart) namesRecords() bool { return r.File != "" || len(r.Blocks) > 0 }
+
+// concerns reports whether a step has records of a kind that is asked for.
+func (r Restart) concerns(step *store.Step) bool {
+	return r.Failed && step.Ledger.Failed > 0 || r.InDoubt && step.Ledger.InDoubt > 0
 }
 
 // describe says what was asked for, for the task's actions.
@@ -46,55 +63,53 @@ func (r Restart) describe() string {
 	return describeChoice(parts, r.File, r.Step)
 }
 
-func describeChoice(parts []string, file, step string) string {
-	if file != "" {
-		parts = append(parts, "file "+filepath.Base(file))
-	}
-	if step != "" {
-		parts = append(parts, "step "+step)
-	}
-	return strings.Join(parts, ", ")
-}
-
 // Restarted is a task that is New again.
 type Restarted struct {
 	Task task.Task
 	// Queued counts the records that became pending again, and Rejected the failed ones that cannot be
 	// sent as they are. Filtered counts the corrected ones that the step's filter leaves out.
 	Queued, Rejected, Filtered int64
+	// Commands counts the commands in doubt that will run again.
+	Commands int
 }
 
 // Restart has a task go on, with today's settings and template. It never repeats a success.
 func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted, err error) {
-	r.Failed = r.Failed || r.File != "" || len(r.Blocks) > 0 && !r.InDoubt
+	if err := r.check(); err != nil {
+		return done, err
+	}
+	r.Failed = r.Failed || r.namesRecords() && !r.InDoubt
 	daemon, err := o.DaemonAlive(ctx)
 	if err != nil {
 		return done, err
+	}
+	var file *restartFile
+	if r.File != "" {
+		if file, err = o.readRestartFile(ctx, id, r); err != nil {
+			return done, err
+		}
+		defer file.close()
 	}
 	done.Task, err = o.act(ctx, id, task.Restart, r.describe(), func(s *store.Steering) error {
 		t := s.Task
 		if !daemon && t.Active && t.Status.WantsWork() && !r.Failed && !r.InDoubt {
 			return nil // a kill has cut it short; all that it needs is a node, such as Wait's
 		}
-		if err := checkAtRest(s, "restart"); err != nil {
-			return err
-		}
-		if t.Status == task.Validated {
-			return fmt.Errorf("task %d waits to be confirmed. Run `mdmbatch confirm %[1]d`, or cancel it and submit a corrected file", id)
-		}
-		if !task.Engine.May(t.Status, task.New) {
-			return fmt.Errorf("task %d is %s, so there is nothing to restart. Submit a new task to send its input again", id, t.Status)
-		}
-		steps, err := chooseSteps(s, r.Step, r.File != "" || len(r.Blocks) > 0)
+		err := checkRestartable(&s.Snapshot)
 		if err != nil {
 			return err
 		}
-		for _, step := range steps {
-			if err := o.requeue(ctx, s, step, r, &done); err != nil {
-				return err
-			}
+		if file != nil {
+			err = file.apply(s, &done)
+		} else {
+			err = requeueSteps(s, r, &done)
 		}
-		if t.Status == task.CompletedWithErrors && done.Queued+done.Filtered == 0 {
+		if err != nil {
+			return err
+		}
+		// Whoever names a step or some records means those, and not merely that the task should go on.
+		narrowed := r.namesRecords() || r.Step != ""
+		if done.Queued+done.Filtered == 0 && done.Commands == 0 && (narrowed || t.Status == task.CompletedWithErrors) {
 			return nothingToRestart(t, r, done.Rejected)
 		}
 		return s.SetStatus(task.New)
@@ -102,32 +117,15 @@ func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted,
 	return done, err
 }
 
-// chooseSteps returns the step that an operator names or else all, or the one with errors if one is needed.
-func chooseSteps(s *store.Steering, name string, needOne bool) (steps []*store.Step, err error) {
-	if name == "" && (!needOne || len(s.Steps) <= 1) {
-		return s.Steps, nil
+func checkRestartable(s *store.Snapshot) error {
+	if err := checkAtRest(s, "restart"); err != nil {
+		return err
 	}
-	var names []string
-	for _, step := range s.Steps {
-		if step.Name == name || name == "" && step.Ledger.Result() != task.Completed {
-			steps = append(steps, step)
-		}
-		names = append(names, step.Name)
-	}
-	if len(steps) != 1 {
-		return nil, WrongCall("task %d has run the steps %s. Name one with --step", s.Task.ID, strings.Join(names, ", "))
-	}
-	return steps, nil
-}
-
-func checkAtRest(s *store.Steering, verb string) error {
 	switch t := s.Task; {
-	case t.Status.WantsWork():
-		return fmt.Errorf("task %d is %s. To %s it, wait until it has ended or stop it first; `mdmbatch status %[1]d --watch` follows it", t.ID, t.Status, verb)
-	case !t.AtRest():
-		return fmt.Errorf("task %d is still being wound down, which takes a running daemon. Try again when `mdmbatch status %[1]d --watch` returns", t.ID)
-	case s.Purged:
-		return fmt.Errorf("the records of task %d have been purged (retention.failed). Submit its failed.csv as a new task", t.ID)
+	case t.Status == task.Validated:
+		return fmt.Errorf("task %d waits to be confirmed. Run `mdmbatch confirm %[1]d`, or cancel it and submit a corrected file", t.ID)
+	case !task.Engine.May(t.Status, task.New):
+		return fmt.Errorf("task %d is %s, so there is nothing to restart. Submit a new task to send its input again", t.ID, t.Status)
 	}
 	return nil
 }
@@ -142,39 +140,61 @@ func nothingToRestart(t task.Task, r Restart, rejected int64) error {
 	return fmt.Errorf("task %d has no such record to send again (%d failed, %d in doubt). `mdmbatch status %[1]d --blocks` shows where they are", t.ID, t.Failed, t.InDoubt)
 }
 
-func (o *Ops) requeue(ctx context.Context, s *store.Steering, step *store.Step, r Restart, done *Restarted) error {
+func requeueSteps(s *store.Steering, r Restart, done *Restarted) error {
+	steps := s.Steps
+	if r.Step != "" || len(r.Blocks) > 0 {
+		step, err := chooseStep(&s.Snapshot, r.Step, r.concerns)
+		if err != nil {
+			return err
+		}
+		if step == nil {
+			return nothingToRestart(s.Task, r, 0)
+		}
+		steps = []*store.Step{step}
+	}
+	for _, step := range steps {
+		if err := requeue(s, step, r, done); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func requeue(s *store.Steering, step *store.Step, r Restart, done *Restarted) error {
 	records, err := recordsOf(s, step, r.Blocks)
 	if err != nil {
 		return err
 	}
-	var outcomes []task.Outcome
 	if r.InDoubt {
-		outcomes = append(outcomes, task.RecordInDoubt)
+		if err := queue(s, step, records, task.RecordInDoubt, done); err != nil {
+			return err
+		}
 		if step.Facts.Command == store.CommandStarted {
 			step.Facts.Command = ""
+			done.Commands++
 		}
 	}
 	if r.Failed && step.Ledger.Failed > 0 {
 		step.Pass++
-		if r.File == "" {
-			outcomes = append(outcomes, task.RecordFailed)
-		} else if err := o.fix(ctx, s, step, r.File, done); err != nil {
+		if err := queue(s, step, records, task.RecordFailed, done); err != nil {
 			return err
 		}
-	}
-	for _, outcome := range outcomes {
-		for _, some := range records {
-			n, err := s.Queue(step, some, outcome)
-			if err != nil {
-				return err
-			}
-			done.Queued += n
+		if len(r.Blocks) == 0 {
+			done.Rejected += step.Ledger.Failed
 		}
 	}
-	if r.Failed && r.File == "" && len(r.Blocks) == 0 {
-		done.Rejected += step.Ledger.Failed
-	}
 	return s.SaveStep(step)
+}
+
+func queue(s *store.Steering, step *store.Step, records ledger.Set, outcome task.Outcome, done *Restarted) error {
+	for _, some := range records {
+		n, err := s.Queue(step, some, outcome)
+		if err != nil {
+			return err
+		}
+		done.Queued += n
+	}
+	return nil
 }
 
 // recordsOf returns the records of the blocks with the given numbers, or all when none are given.
@@ -192,35 +212,4 @@ func recordsOf(s *store.Steering, step *store.Step, numbers ledger.Set) (records
 		}
 	}
 	return records, err
-}
-
-func (o *Ops) fix(ctx context.Context, s *store.Steering, step *store.Step, path string, done *Restarted) error {
-	p, err := plan.New(o.Config(), s.Order, o.parts)
-	if err != nil {
-		return err
-	}
-	p.Folder = cmp.Or(s.Task.Output, p.Folder)
-	fix := stage.Fix{Task: s, Step: step, Plan: p.Step(step.Name), Context: p.Context(step.Facts.Context)}
-	if fix.Plan == nil {
-		return fmt.Errorf("the job file no longer has the step %s. Put it back", step.Name)
-	}
-	err = readResultFile(ctx, path, fix.Apply)
-	done.Queued, done.Rejected, done.Filtered = done.Queued+fix.Queued, fix.Rejected, fix.Filtered
-	return err
-}
-
-// readResultFile opens a result file that an operator has edited.
-func readResultFile(ctx context.Context, path string, use func(name string, r input.Reader) error) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	name := filepath.Base(path)
-	r, err := input.CSV(ctx, input.Source{Name: name, Data: f, Wanted: []string{record.NumberColumn}})
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	return use(name, r)
 }

@@ -10,11 +10,7 @@ import (
 
 // A Steering is a locked task that an operator is changing. All its changes commit together.
 type Steering struct {
-	task.Order
-	// Purged is true once retention has taken the task's records.
-	Purged  bool
-	Steps   []*Step
-	t       *tx
+	Snapshot
 	touched map[stepOutcome]ledger.Range
 	// actionID is the row that Record has stored, and effects holds the records that belong to it.
 	actionID int64
@@ -25,20 +21,14 @@ type Steering struct {
 // safe only while the task is at rest.
 func (s *Store) Steer(ctx context.Context, id int64, fn func(*Steering) error) (after task.Task, err error) {
 	err = s.write(ctx, func(t *tx) (err error) {
-		st := &Steering{t: t, touched: map[stepOutcome]ledger.Range{}, effects: map[stepEffect]*ledger.Set{}}
+		st := &Steering{touched: map[stepOutcome]ledger.Range{}, effects: map[stepEffect]*ledger.Set{}}
 		if err := t.lockTask(id); err != nil {
 			return err
 		}
-		if st.Order, err = t.order(id); err != nil {
+		if st.Snapshot, err = t.snapshot(id); err != nil {
 			return err
 		}
 		if err := t.ensureRun(id); err != nil {
-			return err
-		}
-		if err := t.get(&st.Purged, `SELECT purge > 0 FROM task_run WHERE task_id = $1`, id); err != nil {
-			return err
-		}
-		if st.Steps, err = t.steps(id); err != nil {
 			return err
 		}
 		if err := fn(st); err != nil {
@@ -127,19 +117,6 @@ func (s *Steering) Resolve(step *Step, records ledger.Range, as task.Outcome) (i
 	n, err := s.changeFailures(step, records, task.RecordInDoubt, effect, statement)
 	step.Ledger.Move(task.RecordInDoubt, as, n)
 	return n, err
-}
-
-// Blocks lists the blocks of a step.
-func (s *Steering) Blocks(step *Step) ([]Block, error) { return s.t.blocks(s.Task.ID, step.Name) }
-
-// Block returns the records of a block, and its failure rows.
-func (s *Steering) Block(step *Step, b Block) ([]block.Entry, map[int64]task.Failure, error) {
-	entries, err := s.t.entries(s.Task.ID, step.Name, b)
-	if err != nil {
-		return nil, nil, err
-	}
-	failures, err := s.t.blockFailures(s.Task.ID, step.Name, b)
-	return entries, failures, err
 }
 
 // Correct replaces the records of a block, and the failure rows of those that were checked anew. corrected

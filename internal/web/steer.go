@@ -54,40 +54,44 @@ func (c *call) cancel(t task.Task) (task.Task, error) {
 type numbers struct{ ledger.Set }
 
 func (n *numbers) UnmarshalJSON(data []byte) (err error) {
-	if string(data) != "null" {
-		n.Set, err = ledger.ParseSet(strings.Trim(string(data), `"[]`))
-	}
+	n.Set, err = ledger.ParseSet(strings.Trim(string(data), `"[]`))
 	return err
 }
 
-func (n *numbers) fromForm(values []string) (err error) {
-	if text := strings.Join(values, ","); text != "" {
+func (n *numbers) fromForm(text string) (err error) {
+	if text != "" {
 		n.Set, err = ledger.ParseSet(text)
 	}
 	return err
 }
 
 type restartRequest struct {
-	Failed  bool    `json:"failed"`
+	Failed  *bool   `json:"failed"`
 	InDoubt bool    `json:"in_doubt"`
 	Blocks  numbers `json:"blocks"`
 	Step    string  `json:"step"`
 }
 
 func (r *restartRequest) fromForm(values url.Values) error {
-	r.Failed, r.InDoubt, r.Step = isTrue(values.Get("failed")), isTrue(values.Get("in_doubt")), values.Get("step")
-	return r.Blocks.fromForm(values["blocks"])
+	if values.Has("failed") {
+		r.Failed = new(isTrue(values.Get("failed")))
+	}
+	r.InDoubt, r.Step = isTrue(values.Get("in_doubt")), values.Get("step")
+	return r.Blocks.fromForm(values.Get("blocks"))
 }
 
-// restart takes a corrected failed.csv as an upload.
+// restart takes a corrected failed.csv, or rows of in-doubt.csv, as an upload.
 func (c *call) restart(t task.Task) (task.Task, error) {
 	var req restartRequest
-	upload, err := c.readBody(&req)
+	upload, err := c.readChoice(&req)
 	if err != nil {
 		return t, err
 	}
 	defer upload.Discard()
-	r := ops.Restart{Failed: req.Failed, InDoubt: req.InDoubt, Blocks: req.Blocks.Set, Step: req.Step}
+	r := ops.Restart{InDoubt: req.InDoubt, Blocks: req.Blocks.Set, Step: req.Step}
+	if req.Failed != nil {
+		r.Failed, r.NotFailed = *req.Failed, !*req.Failed
+	}
 	if upload != nil {
 		r.File = upload.Path
 	}
@@ -99,20 +103,43 @@ type resolveRequest struct {
 	As      task.Outcome `json:"as"`
 	Records numbers      `json:"records"`
 	Step    string       `json:"step"`
+	// All says that no records are named on purpose. The console's form needs it, since it always sends its input for records.
+	All *bool `json:"all"`
+
+	blankRecords bool
 }
 
 func (r *resolveRequest) fromForm(values url.Values) error {
 	r.As, r.Step = task.Outcome(values.Get("as")), values.Get("step")
-	return r.Records.fromForm(values["records"])
+	if values.Has("all") {
+		r.All = new(isTrue(values.Get("all")))
+	}
+	r.blankRecords = values.Has("records") && values.Get("records") == ""
+	return r.Records.fromForm(values.Get("records"))
+}
+
+func (r *resolveRequest) checkAll(hasFile bool) error {
+	named := hasFile || len(r.Records.Set) > 0
+	all := r.All != nil && *r.All
+	switch {
+	case all && named:
+		return ops.WrongCall("all records in doubt are asked for, and also only some. Choose one of the two")
+	case !all && !named && (r.blankRecords || r.All != nil):
+		return ops.WrongCall("no records are chosen, so nothing was changed. List them, give a file, or ask for all")
+	}
+	return nil
 }
 
 func (c *call) resolve(t task.Task) (task.Task, error) {
 	var req resolveRequest
-	upload, err := c.readBody(&req)
+	upload, err := c.readChoice(&req)
 	if err != nil {
 		return t, err
 	}
 	defer upload.Discard()
+	if err := req.checkAll(upload != nil); err != nil {
+		return t, err
+	}
 	r := ops.Resolution{As: req.As, Records: req.Records.Set, Step: req.Step}
 	if upload != nil {
 		r.File = upload.Path
@@ -141,7 +168,10 @@ func (r *setRequest) fromForm(values url.Values) error {
 func (c *call) set(t task.Task) (task.Task, error) {
 	var req setRequest
 	upload, err := c.readBody(&req)
-	if upload.Discard(); err == nil && len(req.Settings) == 0 {
+	upload.Discard()
+	if err == nil && upload != nil {
+		err = ops.WrongCall("settings are given as fields, and not in a file")
+	} else if err == nil && len(req.Settings) == 0 {
 		err = ops.WrongCall(`no setting is given. Send {"settings": {"Submitter.number": 8}}`)
 	}
 	if err != nil {

@@ -1,0 +1,220 @@
+package stage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mdmbatch/input"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
+	"mdmbatch/record"
+)
+
+// The rows of a result file are held in batches of at most so many rows and bytes. Each batch is
+// matched block by block.
+const (
+	batchRows  = 20_000
+	batchBytes = 8 << 20
+)
+
+// A ResultFile is a failed.csv or in-doubt.csv that an operator has brought back. Reading it changes
+// nothing and holds no lock.
+type ResultFile struct {
+	Name   string
+	Reader input.Reader
+	Task   *store.Snapshot
+	Step   *store.Step
+
+	// columns gives the place in the file of each staged column, or -1.
+	columns []int
+}
+
+// A resultRow has its cells in the order of the staged columns.
+type resultRow struct {
+	record.Record
+	// stamped is true if its _reason has the step's stamp.
+	stamped bool
+}
+
+// A claim is the rows of the file that say that they are records of one block.
+type claim struct {
+	block    store.Block
+	rows     []resultRow
+	entries  []block.Entry
+	failures map[int64]task.Failure
+}
+
+func (c *claim) entry(no int64) *block.Entry { return &c.entries[no-c.block.First] }
+
+// InDoubt returns the numbers of the file's records, which must all be in doubt. A row with no stamp must
+// have the record's values in those columns that it has. So must every row if the records are to be sent,
+// since an edit would then be lost.
+func (f *ResultFile) InDoubt(toBeSent bool) (numbers ledger.Set, err error) {
+	if err := f.findColumns(); err != nil {
+		return nil, err
+	}
+	hasValues := slices.ContainsFunc(f.columns, func(at int) bool { return at >= 0 })
+	// A file of nothing but numbers is a list, as --records is. Any other speaks of particular records.
+	isList := !slices.ContainsFunc(f.Reader.Schema().Names(), func(name string) bool { return !record.IsResultColumn(name) })
+	err = f.eachClaim(task.RecordInDoubt, func(c *claim) error {
+		for _, row := range c.rows {
+			same := f.sameValues(c.entry(row.No), row)
+			switch {
+			case row.stamped && toBeSent && !same:
+				return fmt.Errorf("line %d of %s changes record %d, which is in doubt and can only be sent as it was. "+
+					"If the target lacks it, resolve it as failed and correct it then", row.Line, f.Name, row.No)
+			case !row.stamped && (!same || !hasValues && !isList):
+				return fmt.Errorf("line %d of %s has no stamp, and not the values of record %d, so it may be another record. "+
+					"Nothing was changed. Take the rows from this task's in-doubt.csv, with their %s", row.Line, f.Name, row.No, record.ReasonColumn)
+			}
+			numbers.Add(row.No)
+		}
+		return nil
+	})
+	return numbers, err
+}
+
+func (f *ResultFile) findColumns() error {
+	f.columns = nil
+	for _, field := range f.Step.Facts.Layout.Columns() {
+		at, err := f.Reader.Schema().Find(field.Name)
+		if err != nil {
+			return err
+		}
+		// An input that was itself a result file has columns that ours have replaced.
+		if record.IsResultColumn(field.Name) {
+			at = -1
+		}
+		f.columns = append(f.columns, at)
+	}
+	return nil
+}
+
+// eachClaim reads the whole file, whose records must all have the given outcome.
+func (f *ResultFile) eachClaim(outcome task.Outcome, use func(*claim) error) error {
+	numberAt, _ := f.Reader.Schema().Find(record.NumberColumn)
+	if numberAt < 0 {
+		return fmt.Errorf("%s has no column %s. Start from the task's own result file, and keep that column", f.Name, record.NumberColumn)
+	}
+	reasonAt, _ := f.Reader.Schema().Find(record.ReasonColumn)
+	blocks, err := f.Task.Blocks(f.Step)
+	if err != nil {
+		return err
+	}
+	var (
+		read  record.Record
+		batch []resultRow
+		size  int
+	)
+	for {
+		if err := f.Reader.Read(&read); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		if len(batch) >= batchRows || size >= batchBytes {
+			if err := f.matchBatch(blocks, batch, outcome, use); err != nil {
+				return err
+			}
+			batch, size = nil, 0
+		}
+		row, err := f.parseRow(&read, numberAt, reasonAt)
+		if err != nil {
+			return err
+		}
+		batch = append(batch, row)
+		for _, cell := range read.Values {
+			const cellOverhead = 48
+			size += len(cell.Text) + cellOverhead
+		}
+	}
+	if len(batch) == 0 {
+		return fmt.Errorf("%s lists no record, so nothing was changed", f.Name)
+	}
+	return f.matchBatch(blocks, batch, outcome, use)
+}
+
+func (f *ResultFile) parseRow(read *record.Record, numberAt, reasonAt int) (row resultRow, err error) {
+	row.Line = read.Line
+	row.No, err = strconv.ParseInt(strings.TrimSpace(read.Values[numberAt].Text), 10, 62)
+	if err != nil || row.No < 1 {
+		return row, fmt.Errorf("line %d of %s has no record number in %s. Put it back, or remove the row", read.Line, f.Name, record.NumberColumn)
+	}
+	if reasonAt >= 0 {
+		found := record.ParseStamp(read.Values[reasonAt].Text).Input
+		row.stamped = found != ""
+		if row.stamped && found != f.Step.Facts.Stamp {
+			return row, fmt.Errorf("%s is a result file of another task or step: its stamp is [input %s], and this one's is [input %s]. Give the right file, or the right task",
+				f.Name, found, f.Step.Facts.Stamp)
+		}
+	}
+	row.Values = make([]record.Value, len(f.columns))
+	for i, at := range f.columns {
+		if at >= 0 {
+			row.Values[i] = read.Values[at]
+		}
+	}
+	return row, nil
+}
+
+func (f *ResultFile) matchBatch(blocks []store.Block, batch []resultRow, outcome task.Outcome, use func(*claim) error) (err error) {
+	slices.SortFunc(batch, func(a, b resultRow) int { return cmp.Compare(a.No, b.No) })
+	for _, b := range blocks {
+		n, _ := slices.BinarySearchFunc(batch, b.Last+1, func(r resultRow, no int64) int { return cmp.Compare(r.No, no) })
+		if n == 0 {
+			continue
+		}
+		c := &claim{block: b, rows: batch[:n]}
+		batch = batch[n:]
+		if c.entries, c.failures, err = f.Task.Block(f.Step, b); err != nil {
+			return err
+		}
+		for _, row := range c.rows {
+			if failure := c.failures[row.No]; failure.Outcome != outcome || failure.Queued {
+				return f.otherOutcome(row.No, outcome)
+			}
+		}
+		if err := use(c); err != nil {
+			return err
+		}
+	}
+	if len(batch) > 0 {
+		return f.otherOutcome(batch[0].No, outcome)
+	}
+	return nil
+}
+
+func (f *ResultFile) otherOutcome(no int64, wanted task.Outcome) error {
+	if wanted == task.RecordInDoubt {
+		return fmt.Errorf("%s holds record %d, which is not in doubt, so nothing was changed. Start from the task's current in-doubt.csv, or remove the row", f.Name, no)
+	}
+	return fmt.Errorf("%s holds record %d, which is not a failed record of this task. Start from its current failed.csv, or remove the row", f.Name, no)
+}
+
+// sameValues reports whether the row has the values of the record, or of one row of a group, in all the
+// columns that the file has.
+func (f *ResultFile) sameValues(entry *block.Entry, row resultRow) bool {
+	var staged record.Record
+	entry.Decode(&staged)
+	layout := &f.Step.Facts.Layout
+	columns := layout.Columns()
+	for values := range layout.Rows(staged.Values) {
+		same := true
+		for i, at := range f.columns {
+			if at >= 0 && strings.TrimSpace(columns[i].Cell(&values[i])) != strings.TrimSpace(row.Values[i].Text) {
+				same = false
+			}
+		}
+		if same {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,137 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"mdmbatch/input"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/stage"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
+	"mdmbatch/record"
+)
+
+// readResultFile opens a result file that an operator has brought back. That is done before the task is
+// locked, since on SQLite every other task would wait for the file.
+func readResultFile(ctx context.Context, path string, s *store.Snapshot, step *store.Step, use func(*stage.ResultFile) error) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return WrongCall("cannot read the file, so nothing was changed: %w", err)
+	}
+	defer f.Close()
+	name := filepath.Base(path)
+	r, err := input.CSV(ctx, input.Source{Name: name, Data: f, Wanted: []string{record.NumberColumn}})
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	return use(&stage.ResultFile{Name: name, Reader: r, Task: s, Step: step})
+}
+
+// unchangedStep returns the locked task's step, if its records are as they were when a file was checked against them.
+func unchangedStep(s *store.Steering, checked *store.Step) (*store.Step, error) {
+	for _, step := range s.Steps {
+		if step.Name == checked.Name && step.Version() == checked.Version() && step.Facts.Stamp == checked.Facts.Stamp {
+			return step, nil
+		}
+	}
+	return nil, fmt.Errorf("someone has changed task %d while the file was being read, so the file was not used. Look at the task, and try again", s.Task.ID)
+}
+
+// A restartFile is the file of a restart, read and checked.
+type restartFile struct {
+	step *store.Step
+	// inDoubt lists the records of a file of records in doubt. For one of failed records, fix and spool are set.
+	inDoubt ledger.Set
+	fix     *stage.Fix
+	spool   *os.File
+}
+
+func (o *Ops) readRestartFile(ctx context.Context, id int64, r Restart) (*restartFile, error) {
+	s, err := o.Store.Snapshot(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkRestartable(s); err != nil {
+		return nil, err
+	}
+	f := &restartFile{}
+	if f.step, err = chooseStep(s, r.Step, r.concerns); err != nil {
+		return nil, err
+	}
+	if f.step == nil {
+		return nil, nothingToRestart(s.Task, r, 0)
+	}
+	err = readResultFile(ctx, r.File, s, f.step, func(file *stage.ResultFile) (err error) {
+		if r.InDoubt {
+			f.inDoubt, err = file.InDoubt(true)
+			return err
+		}
+		return o.prepareFix(f, file)
+	})
+	if err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (o *Ops) prepareFix(f *restartFile, file *stage.ResultFile) error {
+	p, err := plan.New(o.Config(), file.Task.Order, o.parts)
+	if err != nil {
+		return err
+	}
+	p.Folder = cmp.Or(file.Task.Task.Output, p.Folder)
+	planned := p.Step(f.step.Name)
+	if planned == nil {
+		return fmt.Errorf("the job file no longer has the step %s. Put it back", f.step.Name)
+	}
+	// The spool holds customers' records, so it lies with the result files and not in a shared folder, which may also be memory.
+	folder := filepath.Join(o.Config().Settings.Home, "logs")
+	if err := os.MkdirAll(folder, 0o750); err != nil {
+		return err
+	}
+	if f.spool, err = os.CreateTemp(folder, ".corrections-*"); err != nil {
+		return err
+	}
+	// Without a name, it goes even if this process is killed. Windows refuses, and close removes it there.
+	_ = os.Remove(f.spool.Name())
+	f.fix = &stage.Fix{File: file, Plan: planned, Context: p.Context(f.step.Facts.Context), Spool: f.spool}
+	if err := f.fix.Prepare(); err != nil {
+		return err
+	}
+	if f.fix.Queued+f.fix.Filtered == 0 {
+		return fmt.Errorf("the records of %s cannot be sent as they are, so nothing was changed. Correct them, starting with %s", file.Name, f.fix.FirstReject)
+	}
+	return nil
+}
+
+func (f *restartFile) apply(s *store.Steering, done *Restarted) error {
+	step, err := unchangedStep(s, f.step)
+	if err != nil {
+		return err
+	}
+	if f.fix == nil {
+		err = queue(s, step, f.inDoubt, task.RecordInDoubt, done)
+	} else {
+		step.Pass++
+		done.Queued, done.Rejected, done.Filtered = f.fix.Queued, f.fix.Rejected, f.fix.Filtered
+		err = f.fix.Apply(s, step)
+	}
+	if err != nil {
+		return err
+	}
+	return s.SaveStep(step)
+}
+
+func (f *restartFile) close() {
+	if f.spool != nil {
+		_ = f.spool.Close()
+		_ = os.Remove(f.spool.Name())
+	}
+}
