@@ -146,7 +146,7 @@ paths:
           application/json: {schema: {$ref: '#/components/schemas/RestartRequest'}}
           multipart/form-data:
             schema:
-              description: The fields of RestartRequest, and a corrected failed.csv.
+              description: The fields of RestartRequest, and a corrected failed.csv or, with in_doubt, rows of in-doubt.csv.
               type: object
               properties: {file: {type: string, format: binary}}
               additionalProperties: {type: string}
@@ -304,6 +304,7 @@ components:
         priority: {type: integer, default: 100}
         due_at: {type: string, format: date-time}
     RestartRequest:
+      description: A field that is null, empty or repeated is refused.
       type: object
       additionalProperties: false
       properties:
@@ -312,12 +313,14 @@ components:
         blocks: {$ref: '#/components/schemas/Numbers'}
         step: {type: string}
     ResolveRequest:
+      description: A field that is null, empty or repeated is refused.
       type: object
       required: [as]
       additionalProperties: false
       properties:
         as: {type: string, enum: [succeeded, failed]}
-        records: {$ref: '#/components/schemas/Numbers', description: All that are in doubt unless given.}
+        records: {$ref: '#/components/schemas/Numbers', description: All that are in doubt unless these or a file are given.}
+        all: {type: boolean, description: 'Says in so many words that all are meant. With false, records or a file must be given.'}
         step: {type: string}
     SetRequest:
       type: object

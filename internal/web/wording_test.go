@@ -18,7 +18,7 @@ func TestAdviceNamesNoFlag(t *testing.T) {
 		d.post("operator", "/tasks/1/restart", "failed=on").is(409, "as the corrected file"),
 		d.post("operator", "/tasks/1/restart", "in_doubt=on").is(409, "Its overview shows"),
 		d.post("operator", "/tasks/1/restart", "blocks=9").is(409, "Its overview lists"),
-		d.post("operator", "/tasks/1/restart", "step=other").is(400, "Choose one"),
+		d.post("operator", "/tasks/1/restart", "failed=on&step=other").is(400, "Choose one"),
 		d.post("operator", "/tasks/2/restart", "").is(409, "Confirm it"),
 		d.post("operator", schedule, "syntax=cron&zone=UTC&expression=0+0+2+*+*+*").is(400, "use Quartz"),
 		d.post("operator", schedule, "syntax=quartz&zone=UTC&expression=0+2+*+*+*").is(400, "use cron"),
