@@ -14,7 +14,8 @@ type Admission struct {
 	Self task.Host
 	// Only, if not 0, is the one task to admit, and Self the one node to take it.
 	Only int64
-	// Limit, if not 0, narrows the New tasks to the first so many that are due and next in their chains.
+	// Limit, if not 0, narrows the New tasks to the first so many that are due and next in their chains,
+	// and whose coexistence groups and schedules are free.
 	Limit int
 	// Exclusive gives the definitions of each coexistence group.
 	Exclusive map[string][]string
@@ -91,7 +92,7 @@ func (t *tx) scene(a Admission) (s task.Scene, err error) {
 		s.Candidates, err = list[task.Candidate](t, selectCandidate+`t.task_id = $1
 			AND (r.active OR t.status IN ('New', 'Pending', 'In Progress', 'Stopping'))`, a.Only)
 	} else {
-		s.Candidates, err = t.candidates(a.Limit)
+		s.Candidates, err = t.candidates(a)
 	}
 	if err != nil || len(s.Candidates) == 0 {
 		return s, err
@@ -103,17 +104,21 @@ func (t *tx) scene(a Admission) (s task.Scene, err error) {
 			return s, err
 		}
 	}
-	// A task that was made New while its files waited for a node holds nothing: it waits for its turn,
-	// and would keep the task ahead of it waiting too.
-	s.Holders, err = list[task.Holder](t, selectKind+`, coalesce(r.node_id, '') AS node_id,
-		r.vetting AND coalesce(t.status, '') = 'New' AS vetting FROM task_run r
-		LEFT JOIN taskinstance t ON t.task_id = r.task_id LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
-		WHERE r.active AND (r.job_id IS NOT NULL OR coalesce(t.status, '') <> 'New')`)
+	s.Holders, err = t.holders()
 	return s, err
 }
 
+func (t *tx) holders() ([]task.Holder, error) {
+	// A task that was made New while its files waited for a node holds nothing: it waits for its turn,
+	// and would keep the task ahead of it waiting too.
+	return list[task.Holder](t, selectKind+`, coalesce(r.node_id, '') AS node_id,
+		r.vetting AND coalesce(t.status, '') = 'New' AS vetting FROM task_run r
+		LEFT JOIN taskinstance t ON t.task_id = r.task_id LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
+		WHERE r.active AND (r.job_id IS NOT NULL OR coalesce(t.status, '') <> 'New')`)
+}
+
 // candidates returns the tasks that were under way and the tickets, and then the other New ones.
-func (t *tx) candidates(limit int) ([]task.Candidate, error) {
+func (t *tx) candidates(a Admission) ([]task.Candidate, error) {
 	resumed, err := list[task.Candidate](t, selectCandidate+`t.task_id IN (
 		SELECT task_id FROM task_run WHERE active
 		UNION SELECT task_id FROM taskinstance WHERE status IN ('Pending', 'In Progress', 'Stopping')
@@ -123,12 +128,10 @@ func (t *tx) candidates(limit int) ([]task.Candidate, error) {
 		return nil, err
 	}
 	var fresh []task.Candidate
-	if limit == 0 {
+	if a.Limit == 0 {
 		fresh, err = list[task.Candidate](t, selectCandidate+`t.status = 'New' AND t.is_ticket = FALSE ORDER BY t.priority, t.task_id`)
 	} else {
-		fresh, err = list[task.Candidate](t, selectCandidate+`t.status = 'New' AND t.is_ticket = FALSE AND t.due_at <= {now}
-			AND a.task_id = t.task_id AND (r.not_before IS NULL OR r.not_before <= {now})
-			AND EXISTS (SELECT 1 FROM alert WHERE instance_pk = t.task_id) ORDER BY t.priority, t.task_id LIMIT $1`, limit)
+		fresh, err = t.nextInLine(a)
 	}
 	return append(resumed, fresh...), err
 }

@@ -16,6 +16,8 @@ const (
 	// A survey of all waiting tasks is followed by a rest so many times as long, to keep a long
 	// backlog from costing an idle daemon more than a hundredth of a core.
 	surveyRest = 100
+	// notesAtOnce is for how many tasks one transaction writes what they wait for.
+	notesAtOnce = 200
 )
 
 // A dispatcher admits tasks, and keeps waiting_for current for those that it cannot admit.
@@ -65,19 +67,26 @@ func (d *dispatcher) poll(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if limit == 0 {
-		d.nextSurvey = start.Add(min(surveyRest*time.Since(start), time.Minute))
-	}
+	cost := time.Since(start)
 	if slices.ContainsFunc(verdicts, task.Verdict.Acts) {
 		if err := d.admit(ctx); err != nil {
 			return err
 		}
 	}
 	changed := slices.DeleteFunc(verdicts, func(v task.Verdict) bool { return v.Acts() || v.Wait == v.WaitingFor })
-	for some := range slices.Chunk(changed, 200) {
+	noting := time.Now()
+	for some := range slices.Chunk(changed, notesAtOnce) {
 		if err := d.Store.NoteWaits(ctx, some); err != nil {
 			return err
 		}
+	}
+	if limit == 0 {
+		// Behind a coexistence group, all the tasks wait for another one each time. Writing that down
+		// earns a rest too, where it is more than the one commit that any change takes.
+		if len(changed) > notesAtOnce {
+			cost += time.Since(noting)
+		}
+		d.nextSurvey = start.Add(min(surveyRest*cost, time.Minute))
 	}
 	return nil
 }
