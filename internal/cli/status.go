@@ -192,7 +192,7 @@ func (a *app) showBlocks(ctx context.Context, o *ops.Ops, id int64) error {
 }
 
 func (a *app) showNodes(ctx context.Context, o *ops.Ops) error {
-	nodes, err := o.Store.Nodes(ctx)
+	nodes, err := o.Nodes(ctx)
 	if err != nil {
 		return err
 	}
@@ -203,19 +203,9 @@ func (a *app) showNodes(ctx context.Context, o *ops.Ops) error {
 		}
 		rows := table{{"NODE", "STATE", "TASKS", "SLOTS", "LAST HEARD", "STARTED"}}
 		for _, n := range nodes {
-			rows.add(n.Name, nodeState(n), plain(int64(n.Tasks)), plain(int64(n.Slots)),
+			rows.add(n.Name, string(n.State), plain(int64(n.Tasks)), plain(int64(n.Slots)),
 				roughly(time.Duration(n.SilentMs)*time.Millisecond)+" ago", clock(n.StartedAt))
 		}
 		a.printTable("", rows)
 	})
-}
-
-func nodeState(n store.Node) string {
-	switch {
-	case n.Silent():
-		return "silent"
-	case n.Slots == 0:
-		return "takes no tasks"
-	}
-	return "alive"
 }

@@ -13,6 +13,11 @@ func (o *Ops) DaemonAlive(ctx context.Context) (bool, error) {
 	return cluster.DaemonAlive(ctx, o.Store, o.Config().Settings.Home)
 }
 
+// Nodes returns the nodes that have joined, each with its state.
+func (o *Ops) Nodes(ctx context.Context) ([]cluster.NodeState, error) {
+	return cluster.Nodes(ctx, o.Store, o.Config().Settings.Home)
+}
+
 // Task returns a task, which says what it waits for also when no daemon is there to write that.
 func (o *Ops) Task(ctx context.Context, id int64) (task.Task, error) {
 	t, err := o.Store.Task(ctx, id)
@@ -37,11 +42,11 @@ func (o *Ops) noteMissingDaemon(ctx context.Context, tasks []task.Task) error {
 	if alive, err := o.DaemonAlive(ctx); alive || err != nil {
 		return err
 	}
-	nodes, err := o.Store.Nodes(ctx)
+	nodes, err := o.Nodes(ctx)
 	// A command that runs its own task is a node, and so is a daemon that drains.
 	working := map[string]bool{}
 	for _, n := range nodes {
-		working[n.Name] = !n.Silent()
+		working[n.Name] = !n.Silent() && n.State != cluster.Dead
 	}
 	for i, t := range tasks {
 		if !t.AtRest() && (!t.Active || !working[t.Node]) {

@@ -71,7 +71,11 @@ func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair)
 		}
 		_, before := plan.New(o.Config(), s.Order, o.parts)
 		s.Overrides = runtimeoverride.Format(pairs)
-		if _, err := plan.New(o.Config(), s.Order, o.parts); err != nil && before != nil && err.Error() == before.Error() {
+		after, err := plan.New(o.Config(), s.Order, o.parts)
+		if err == nil {
+			err = after.CheckChanges(changes)
+		}
+		if err != nil && before != nil && err.Error() == before.Error() {
 			return err // the task's own fault, whatever is set
 		} else if err != nil {
 			return BadSetting{err}

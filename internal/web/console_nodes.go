@@ -1,7 +1,7 @@
 package web
 
 func (c *call) nodesPage() error {
-	nodes, err := c.ops.Store.Nodes(c.ctx)
+	nodes, err := c.ops.Nodes(c.ctx)
 	if err != nil {
 		return err
 	}

@@ -82,6 +82,8 @@ func (s *Step) resolveSettings() (err error) {
 	s.layers = runtimeoverride.Task{
 		ExtProperties: p.comment.ExtProperties, DefinitionID: p.order.Definition.ID, DefinitionName: p.order.Definition.Name,
 		Job: jobSettings(p.Job.Settings), Step: jobSettings(s.Spec.Settings), RuntimeOverride: p.comment.RuntimeOverride, Set: p.order.Overrides,
+		// A task that has run, or that `set` has checked, is not failed for a limit that was lowered since.
+		Accepted: p.order.Task.Total > 0 || p.order.Task.Output != "" || p.order.Overrides != "",
 	}
 	// ReaderQueue may choose the input type, which in turn chooses a layer.
 	if s.Settings, err = runtimeoverride.Resolve(p.file, s.layers); err != nil || s.read() == nil {

@@ -1,0 +1,22 @@
+package plan
+
+import (
+	"strings"
+
+	"mdmbatch/runtimeoverride"
+)
+
+// CheckChanges refuses a new value that is above the administrator's limit. The plan itself lowers
+// such a value, as it must for one that was given before the limit was.
+func (p *Plan) CheckChanges(changes []runtimeoverride.Pair) error {
+	for _, step := range p.Steps {
+		for _, lowered := range step.Settings.Lowered {
+			for _, change := range changes {
+				if strings.EqualFold(change.Name, lowered.Key) {
+					return lowered.Refusal
+				}
+			}
+		}
+	}
+	return nil
+}
