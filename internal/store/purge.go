@@ -51,6 +51,7 @@ func (s *Store) Purge(ctx context.Context, keep config.Retention, limit int) (pu
 func (s *Store) purge(ctx context.Context, id int64) error {
 	for more := true; more; {
 		err := s.write(ctx, func(t *tx) error {
+			defer t.overwriteDeleted()()
 			var deleted int64
 			for _, statement := range []string{
 				`DELETE FROM task_block WHERE (task_id, step, block_no) IN (SELECT task_id, step, block_no FROM task_block WHERE task_id = $1 LIMIT 8)`,

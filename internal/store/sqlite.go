@@ -23,6 +23,9 @@ import (
 	"mdmbatch/internal/datasource"
 )
 
+// busyTimeoutMs is how long a connection waits for the lock that another process holds.
+const busyTimeoutMs = "30000"
+
 func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return nil, err
@@ -41,8 +44,9 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	} else if !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	uri := datasource.SQLiteURI(path) + "?_time_format=sqlite&_pragma=busy_timeout(30000)"
-	writer, err := sqlx.Open("sqlite", uri+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(67108864)")
+	uri := datasource.SQLiteURI(path) + "?_time_format=sqlite&_pragma=busy_timeout(" + busyTimeoutMs + ")"
+	// secure_delete(FAST) overwrites what is deleted in pages that are written anyway. Scrub does the rest.
+	writer, err := sqlx.Open("sqlite", uri+"&_txlock=immediate&_pragma=secure_delete(FAST)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(67108864)")
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +57,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	}
 	reader.SetMaxOpenConns(4)
 	reader.SetMaxIdleConns(4)
-	s := &Store{reader: reader, writer: writer, dialect: &sqliteDialect{}}
+	s := &Store{reader: reader, writer: writer, dialect: &sqliteDialect{path: path}}
 	if s.upToDate(ctx) {
 		return s, nil
 	}
@@ -64,6 +68,10 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 }
 
 type sqliteDialect struct {
+	path string
+	// logEmptied is false while the write-ahead log may hold deleted records.
+	logEmptied atomic.Bool
+
 	mu sync.Mutex
 	// restUntil is when the rest that our writes have earned is over.
 	restUntil atomic.Pointer[time.Time]

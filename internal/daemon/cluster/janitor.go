@@ -34,3 +34,17 @@ func (n *node) keepTidy(ctx context.Context) {
 		}
 	}
 }
+
+// keepScrubbed removes the bytes of purged and deleted records from the database's file, until ctx ends.
+func (n *node) keepScrubbed(ctx context.Context) {
+	// Each scrub is followed by a rest so many times as long, which keeps it from slowing the tasks.
+	const restFactor, shortestRest, longestRest = 50, 250 * time.Millisecond, 10 * time.Minute
+	complain := logging.Throttled(n.Logs.Logger, "cannot remove deleted records from the database's file; trying again", "database.waiting")
+	for rest := time.Second; pause(ctx, rest); {
+		start := time.Now()
+		if err := n.Store.Scrub(ctx); err != nil && ctx.Err() == nil {
+			complain(err)
+		}
+		rest = min(max(restFactor*time.Since(start), shortestRest), longestRest)
+	}
+}

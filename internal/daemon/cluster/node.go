@@ -110,6 +110,7 @@ func Run(ctx context.Context, o Options) error {
 	if o.Only == 0 {
 		o.Logs.Info("node started", logging.Event("node.started"), zap.String("database", config.MaskURL(settings.DatabaseURL)), zap.String("home", settings.Home))
 		duties.Go(func() { n.keepTidy(drain) })
+		duties.Go(func() { n.keepScrubbed(drain) })
 		duties.Go(func() { n.answerDoorbell(drain) })
 		for _, duty := range o.Duties {
 			duties.Go(func() { duty(drain, Daemon{q.announce, n.wakeDispatcher}) })

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+const (
+	// mostRoomKept is the most room that staging leaves on the disk for the other tasks.
+	mostRoomKept = 64 << 20
+	roomRecheck  = 100 * time.Millisecond
+)
+
+var errNoRoom = errors.New("room on the task database's disk, which its input has nearly filled: make some, or cancel the task")
+
+// StageUntil is Stage for a block that is worth waiting for only until stop ends. What was staged is
+// then discarded, so that a task that has filled the disk can be stopped or cancelled.
+func (r *Run) StageUntil(ctx, stop context.Context, s Staging) error {
+	if err := r.awaitRoom(ctx, stop, &s); err != nil {
+		return err
+	}
+	// It gives up between two attempts, and never in the middle of a commit.
+	patience, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	impatient := *r
+	impatient.onWait = func(err error) {
+		r.onWait(err)
+		if stop.Err() != nil {
+			giveUp()
+		}
+	}
+	return impatient.Stage(patience, s)
+}
+
+// awaitRoom keeps staging from taking the last of SQLite's disk. On a full one nothing can be written,
+// not even a cancel or the deletion that would make room.
+func (r *Run) awaitRoom(ctx, stop context.Context, s *Staging) error {
+	if r.Urgent || r.store.hasRoomFor(ctx, s) {
+		return nil
+	}
+	r.onWait(errNoRoom)
+	if err := r.Pause(ctx, errNoRoom.Error()); err != nil {
+		return err
+	}
+	for !r.store.hasRoomFor(ctx, s) {
+		select {
+		case <-stop.Done():
+			return context.Cause(stop)
+		case <-time.After(roomRecheck):
+		}
+	}
+	return r.Pause(ctx, "")
+}
+
+// hasRoomFor asks for room for the block in the log and in the file, and to spare for a quarter of what
+// the step has staged. So a small task goes on where a large one waits.
+func (s *Store) hasRoomFor(ctx context.Context, staging *Staging) bool {
+	d, isSQLite := s.dialect.(*sqliteDialect)
+	if !isSQLite {
+		return true
+	}
+	size, err := s.fileSize(ctx)
+	if err != nil {
+		return true // the write will meet the same fault, and deal with it
+	}
+	bytes := int64(len(staging.Block.Data))
+	for _, reject := range staging.Rejects {
+		bytes += int64(len(reject.Reason) + min(len(reject.Record), maxFailureRecord))
+	}
+	spare := min(bytes*staging.Block.No/4, mostRoomKept)
+	return diskRoom(d.path, size.total()) >= 2*bytes+spare-size.free()
+}
+
+// A fileSize is that of an SQLite database, with what is still in its write-ahead log.
+type fileSize struct {
+	PageSize  int64 `db:"page_size"`
+	Pages     int64 `db:"page_count"`
+	FreePages int64 `db:"freelist_count"`
+}
+
+func (f fileSize) total() int64 { return f.Pages * f.PageSize }
+func (f fileSize) free() int64  { return f.FreePages * f.PageSize }
+func (f fileSize) used() int64  { return f.total() - f.free() }
+
+func (s *Store) fileSize(ctx context.Context) (size fileSize, err error) {
+	err = s.read(ctx).get(&size, `SELECT page_size, page_count, freelist_count FROM pragma_page_size, pragma_page_count, pragma_freelist_count`)
+	return size, err
+}
