@@ -35,5 +35,6 @@ func TestResumeGoesOnWithinLoweredLimits(t *testing.T) {
 		h.setStatus(t, id, "New")
 		h.await(t, id, "Completed")
 		wantMentions(t, d.log(t), "Submitter.rate=5000 is above the limit", "goes on with 500", "goes on with 6")
+		wantMentions(t, h.mustRun(t, "status", id.String()), "goes on with 500")
 	})
 }

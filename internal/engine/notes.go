@@ -14,6 +14,7 @@ func (r *run) notes(_ []*store.Step) task.Notes {
 	var notes task.Notes
 	if r.plan != nil {
 		notes = append(notes, r.plan.Unused()...)
+		notes = append(notes, r.plan.Lowered()...)
 	}
 	return notes
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"mdmbatch/runtimeoverride"
@@ -19,4 +20,16 @@ func (p *Plan) CheckChanges(changes []runtimeoverride.Pair) error {
 		}
 	}
 	return nil
+}
+
+// Lowered returns a note for each of the task's own values that a limit has replaced.
+func (p *Plan) Lowered() (notes []string) {
+	for _, step := range p.Steps {
+		for _, lowered := range step.Settings.Lowered {
+			if !slices.Contains(notes, lowered.Note) {
+				notes = append(notes, lowered.Note)
+			}
+		}
+	}
+	return notes
 }
