@@ -132,9 +132,10 @@ type Submitter struct {
 	Headers, Context       map[string]string
 	TLSCA, TLSCert, TLSKey string
 	Categorizer            Categorizer
-	Capture                []string
-	Idempotent             bool
-	NotAppliedStatus       []int
+	// Capture names elements of the reply, and CaptureColumns the column of each in succeeded.csv.
+	Capture, CaptureColumns []string
+	Idempotent              bool
+	NotAppliedStatus        []int
 
 	// Number may be Auto.
 	Number, MaxNumber int

@@ -5,14 +5,16 @@ import "strings"
 // The columns that result files add after those of the input. A file with a NumberColumn is taken
 // for a result file, whose cells are guarded.
 const (
-	NumberColumn = "_record"
-	CodeColumn   = "_reason_code"
-	ReasonColumn = "_reason"
+	NumberColumn  = "_record"
+	CodeColumn    = "_reason_code"
+	ReasonColumn  = "_reason"
+	WarningColumn = "_warning"
 )
 
 // IsResultColumn reports whether name is one of those.
 func IsResultColumn(name string) bool {
-	return strings.EqualFold(name, NumberColumn) || strings.EqualFold(name, CodeColumn) || strings.EqualFold(name, ReasonColumn)
+	return strings.EqualFold(name, NumberColumn) || strings.EqualFold(name, CodeColumn) || strings.EqualFold(name, ReasonColumn) ||
+		strings.EqualFold(name, WarningColumn)
 }
 
 // GuardCell puts an apostrophe before text that a spreadsheet would run as a formula.

@@ -104,8 +104,11 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 			}
 			continue
 		}
-		detail, err := checkTemplate(def)
+		detail, contentType, err := checkTemplate(def)
 		settings, settingsErr := runtimeoverride.Resolve(file, runtimeoverride.Task{DefinitionID: def.ID, DefinitionName: def.Name})
+		if err == nil && settingsErr == nil {
+			err = plan.CheckSendable(&settings.Settings, contentType)
+		}
 		r.add(fmt.Sprintf("definition %d %s", def.ID, def.Name), detail, cmp.Or(err, settingsErr))
 		if settingsErr == nil {
 			addTarget(settings.Submitter)
@@ -160,16 +163,16 @@ func ping(ctx context.Context, ds config.Datasource) error {
 	return source.Ping(ctx)
 }
 
-func checkTemplate(def task.Definition) (detail string, err error) {
+func checkTemplate(def task.Definition) (detail, contentType string, err error) {
 	if strings.TrimSpace(def.Template) == "" {
-		return "no template: each record is a whole request", nil
+		return "no template: each record is a whole request", "application/xml", nil
 	}
 	t, err := template.Parse(def.Name, def.Template)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	needs := slices.DeleteFunc(slices.Clone(t.Names()), template.IsBuiltin)
-	return fmt.Sprintf("key %s; needs %s", cmp.Or(def.Key, "none"), cmp.Or(strings.Join(needs, ", "), "nothing")), nil
+	return fmt.Sprintf("key %s; needs %s", cmp.Or(def.Key, "none"), cmp.Or(strings.Join(needs, ", "), "nothing")), t.ContentType(), nil
 }
 
 func checkTarget(ctx context.Context, s config.Submitter, parts plan.Parts) (detail string, err error) {

@@ -23,6 +23,8 @@ type Progress struct {
 	Cleared ledger.Set
 	// Captures holds captured values, by block.
 	Captures map[int64][]byte
+	// Warnings holds those of successes in the same form. A block that has any is also in Captures.
+	Warnings map[int64][]byte
 	// WaitingFor, if not nil, is the new value of waiting_for.
 	WaitingFor *string
 	// Outage says that this wait has lasted long enough to tell someone.
@@ -58,8 +60,8 @@ func (r *Run) Commit(ctx context.Context, p *Progress) error {
 			}
 		}
 		for blockNo, data := range p.Captures {
-			err := t.exec(`INSERT INTO task_capture (task_id, step, block_no, commit_no, data) VALUES ($1, $2, $3, $4, $5)`,
-				r.taskID, p.Step, blockNo, p.CommitNo, data)
+			err := t.exec(`INSERT INTO task_capture (task_id, step, block_no, commit_no, data, warnings) VALUES ($1, $2, $3, $4, $5, $6)`,
+				r.taskID, p.Step, blockNo, p.CommitNo, data, p.Warnings[blockNo])
 			if err != nil {
 				return err
 			}

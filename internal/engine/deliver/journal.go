@@ -7,7 +7,6 @@ import (
 
 	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 )
@@ -20,10 +19,10 @@ type journal struct {
 	columns []int
 
 	// What the next commit will hold.
-	dirty    bool
-	next     store.Progress
-	reserved []*item
-	captures map[int64]*block.Captures
+	dirty              bool
+	next               store.Progress
+	reserved           []*item
+	captures, warnings capturesByBlock
 
 	// The commit in progress. done is nil when there is none.
 	done       chan error
@@ -37,7 +36,7 @@ type journal struct {
 }
 
 func newJournal(run *store.Run, step *store.Step, capture []string, meter metrics.Meter) journal {
-	j := journal{run: run, step: step, captures: map[int64]*block.Captures{}, sampler: newSampler(meter, step.Ledger.Counts)}
+	j := journal{run: run, step: step, captures: capturesByBlock{}, warnings: capturesByBlock{}, sampler: newSampler(meter, step.Ledger.Counts)}
 	for _, name := range capture {
 		j.columns = append(j.columns, slices.Index(step.Facts.Captured, name))
 	}
@@ -84,10 +83,7 @@ func (j *journal) succeed(it *item, captured []string) {
 	for i, at := range j.columns[:min(len(j.columns), len(captured))] {
 		values[at].Text = captured[i]
 	}
-	if j.captures[it.block] == nil {
-		j.captures[it.block] = &block.Captures{}
-	}
-	j.captures[it.block].Add(it.No, values)
+	j.captures.of(it.block).Add(it.No, values)
 }
 
 // fail settles a record as failed or in doubt.
@@ -118,13 +114,7 @@ func (j *journal) take() *store.Progress {
 	j.step.CommitNo++
 	p.Step, p.CommitNo, p.Counts, p.Ledger = j.step.Name, j.step.CommitNo, j.step.Ledger.Counts, j.step.Ledger.Encode()
 	p.Samples = j.sampler.take(time.Now(), p.Counts)
-	if len(j.captures) > 0 {
-		p.Captures = map[int64][]byte{}
-		for no, c := range j.captures {
-			p.Captures[no] = c.Pack()
-		}
-		clear(j.captures)
-	}
+	p.Captures, p.Warnings = j.captures.take(), j.warnings.take()
 	j.next, j.dirty = store.Progress{}, false
 	return &p
 }

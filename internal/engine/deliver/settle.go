@@ -50,6 +50,7 @@ func (s *sender) settle(now time.Time, r *submitter.Result[*item]) {
 	case submitter.Succeeded:
 		s.streak.failed, s.streak.probes = 0, 0
 		s.journal.succeed(it, reply.Captured)
+		s.journal.warn(it, reply.Warning)
 		s.backlog.settled(it, true)
 	case submitter.Failed:
 		s.streak.probes = 0

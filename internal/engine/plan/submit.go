@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -47,6 +48,9 @@ func (s *Step) planSubmit(spec *taskdef.Submit) (sub *Submit, err error) {
 		sub.target.ContentType = sub.body.ContentType()
 	} else if settings.MessageGenerator == config.FromTemplate {
 		return nil, fmt.Errorf("message_generator asks for a template, and the definition %s has none. Add one with `mdmbatch define`", name)
+	}
+	if err := cmp.Or(CheckSendable(settings, sub.target.ContentType), checkFixed(sub.target.TaskHeaders)); err != nil {
+		return nil, err
 	}
 	if sub.open, err = p.parts.SubmitterFor(settings.Submitter.URL); err != nil {
 		return nil, err

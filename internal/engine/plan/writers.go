@@ -56,6 +56,9 @@ func (s *Step) Bind(ctx record.Context, layout *block.Layout, inputName string) 
 		if w.Requests, err = s.Submit.bind(src); err != nil {
 			return nil, s.at(s.Spec.Write[at].At, err)
 		}
+		if err := checkCaptureColumns(&s.Settings.Submitter, layout.Columns(), inputName); err != nil {
+			return nil, s.at(s.Spec.Write[at].At, err)
+		}
 		w.Requests.Writer = at
 	}
 	paths := map[string]bool{}

@@ -26,15 +26,16 @@ type results struct {
 	row     []string
 	rec     record.Record
 	// totals is nil unless the pending records are to be summed.
-	totals *columnTotals
-
-	capturesOf int64
-	captures   map[int64]block.Entry
-	captured   record.Record
+	totals  *columnTotals
+	replies *replies
 }
 
 func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Step, validated bool) error {
-	r, err := newResults(f, step, validated)
+	replies, err := newReplies(ctx, p.Run, step)
+	if err != nil {
+		return err
+	}
+	r, err := newResults(f, step, replies, validated)
 	if err != nil {
 		return err
 	}
@@ -58,9 +59,9 @@ func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Ste
 	return nil
 }
 
-func newResults(f *folder, step *store.Step, validated bool) (*results, error) {
+func newResults(f *folder, step *store.Step, replies *replies, validated bool) (*results, error) {
 	facts := &step.Facts
-	r := &results{files: map[task.Outcome]*csv.Writer{}, input: facts.Layout.Columns()}
+	r := &results{files: map[task.Outcome]*csv.Writer{}, input: facts.Layout.Columns(), replies: replies}
 	var titles []string
 	for i, field := range r.input {
 		if !record.IsResultColumn(field.Name) {
@@ -70,10 +71,14 @@ func newResults(f *folder, step *store.Step, validated bool) (*results, error) {
 	titles = append(titles, record.NumberColumn)
 	withReason, withCaptures := append(slices.Clone(titles), record.ReasonColumn), slices.Clone(titles)
 	for _, name := range facts.Captured {
+		// Planning refuses such a clash, but a step may have been staged with a capture that was renamed since.
 		for slices.ContainsFunc(withCaptures, func(title string) bool { return record.Fold(title) == record.Fold(name) }) {
 			name = "_" + name
 		}
 		withCaptures = append(withCaptures, name)
+	}
+	if replies.hasWarnings {
+		withCaptures = append(withCaptures, record.WarningColumn)
 	}
 	for _, file := range []struct {
 		name    string
@@ -109,6 +114,13 @@ func newResults(f *folder, step *store.Step, validated bool) (*results, error) {
 
 func (p *Publisher) writeResult(ctx context.Context, r *results, step *store.Step, f *fate) error {
 	f.Decode(&r.rec)
+	var replied []string
+	if f.outcome == task.RecordSucceeded {
+		var err error
+		if replied, err = r.replies.cells(ctx, f.block, f.No); err != nil {
+			return err
+		}
+	}
 	for values := range step.Facts.Layout.Rows(r.rec.Values) {
 		r.row = r.row[:0]
 		for _, i := range r.columns {
@@ -128,9 +140,7 @@ func (p *Publisher) writeResult(ctx context.Context, r *results, step *store.Ste
 				r.totals.add(r.columns[i], r.row[i])
 			}
 		case task.RecordSucceeded:
-			if err := p.addCaptured(ctx, r, step, f); err != nil {
-				return err
-			}
+			r.row = append(r.row, replied...)
 		}
 		for i, cell := range r.row {
 			r.row[i] = record.GuardCell(cell)
@@ -138,30 +148,6 @@ func (p *Publisher) writeResult(ctx context.Context, r *results, step *store.Ste
 		if err := r.files[f.outcome].Write(r.row); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// addCaptured adds a cell for each captured name. A record that an earlier run sent, or that an
-// operator resolved, may have fewer values.
-func (p *Publisher) addCaptured(ctx context.Context, r *results, step *store.Step, f *fate) error {
-	if len(step.Facts.Captured) == 0 {
-		return nil
-	}
-	if r.capturesOf != f.block {
-		stored, err := p.Run.Captures(ctx, step.Name, f.block)
-		if err != nil {
-			return err
-		}
-		if r.captures, err = block.UnpackCaptures(stored); err != nil {
-			return err
-		}
-		r.capturesOf = f.block
-	}
-	entry := r.captures[f.No]
-	entry.Decode(&r.captured)
-	for i := range step.Facts.Captured {
-		r.row = append(r.row, record.Path{i}.Get(r.captured.Values).Text)
 	}
 	return nil
 }
