@@ -43,7 +43,7 @@ func (h *home) wantStatus(t *testing.T, id taskID, status string) {
 func TestExclusiveGroupHoldsNewRestartedAndConfirmedTasks(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		tg := newTarget(t, fatal(refusalCode))
-		h := newSharedHome(t, url, "", tg.property(), "coexistence.exclusive.parties=add, 1002")
+		h := newSharedHome(t, url, "", tg.property(), "coexistence.exclusive.parties=add, 1002", allowSameFile)
 		h.node(t, "first")
 		h.node(t, "second")
 		restarted := h.ended(t, 3, "run", "Merge", "--file", "ids.csv").id
@@ -98,7 +98,7 @@ func TestExclusiveTasksNeverOverlapOnThreeNodesThatAreKilled(t *testing.T) {
 		note()
 		slowly(20*time.Millisecond, func(w http.ResponseWriter, r *request) { note(); succeed(w, r) })(w, r)
 	})
-	h := newSharedHome(t, testdb.Postgres(t), "", tg.property(), "coexistence.exclusive.parties=Add,Merge", "node.timeout=4s")
+	h := newSharedHome(t, testdb.Postgres(t), "", tg.property(), "coexistence.exclusive.parties=Add,Merge", "node.timeout=4s", allowSameFile)
 	nodes := map[string]*daemon{}
 	names := []string{"a", "b", "c"}
 	for _, name := range names {
@@ -136,7 +136,7 @@ func TestWaitingForNamesEachObstacle(t *testing.T) {
 		held := make(gate)
 		defer held.open()
 		tg := newTarget(t, held.before(succeed))
-		h := newSharedHome(t, url, "", tg.property(), "tasks.concurrent=1", "tickets.concurrent=1")
+		h := newSharedHome(t, url, "", tg.property(), "tasks.concurrent=1", "tickets.concurrent=1", allowSameFile)
 		h.serve(t)
 		add := func(args ...string) taskID {
 			return h.submit(t, append([]string{"Add", "--file", "ids.csv"}, args...)...)

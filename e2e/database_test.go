@@ -80,7 +80,7 @@ func TestLostReplyToCommitChangesNothing(t *testing.T) {
 			url := testdb.Postgres(t)
 			cutter := newCommitCutter(t, url)
 			tg := newTarget(t, refuseBad)
-			h := newHome(t, url, tg.property(), "commitInterval=10", "Submitter.capture=PartyId")
+			h := newHome(t, url, tg.property(), "commitInterval=10", "Submitter.capture=PartyId", allowSameFile)
 			h.edit(t, "database.url="+cutter.url)
 			h.serve(t).awaitEvent(t, "node.started")
 			cutter.every.Store(every)

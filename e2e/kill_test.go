@@ -49,7 +49,7 @@ func (c killCase) run(t *testing.T, url string, kills int, random *rand.Rand) {
 		slowly(c.delay, succeed)(w, r)
 	})
 	// With this node.timeout, a daemon that waited for its former self to fall silent would fail the test.
-	h := newHome(t, url, tg.property(), fmt.Sprint("Submitter.number=", killSubmitters), "tasks.concurrent=1", "node.timeout=1h")
+	h := newHome(t, url, tg.property(), fmt.Sprint("Submitter.number=", killSubmitters), "tasks.concurrent=1", "node.timeout=1h", allowSameFile)
 
 	var total audit
 	var open []taskID

@@ -114,7 +114,7 @@ func TestNodesShareTasks(t *testing.T) {
 	t.Parallel()
 	held := make(gate)
 	tg := newTarget(t, held.before(succeed))
-	h := newHome(t, testdb.Postgres(t), tg.property(), "tasks.concurrent=2")
+	h := newHome(t, testdb.Postgres(t), tg.property(), "tasks.concurrent=2", allowSameFile)
 	h.node(t, "first")
 	h.node(t, "second")
 	var ids []taskID

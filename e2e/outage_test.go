@@ -107,7 +107,7 @@ func TestWrongPasswordLeavesEveryRecordPending(t *testing.T) {
 func TestMisconfiguredTargetFailsTheTaskAndNoRecord(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		tg := newTarget(t, nil)
-		h := newHome(t, url, "Submitter.url="+tg.server.URL+"/mdm")
+		h := newHome(t, url, "Submitter.url="+tg.server.URL+"/mdm", allowSameFile)
 		d := h.serve(t)
 		for _, code := range []int{403, 404, 405, 406, 407, 415, 307} {
 			tg.setReply(func(w http.ResponseWriter, _ *request) {

@@ -102,7 +102,7 @@ func TestIdempotencyKeyChangesOnlyWithANewPass(t *testing.T) {
 		tg := newTarget(t, script(map[string][]reply{
 			"failed": {fatal("7"), fatal("7")}, "doubt": {status(500)}, "busy": {status(429)},
 		}, succeed))
-		h := newHome(t, url, tg.property())
+		h := newHome(t, url, tg.property(), allowSameFile)
 		h.serve(t)
 		ids := []string{"failed", "doubt", "busy", "fine"}
 		id := h.send(t, ids)

@@ -75,7 +75,7 @@ func TestRunningPoolFollowsEditsAndSet(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		held := make(gate)
 		tg := newTarget(t, held.before(succeed))
-		h := newHome(t, url, tg.property(), "Submitter.number=2")
+		h := newHome(t, url, tg.property(), "Submitter.number=2", allowSameFile)
 		d := h.serve(t)
 		id := h.send(t, sequence(60))
 		// No reply comes, so the requests that have arrived are the size of the pool.

@@ -94,7 +94,7 @@ func compact(t *testing.T, text string) string {
 func TestMaxExceptionsAllowedFailsTheTask(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		tg := newTarget(t, refuseBad)
-		h := newHome(t, url, tg.property(), "Submitter.number=1")
+		h := newHome(t, url, tg.property(), "Submitter.number=1", allowSameFile)
 		ids := append([]string{"bad1", "good", "bad2", "bad3"}, sequence(96)...)
 		comment := h.entities(t, "ids.csv", ids)
 		h.serve(t)

@@ -139,7 +139,7 @@ func TestEachLayerWinsOverThoseBelow(t *testing.T) {
 func TestRandomizedWindowShufflesWithinWindows(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		tg := newTarget(t, succeed)
-		h := newHome(t, url, tg.property(), "Submitter.number=1")
+		h := newHome(t, url, tg.property(), "Submitter.number=1", allowSameFile)
 		ids := sequence(100)
 		comment := h.entities(t, "ids.csv", ids)
 		h.serve(t)

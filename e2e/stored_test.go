@@ -145,6 +145,8 @@ func finishStored(t *testing.T, name, url string) {
 		}
 	}
 	wantIDs(h.output(finish(storedStopped, "Stopped", "restart", storedIDs), "succeeded.csv"), storedIDs)
+	// It has the file that the stopped task has now sent.
+	h.mustRun(t, "set", storedValidated.String(), "input.duplicate=allow")
 	finish(storedValidated, "Validated", "confirm", storedIDs)
 	wantIDs(h.path("logs", "chosen", "succeeded.csv"), storedIDs)
 	row := finish(storedJob, "Stopped", "restart", append(suffixed(storedIDs, "-first"), suffixed(storedIDs, "-second")...))

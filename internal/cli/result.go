@@ -63,9 +63,6 @@ func (a *app) printOutcome(ctx context.Context, o *ops.Ops, t task.Task) error {
 			}
 			a.printf("\n")
 		}
-		if earlier := step.Facts.DuplicateOf; earlier != 0 {
-			a.printf("  Warning: %s is a duplicate of the file that task %d has taken\n", oneLine(step.Facts.Input), earlier)
-		}
 	}
 	groups, err := o.Store.FailureGroups(ctx, t.ID)
 	if err != nil {

@@ -24,6 +24,7 @@ process does the task's work. Ctrl-C stops the task cleanly, and restart takes i
 		if err != nil {
 			return err
 		}
+		s.Attended = true
 		// Signals are caught before the row exists, so that Ctrl-C never leaves a task that runs later.
 		interrupt, stop := interruptible(ctx)
 		defer stop()

@@ -13,7 +13,7 @@ func (a *app) submitCommand() *cobra.Command {
 		Use:   "submit NAME",
 		Short: "Insert a task for the daemon, and print its id",
 		Long: `Insert a task of the definition NAME, and print its id. The daemon runs it when it is due.
-A file outside input/ and input.roots is copied into input/.`,
+The task sends what its file holds now, even if the file is replaced before it starts.`,
 		Example: `  mdmbatch submit AddParty --file parties.csv --due 22:00
   mdmbatch submit PersistEntities --sql "SELECT id AS ENTITY_ID FROM org" \
     --var ENTITY_TYPE=mdmorg --var INSTANCE_PK=42 --set Submitter.number=16`,

@@ -127,6 +127,9 @@ func (r *run) attempt(ctx context.Context) error {
 			return errStepLost(step.Name)
 		}
 	}
+	if err := r.guardFile(ctx, begun); err != nil {
+		return err
+	}
 	if !r.plan.Classic {
 		if err := r.claimOutput(ctx); err != nil {
 			return r.unwritable(err)

@@ -72,15 +72,24 @@ func (s *stepRun) moveRecords(ctx context.Context) (err error) {
 
 func (s *stepRun) stage(ctx context.Context, open func(*store.Facts) error) (err error) {
 	start := time.Now()
-	if s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.plan, s.values, open); err == nil {
-		s.Metrics.CountStaged(s.step.Ledger.Counts)
-		s.log.Info("input staged", logging.Event("step.staged"), zap.String("input", s.step.Facts.Input),
-			zap.Int64("total", s.step.Ledger.Total), zap.Int64("rejected", s.step.Ledger.Failed), zap.Duration("took", time.Since(start)))
-		if earlier := s.step.Facts.DuplicateOf; earlier != 0 {
-			s.log.Warn("the definition has delivered this very file before", logging.Event("input.duplicate"), zap.Int64("earlier_task_id", earlier))
+	checks := stage.Checks{Layout: open}
+	ownFile, readToEnd := s.plan.ReadsOwnFile(), false
+	if ownFile {
+		checks.File = func(sha256 string) error {
+			readToEnd = true
+			return s.acceptFile(ctx, sha256)
 		}
 	}
-	return err
+	s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.plan, s.values, checks)
+	if err != nil && ownFile && !readToEnd && s.watch.stop.Err() == nil {
+		return s.run.plan.ExplainGiven(err)
+	} else if err != nil {
+		return err
+	}
+	s.Metrics.CountStaged(s.step.Ledger.Counts)
+	s.log.Info("input staged", logging.Event("step.staged"), zap.String("input", s.step.Facts.Input),
+		zap.Int64("total", s.step.Ledger.Total), zap.Int64("rejected", s.step.Ledger.Failed), zap.Duration("took", time.Since(start)))
+	return nil
 }
 
 func (s *stepRun) resume(ctx context.Context) error {

@@ -81,7 +81,7 @@ func (o *Ops) inputName(path string) string {
 	return path
 }
 
-// copyName returns a name that no task has had. Looking for a free one would not do: a task that
+// copyName returns a name for a schedule's copy that no task has had. Looking for a free one would not do: a task that
 // waits or has failed may name a file that is not there.
 func (o *Ops) copyName(path string) string {
 	base := strings.TrimSpace(strings.ReplaceAll(filepath.Base(path), ":", "_"))
@@ -97,17 +97,21 @@ func (o *Ops) copyName(path string) string {
 }
 
 // copyFile makes the copy appear whole or not at all.
-func copyFile(from, to string) (err error) {
+func copyFile(from, to string) error {
 	src, err := os.Open(from)
 	if err != nil {
 		return WrongCall("cannot read the input: %w", err)
 	}
 	defer src.Close()
+	return copyOpenFile(src, to)
+}
+
+func copyOpenFile(src *os.File, to string) (err error) {
 	part := filepath.Join(filepath.Dir(to), "."+filepath.Base(to)+".part")
 	defer func() {
 		if err != nil {
 			_ = os.Remove(part)
-			err = fmt.Errorf("cannot copy %s into %s, so no task was submitted: %w", from, filepath.Dir(to), err)
+			err = fmt.Errorf("cannot copy %s into %s, so no task was submitted: %w", src.Name(), filepath.Dir(to), err)
 		}
 	}()
 	before, err := src.Stat()
@@ -125,12 +129,19 @@ func copyFile(from, to string) (err error) {
 	if err = errors.Join(err, dst.Sync(), dst.Close()); err != nil {
 		return err
 	}
-	after, err := src.Stat()
+	if err := checkUnchanged(src, before); err != nil {
+		return err
+	}
+	return os.Rename(part, to)
+}
+
+func checkUnchanged(f *os.File, before fs.FileInfo) error {
+	after, err := f.Stat()
 	if err != nil {
 		return err
 	}
 	if before.Mode().IsRegular() && (after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime())) {
-		return errors.New("it changed while it was being copied. Wait until it is complete")
+		return errors.New("it changed while it was being read. Wait until it is complete")
 	}
-	return os.Rename(part, to)
+	return nil
 }

@@ -100,8 +100,12 @@ func (o *Ops) runNode(ctx context.Context, logs *logging.Logs, only int64) error
 	o.LogEdits(logs)
 	current := o.Config
 	e := &engine.Engine{Store: o.Store, Config: current, Parts: o.parts, Logs: logs, Metrics: o.Metrics}
+	work := func(ctx context.Context, job cluster.Job) {
+		e.Work(ctx, job)
+		_ = o.removeSpareCopy(context.WithoutCancel(ctx), job.TaskID) // retention removes a copy that is left
+	}
 	return cluster.Run(ctx, cluster.Options{
-		Store: o.Store, Config: current, Logs: logs, Work: e.Work, Only: only, Purged: o.removeSpentUploads,
+		Store: o.Store, Config: current, Logs: logs, Work: work, Only: only, Purged: o.removeSpentUploads,
 		Post: func(ctx context.Context, e task.Event) error { return o.post(ctx, current(), e) },
 		Duties: []cluster.Duty{
 			func(ctx context.Context, _ cluster.Daemon) { o.followJobs(ctx, current, logs) },

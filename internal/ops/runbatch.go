@@ -32,6 +32,8 @@ const (
 type link struct {
 	store.ChainTask
 	file inputFile
+	// upload is where a file that lies outside the input folders is to be copied.
+	upload *Upload
 }
 
 // A Batch is a file with a whole request on each line, as runbatch.sh takes it.
@@ -116,7 +118,8 @@ func (o *Ops) batchLink(b Batch) (l link, err error) {
 		return l, err
 	}
 	if l.file.outside {
-		l.file.name = o.copyName(l.file.path)
+		l.upload = o.newUpload(safeName(l.file.path))
+		l.file.name = l.upload.Name
 	}
 	c.File = l.file.name
 	if c.OutputURL, err = batchOutput(b.OutputURL, settings); err != nil {
@@ -215,6 +218,24 @@ func chainName(name string) string { return strings.ReplaceAll(strings.TrimSpace
 
 var numberedRun = regexp.MustCompile(regexp.QuoteMeta(store.RunMark) + `\d+$`)
 
+// secureFile sees to it that a task of a chain sends what its file holds now, or fails.
+func (o *Ops) secureFile(l *link, first bool) error {
+	if l.upload != nil {
+		l.Upload = l.upload.folder()
+		return l.upload.fill(l.file.path)
+	}
+	// The file of a later addTask request may be one that an earlier task of the chain is to write.
+	if l.file.path == "" && !first {
+		return nil
+	}
+	// The process id is not known yet. No file whose name holds it can be there.
+	comment, err := l.CommentFor("0")
+	if err != nil {
+		return err
+	}
+	return o.tieToFile(&l.NewTask, comment, false)
+}
+
 // insertChain inserts all tasks or none, and adds their process id to taskchain.txt.
 func (o *Ops) insertChain(ctx context.Context, name string, links []link) (string, error) {
 	if name != "" && (!processID.MatchString(name) || len(name) > 90 || numberedRun.MatchString(name)) {
@@ -227,11 +248,9 @@ func (o *Ops) insertChain(ctx context.Context, name string, links []link) (strin
 	}
 	defer list.Close()
 	var tasks []store.ChainTask
-	for _, l := range links {
-		if l.file.outside {
-			if err := copyFile(l.file.path, filepath.Join(o.inputDir(), l.file.name)); err != nil {
-				return "", err
-			}
+	for i, l := range links {
+		if err := o.secureFile(&l, i == 0); err != nil {
+			return "", err
 		}
 		l.CreatedBy = UserName()
 		tasks = append(tasks, l.ChainTask)

@@ -45,6 +45,8 @@ type Submission struct {
 	RequestKey string
 	// Upload, if not nil, is what File names. It is removed when the task is purged.
 	Upload *Upload
+	// Attended marks a task whose caller waits for it. Unless it is due later, its file is not worth a copy.
+	Attended bool
 
 	ProcessID string
 	Priority  int
@@ -65,10 +67,9 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	if err != nil {
 		return task.Task{}, err
 	}
-	copyTo := ""
 	if file.outside {
-		file.name = o.copyName(file.path)
-		copyTo = filepath.Join(o.inputDir(), file.name)
+		s.Upload = o.newUpload(safeName(file.path))
+		file.name = s.Upload.Name
 	}
 	comment, err := o.comment(s, file.name)
 	if err != nil {
@@ -80,16 +81,21 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 			return task.Task{}, err
 		}
 	}
-	if file.outside {
-		if err := copyFile(file.path, copyTo); err != nil {
-			return task.Task{}, err
-		}
-	}
-	// The copy stays after an error, since the row may be there although the reply to its commit was lost.
-	id, err := o.Store.Insert(ctx, store.NewTask{
+	row := store.NewTask{
 		DefinitionID: def.ID, Comment: comment, ProcessID: s.ProcessID, Priority: s.Priority, DueAt: s.DueAt, Ticket: ticket,
 		CreatedBy: cmp.Or(s.By, UserName()), WebUser: s.webUser(), RequestKey: s.RequestKey, Upload: s.Upload.folder(),
-	})
+	}
+	if file.outside {
+		err = s.Upload.fill(file.path)
+	} else if s.Upload == nil {
+		// In a chain, an earlier task may be meant to write the file. A copy would then send the old one unnoticed.
+		err = o.tieToFile(&row, comment, s.ProcessID == "" && (!s.Attended || !s.DueAt.IsZero()))
+	}
+	if err != nil {
+		return task.Task{}, err
+	}
+	// A copy stays after an error, since the row may be there although the reply to its commit was lost.
+	id, err := o.Store.Insert(ctx, row)
 	if err != nil {
 		return task.Task{}, err
 	}

@@ -7,24 +7,46 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
+
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/store"
 )
 
-const uploadsDir = "uploads"
-
-// An Upload is a file that has come over the network, in a folder of its own below input/uploads.
+// An Upload is a task's own copy of its file, in a folder of its own below input/uploads. It has come
+// over the network, or was made when the task was submitted.
 type Upload struct {
 	// Name is what <File> holds.
 	Name, Path string
 }
 
+// uploadFolder matches the names that newUpload gives.
+var uploadFolder = regexp.MustCompile(`^\d{8}-\d{6}-[a-z2-7]{10}$`)
+
+// newUpload returns a place that no task has had. It makes nothing there.
+func (o *Ops) newUpload(fileName string) *Upload {
+	folder := time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:10])
+	name := filepath.Join(plan.UploadsDir, folder, fileName)
+	return &Upload{Name: name, Path: filepath.Join(o.inputDir(), name)}
+}
+
+// fill makes the upload a copy of a file.
+func (u *Upload) fill(path string) error {
+	err := copyFile(path, u.Path)
+	if err != nil {
+		u.Discard()
+	}
+	return err
+}
+
 // SaveUpload stores a file under the name that its sender gave, as far as that is safe.
 func (o *Ops) SaveUpload(name string, content io.Reader) (u *Upload, err error) {
-	u = &Upload{Name: filepath.Join(uploadsDir, time.Now().Format("20060102-150405-")+strings.ToLower(rand.Text()[:10]), safeName(name))}
-	u.Path = filepath.Join(o.inputDir(), u.Name)
+	u = o.newUpload(safeName(name))
 	if err := os.MkdirAll(filepath.Dir(u.Path), 0o750); err != nil {
 		return nil, err
 	}
@@ -57,11 +79,40 @@ func (u *Upload) folder() string {
 // removeSpentUploads removes the uploads that retention keeps no longer.
 func (o *Ops) removeSpentUploads(ctx context.Context) error {
 	spent, err := o.Store.SpentUploads(ctx, o.Config().Settings.Retention)
-	if err != nil || len(spent) == 0 {
+	if err != nil {
 		return err
 	}
+	stray, err := o.strayUploads(ctx)
+	return errors.Join(err, o.removeUploads(ctx, append(spent, stray...)))
+}
+
+// strayUploads returns the uploads that no task has, as after its row was deleted or a submit was killed.
+// A young one is left alone, since its task may be about to be inserted.
+func (o *Ops) strayUploads(ctx context.Context) (stray []store.Upload, err error) {
+	entries, _ := os.ReadDir(filepath.Join(o.inputDir(), plan.UploadsDir)) // a home need have none
+	folders, err := o.Store.UploadFolders(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(folders)
+	keep := max(o.Config().Settings.Retention.Failed, 24*time.Hour)
+	for _, entry := range entries {
+		if _, owned := slices.BinarySearch(folders, entry.Name()); owned || !uploadFolder.MatchString(entry.Name()) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keep {
+			stray = append(stray, store.Upload{Folder: entry.Name()})
+		}
+	}
+	return stray, nil
+}
+
+func (o *Ops) removeUploads(ctx context.Context, spent []store.Upload) error {
+	if len(spent) == 0 {
+		return nil
+	}
 	// The names come from the database, so they get no further than this folder.
-	root, err := os.OpenRoot(filepath.Join(o.inputDir(), uploadsDir))
+	root, err := os.OpenRoot(filepath.Join(o.inputDir(), plan.UploadsDir))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {

@@ -15,10 +15,8 @@ type Facts struct {
 	Input  string       `json:"input,omitempty"`
 	SHA256 string       `json:"sha256,omitempty"`
 	// Stamp is a checksum of the staged records, by which a result file that comes back is known.
-	Stamp string `json:"stamp,omitempty"`
-	// DuplicateOf is a task that had delivered the same file before.
-	DuplicateOf int64          `json:"duplicate_of,omitempty"`
-	Query       *taskdef.Query `json:"query,omitempty"`
+	Stamp string         `json:"stamp,omitempty"`
+	Query *taskdef.Query `json:"query,omitempty"`
 	// Submits marks a step that sends requests, and Folder is where its result files go, below the task's.
 	Submits bool   `json:"submits,omitempty"`
 	Folder  string `json:"folder,omitempty"`

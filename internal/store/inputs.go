@@ -1,33 +1,136 @@
 package store
 
-import "fmt"
+import (
+	"context"
+	"slices"
 
-// noteInput notes the checksum of a staged file, and looks for an earlier task with the same. One that
-// was cancelled or refused before it delivered anything does not count.
-func (t *tx) noteInput(taskID int64, s *Staging) error {
-	f := s.Facts
-	if f.SHA256 == "" || s.Counts.Pending == 0 {
-		return nil
-	}
-	if s.RefuseDuplicate {
-		if err := t.store.dialect.serialize(t, outputLock); err != nil {
+	"mdmbatch/internal/store/task"
+)
+
+// A FileClaim says that a task is about to take its own file to some targets.
+type FileClaim struct {
+	DefinitionID int64
+	SHA256       string
+	// Variables is a digest of the task's variables.
+	Variables string
+	// AnyVariables makes an earlier task count whatever its variables were.
+	AnyVariables bool
+	// SameVariables judges the comment of a task that was stored in format 4, which kept no digest.
+	SameVariables func(comment string) bool
+	Steps         []FileStep
+}
+
+// A FileStep is a step whose effect must not be repeated for the same file.
+type FileStep struct {
+	Name string
+	// Target is a digest of where the step has its effect.
+	Target string
+	// Recordless marks a script or a command, which counts as soon as it has begun.
+	Recordless bool
+	// Allowed lets the step go on although another task has the file. Later tasks are still told of it.
+	Allowed bool
+}
+
+// A FileHolder is a task that has taken a file to a target, or still may.
+type FileHolder struct {
+	TaskID int64 `db:"task_id"`
+	// Status is empty for a task that has been deleted.
+	Status task.Status `db:"status"`
+	// Sent is true if the target has, or may have, some of the file.
+	Sent bool `db:"sent"`
+}
+
+// A fileRow is a row of task_input or deleted_input. Variables and Target are empty in one of format 4.
+type fileRow struct {
+	FileHolder
+	Variables string `db:"variables"`
+	Target    string `db:"target"`
+	// Comment is nil for a deleted task, and where there is a digest to go by.
+	Comment *string `db:"comment"`
+}
+
+// stepHasSent holds for a row of task_input whose step has had an effect, or may have had one.
+const stepHasSent = `EXISTS (SELECT 1 FROM task_step s WHERE s.task_id = task_input.task_id AND s.step = task_input.step
+	AND (task_input.recordless OR s.succeeded + s.in_doubt > 0))`
+
+// stepMaySend holds for a row of task_input whose task t is not over. A task that
+// failed before it staged the step is over, for it claims the file anew if it is restarted. The counts
+// of one that was cancelled under way are not final until it has been wound down.
+const stepMaySend = `(t.status NOT IN ('Completed', 'Completed With Errors', 'Terminated', 'Failed') OR EXISTS (
+	SELECT 1 FROM task_step s WHERE s.task_id = task_input.task_id AND s.step = task_input.step AND s.pending > 0
+		AND (t.status = 'Failed' OR task_input.under_way)))`
+
+// ClaimFile notes a claim, unless another task holds the file: it then returns that task, and gives up
+// what this one had claimed and not used. Of tasks that claim at the same moment, one wins.
+func (r *Run) ClaimFile(ctx context.Context, c FileClaim) (holder *FileHolder, err error) {
+	err = r.write(ctx, func(t *tx, _ task.Status) error {
+		if err := r.store.dialect.serialize(t, outputLock); err != nil {
 			return err
 		}
+		if err := t.exec(`DELETE FROM task_input WHERE task_id = $1 AND NOT `+stepHasSent, r.taskID); err != nil {
+			return err
+		}
+		// A step that has begun to send is always let finish.
+		sending, err := list[string](t, `SELECT step FROM task_input WHERE task_id = $1`, r.taskID)
+		if err != nil {
+			return err
+		}
+		guarded := slices.DeleteFunc(slices.Clone(c.Steps), func(s FileStep) bool { return s.Allowed || slices.Contains(sending, s.Name) })
+		if holder, err = t.fileHolder(r.taskID, c, guarded); err != nil || holder != nil {
+			return err
+		}
+		for _, step := range c.Steps {
+			err := t.exec(`INSERT INTO task_input (task_id, step, sha256, task_definition_id, variables, target, recordless)
+				VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (task_id, step) DO UPDATE SET variables = $5, target = $6, under_way = TRUE`,
+				r.taskID, step.Name, c.SHA256, c.DefinitionID, c.Variables, step.Target, step.Recordless)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return holder, err
+}
+
+// restFileClaims notes that a task has come to rest, so that its counts say all that it has sent.
+func (t *tx) restFileClaims(taskID int64) error {
+	return t.exec(`UPDATE task_input SET under_way = FALSE WHERE task_id = $1`, taskID)
+}
+
+// fileHolder returns another task that holds the file at the target of one of the steps, or nil. One
+// that has sent it comes before one that only may.
+func (t *tx) fileHolder(taskID int64, c FileClaim, steps []FileStep) (*FileHolder, error) {
+	if len(steps) == 0 {
+		return nil, nil
 	}
-	earlier, err := list[int64](t, `SELECT i.task_id FROM task_input i WHERE i.sha256 = $1 AND i.step = $2 AND i.task_id <> $3 AND (
-		SELECT o.task_definition_id = (SELECT task_definition_id FROM taskinstance WHERE task_id = $3)
-			AND (s.succeeded + s.in_doubt > 0 OR s.pending > 0 AND (o.status <> 'Terminated' OR s.commit_no > 0 AND
-				(SELECT active FROM task_run WHERE task_id = o.task_id)))
-		FROM taskinstance o JOIN task_step s ON s.task_id = o.task_id AND s.step = i.step WHERE o.task_id = i.task_id)
-		ORDER BY i.task_id DESC LIMIT 1`, f.SHA256, s.Step, taskID)
+	rows, err := list[fileRow](t, `
+		SELECT t.task_id, t.status, `+stepHasSent+` AS sent, coalesce(variables, '') AS variables, coalesce(target, '') AS target,
+			(SELECT description FROM alert WHERE instance_pk = t.task_id AND variables IS NULL ORDER BY alert_id LIMIT 1) AS comment
+		FROM task_input JOIN taskinstance t ON t.task_id = task_input.task_id
+		WHERE sha256 = $1 AND task_input.task_definition_id = $2 AND t.task_id <> $3 AND (`+stepHasSent+` OR `+stepMaySend+`)
+		UNION ALL
+		SELECT task_id, '', TRUE, coalesce(variables, ''), coalesce(target, ''), NULL
+		FROM deleted_input WHERE sha256 = $1 AND task_definition_id = $2 AND task_id <> $3
+		ORDER BY sent DESC, 1 DESC`, c.SHA256, c.DefinitionID, taskID)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if len(earlier) > 0 {
-		if f.DuplicateOf = earlier[0]; s.RefuseDuplicate {
-			return fmt.Errorf("%s is the very file that task %d has taken (input.duplicate), so nothing was delivered. "+
-				"To load it again all the same, run `mdmbatch set %d input.duplicate=allow` and restart the task", f.Input, earlier[0], taskID)
+	for _, row := range rows {
+		sameTarget := row.Target == "" || slices.ContainsFunc(steps, func(s FileStep) bool { return s.Target == row.Target })
+		if sameTarget && c.hasVariablesOf(row) {
+			return &row.FileHolder, nil
 		}
 	}
-	return t.exec(`INSERT INTO task_input (task_id, step, sha256) VALUES ($1, $2, $3) ON CONFLICT (task_id, step) DO UPDATE SET sha256 = $3`, taskID, s.Step, f.SHA256)
+	return nil, nil
+}
+
+// hasVariablesOf takes variables that are no longer known for the same.
+func (c FileClaim) hasVariablesOf(row fileRow) bool {
+	if c.AnyVariables {
+		return true
+	}
+	if row.Comment != nil {
+		return c.SameVariables(*row.Comment)
+	}
+	return row.Variables == "" || row.Variables == c.Variables
 }

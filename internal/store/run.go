@@ -140,6 +140,9 @@ func (r *Run) Rest(ctx context.Context, result task.Status, reason string) (stat
 		if err := t.discard(r.taskID); err != nil {
 			return err
 		}
+		if err := t.restFileClaims(r.taskID); err != nil {
+			return err
+		}
 		err := t.exec(`UPDATE task_run SET active = FALSE, job_id = NULL, node_id = NULL, status = $2 WHERE task_id = $1`, r.taskID, status)
 		if err != nil {
 			return err

@@ -73,9 +73,6 @@ type Staging struct {
 	Counts task.Counts
 	// Facts is set with the last block. The step is then staged, and the task In Progress.
 	Facts *Facts
-	// RefuseDuplicate fails the last block if the file is one that the definition has already delivered.
-	// Otherwise Facts.DuplicateOf is set.
-	RefuseDuplicate bool
 }
 
 // Stage stores a block. It leaves a staged step as it is, whose ledger must never start again.
@@ -116,9 +113,6 @@ func (r *Run) Stage(ctx context.Context, s Staging) error {
 			return err
 		}
 		if s.Facts != nil {
-			if err := t.noteInput(r.taskID, &s); err != nil {
-				return err
-			}
 			if err := t.begin(r.taskID, s.Step, *s.Facts, status == task.Pending && !r.Hold); err != nil {
 				return err
 			}

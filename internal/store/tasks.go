@@ -32,6 +32,8 @@ type NewTask struct {
 	WebUser, RequestKey string
 	// Upload is the folder of the file that came with it, which goes when the task is purged.
 	Upload string
+	// GivenPath is the file that the comment names, and GivenSHA256 the checksum of what it holds now.
+	GivenPath, GivenSHA256 string
 }
 
 // Insert adds a task and returns its id.
@@ -53,9 +55,10 @@ func (t *tx) insertTask(n NewTask) (id int64, err error) {
 		VALUES ($1, nullif($2, ''), $3, coalesce($4, {now}), $5, nullif(CAST($6 AS BIGINT), 0), nullif($7, ''), $8, nullif($9, ''), nullif($10, ''), nullif($11, ''))
 		RETURNING task_id`,
 		n.DefinitionID, n.ProcessID, n.Priority, due, n.CreatedBy, n.ScheduleID, n.Zone, n.Ticket != "", n.WebUser, n.RequestKey, n.Upload)
-	if err == nil && n.Ticket != "" {
+	if err == nil && (n.Ticket != "" || n.GivenPath != "") {
 		if err = t.ensureRun(id); err == nil {
-			err = t.exec(`UPDATE task_run SET ticket = $2 WHERE task_id = $1`, id, n.Ticket)
+			err = t.exec(`UPDATE task_run SET ticket = nullif($2, ''), given_path = nullif($3, ''), given_sha256 = nullif($4, '') WHERE task_id = $1`,
+				id, n.Ticket, t.store.stored(n.GivenPath), n.GivenSHA256)
 		}
 	}
 	if err != nil {
@@ -184,9 +187,11 @@ func (t *tx) order(id int64) (o task.Order, err error) {
 	err = t.get(&o, `SELECT
 		coalesce((SELECT description FROM alert WHERE instance_pk = $1 ORDER BY alert_id LIMIT 1), '') AS comment,
 		coalesce(r.overrides, '') AS overrides, coalesce(r.ticket, '') AS ticket, coalesce(t.time_zone, '') AS time_zone,
+		coalesce(r.given_path, '') AS given_path, coalesce(r.given_sha256, '') AS given_sha256, coalesce(t.upload, '') AS upload,
 		coalesce(d.path, '') AS dropped, coalesce(d.next_path, '') AS dropped_next
 		FROM taskinstance t LEFT JOIN task_run r ON r.task_id = t.task_id LEFT JOIN task_drop d ON d.task_id = t.task_id
 		WHERE t.task_id = $1`, id)
+	o.GivenPath = t.store.local(o.GivenPath)
 	o.Dropped, o.DroppedNext = t.store.local(o.Dropped), t.store.local(o.DroppedNext)
 	return o, err
 }

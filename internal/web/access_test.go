@@ -60,7 +60,7 @@ func TestASubmitterKeepsToTheirOwn(t *testing.T) {
 			d.upload(user, "POST /api/v1/tasks", "a.csv", peopleCSV, []string{"task_name=" + d.path("loose.yaml")}).is(404)
 		}
 		d.equal("tasks", len(d.listed("operator", "")), 3)
-	})
+	}, "input.duplicate=allow")
 }
 
 func TestAVariableStaysAValue(t *testing.T) {

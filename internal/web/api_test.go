@@ -186,5 +186,5 @@ func TestRetentionRemovesUploads(t *testing.T) {
 		d.until("two uploads are gone", func() bool { return len(d.uploads()) <= 1 })
 		d.equal("uploads", d.uploads(), kept)
 		d.ask("submitter", on("POST", waiting, "/confirm"), "").is(200)
-	}, "retention.succeeded=1ms", "retention.failed=1ms")
+	}, "retention.succeeded=1ms", "retention.failed=1ms", "input.duplicate=allow")
 }

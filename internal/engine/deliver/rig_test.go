@@ -88,7 +88,7 @@ func newRig(t *testing.T, records, rejectEvery int, settings ...string) *rig {
 	})
 	r.must(err)
 	r.takeOver()
-	_, err = stage.Run(ctx, ctx, r.run, r.plan.Steps[0], record.Context{}, func(*store.Facts) error { return nil })
+	_, err = stage.Run(ctx, ctx, r.run, r.plan.Steps[0], record.Context{}, stage.Checks{})
 	r.must(err)
 	return r
 }

@@ -78,14 +78,6 @@ func (p *Plan) NeedsConfirm() bool {
 	return p.order.Task.ConfirmedAt == nil && slices.ContainsFunc(p.Steps, func(s *Step) bool { return s.Settings.Confirm })
 }
 
-// RefusesDuplicate reports whether the step fails on a file that the definition has already delivered.
-// Nobody watches a task that comes by the clock or from a drop folder.
-func (s *Step) RefusesDuplicate() bool {
-	o := &s.plan.order
-	unattended := o.Task.ScheduleID != 0 || o.Dropped != ""
-	return s.Settings.Input.Duplicate == config.RefuseDuplicates || s.Settings.Input.Duplicate == "" && unattended && len(s.Spec.Write) > 0
-}
-
 // TicketStep returns the step that reads a ticket's record: the first that would read the task's file.
 func (p *Plan) TicketStep() (*Step, error) {
 	if c := &p.comment; c.File+c.InputURL+c.SQLOverride+c.SQLPrefix+c.SQLSuffix != "" || len(c.TaskParameters) > 0 {

@@ -87,7 +87,7 @@ func (p *Plan) writerBase(f *taskdef.File) string {
 
 // taskInput returns the file that the comment names or, without one, the datasource.
 func (p *Plan) taskInput() (path, datasourceName string, err error) {
-	c, dir := &p.comment, InputDir(&p.file.Settings)
+	c := &p.comment
 	scheme, name, _ := strings.Cut(c.InputURL, ":")
 	switch {
 	case p.order.Dropped != "":
@@ -95,12 +95,11 @@ func (p *Plan) taskInput() (path, datasourceName string, err error) {
 			return p.order.DroppedNext, "", nil
 		}
 		return p.order.Dropped, "", nil
-	case c.File != "":
-		path, err = FilePath("File", c.File, dir)
-	case strings.EqualFold(scheme, "datasource"):
+	case c.File == "" && strings.EqualFold(scheme, "datasource"):
 		return "", strings.TrimSpace(name), nil
-	case c.InputURL != "":
-		path, err = FilePath("InputURL", c.InputURL, dir)
+	}
+	if path = p.givenCopy(); path == "" {
+		path, err = commentFile(c, &p.file.Settings)
 	}
 	return path, "default", err
 }

@@ -16,18 +16,26 @@ import (
 	"mdmbatch/record"
 )
 
+// Checks may refuse an input, which is then not staged. Either may be nil.
+type Checks struct {
+	// Layout is called before any record is read.
+	Layout func(*store.Facts) error
+	// File is called with the checksum of a file, after its last record.
+	File func(sha256 string) error
+}
+
 // Run stages a step, and changes values, the job's context, as its rules say. It stops reading when
-// stop ends; ctx governs the database. vet may refuse the layout before any record is read.
-func Run(ctx, stop context.Context, run *store.Run, step *plan.Step, values record.Context, vet func(*store.Facts) error) (*store.Step, error) {
-	w := &writer{run: run, next: store.Staging{Step: step.Spec.Name, First: true, RefuseDuplicate: step.RefusesDuplicate()}, blockSize: step.Settings.CommitInterval}
-	facts, err := read(ctx, stop, step, values, w, vet)
+// stop ends; ctx governs the database.
+func Run(ctx, stop context.Context, run *store.Run, step *plan.Step, values record.Context, checks Checks) (*store.Step, error) {
+	w := &writer{run: run, next: store.Staging{Step: step.Spec.Name, First: true}, blockSize: step.Settings.CommitInterval}
+	facts, err := read(ctx, stop, step, values, w, checks)
 	if err = cmp.Or(w.wait(), err); err != nil {
 		return nil, cmp.Or(run.Discard(ctx), context.Cause(stop), err)
 	}
 	return &store.Step{Name: w.next.Step, Pass: 1, Ledger: ledger.Start(w.next.Counts), Facts: *facts}, nil
 }
 
-func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *writer, vet func(*store.Facts) error) (*store.Facts, error) {
+func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *writer, checks Checks) (*store.Facts, error) {
 	in, err := Open(stop, step, values)
 	if err != nil {
 		return nil, err
@@ -39,8 +47,10 @@ func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *
 	if facts.Submits = step.Submit != nil; facts.Submits {
 		facts.Captured = step.Settings.Submitter.Capture
 	}
-	if err := vet(facts); err != nil {
-		return nil, err
+	if checks.Layout != nil {
+		if err := checks.Layout(facts); err != nil {
+			return nil, err
+		}
 	}
 	var rec record.Record
 	for {
@@ -59,6 +69,11 @@ func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *
 	}
 	if facts.SHA256, err = in.Finish(); err != nil {
 		return nil, err
+	}
+	if checks.File != nil {
+		if err := checks.File(facts.SHA256); err != nil {
+			return nil, err
+		}
 	}
 	w.next.Facts = facts
 	return facts, w.flush(ctx)

@@ -65,6 +65,12 @@ type Order struct {
 	// Dropped is where the file of a drop folder's task is. If it is not there, it is at DroppedNext.
 	Dropped     string `db:"dropped"`
 	DroppedNext string `db:"dropped_next"`
+	// GivenPath is the file that the task named when it was submitted, and GivenSHA256 the checksum of what
+	// it held then. Both are empty for a task that reads its file as it is when it starts.
+	GivenPath   string `db:"given_path"`
+	GivenSHA256 string `db:"given_sha256"`
+	// Upload is the folder, in input/uploads, of the task's own copy of its file.
+	Upload string `db:"upload"`
 	// JobFile stands in for the definition's file in jobs/, for a job that is only being looked at.
 	// It never comes from the database.
 	JobFile string `db:"-"`

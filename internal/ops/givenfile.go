@@ -1,0 +1,55 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/store"
+)
+
+// tieToFile ties a new task to the bytes that its file holds now, by their checksum: the task fails rather
+// than send others. With keepCopy it also gets a copy, so that it can send them whatever becomes of the file.
+// A file that is not there yet is read when the task starts.
+func (o *Ops) tieToFile(n *store.NewTask, comment string, keepCopy bool) error {
+	settings := &o.Config().Settings
+	f, path := plan.OpenCommentFile(comment, settings)
+	if f == nil {
+		return nil
+	}
+	defer f.Close()
+	before, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if n.GivenSHA256, err = plan.Checksum(f); err != nil {
+		return fmt.Errorf("cannot read %s, so no task was submitted: %w", path, err)
+	}
+	n.GivenPath = path
+	var kept *Upload
+	if keepCopy {
+		kept = o.newUpload(filepath.Base(path))
+		// Where there is no room or no right to make a copy, the checksum alone keeps the promise.
+		if _, err := f.Seek(0, io.SeekStart); err != nil || copyOpenFile(f, kept.Path) != nil {
+			kept.Discard()
+			kept = nil
+		}
+	}
+	if err := checkUnchanged(f, before); err != nil {
+		kept.Discard()
+		return fmt.Errorf("no task was submitted for %s: %w", path, err)
+	}
+	n.Upload = kept.folder()
+	return nil
+}
+
+// removeSpareCopy removes the copy that tieToFile made, if the task is over. It follows each run.
+func (o *Ops) removeSpareCopy(ctx context.Context, taskID int64) error {
+	spare, err := o.Store.SpareCopies(ctx, taskID)
+	if err != nil {
+		return err
+	}
+	return o.removeUploads(ctx, spare)
+}
