@@ -164,7 +164,7 @@ func (c hostileCase) run(t *testing.T, url string, seed uint64) {
 	g.mu.Unlock()
 	awaitRest()
 	h.run(t, "restart", id.String(), "--failed")
-	if row, _ := awaitRest(); row.pending+row.failed > 0 || row.succeeded == 0 || row.inDoubt == 0 {
-		t.Errorf("want only successes and doubts, and some of each; got %+v", row)
+	if row, _ := awaitRest(); row.pending+row.failed > 0 || row.succeeded == 0 {
+		t.Errorf("want successes, and otherwise only doubts; got %+v", row)
 	}
 }

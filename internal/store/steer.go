@@ -115,8 +115,24 @@ func (s *Steering) Resolve(step *Step, records ledger.Range, as task.Outcome) (i
 			reason = 'an operator found that it was not applied. It was in doubt: ' || reason`
 	}
 	n, err := s.changeFailures(step, records, task.RecordInDoubt, effect, statement)
+	if err != nil {
+		return 0, err
+	}
 	step.Ledger.Move(task.RecordInDoubt, as, n)
-	return n, err
+	return n, s.dropFromUnsent(step, *s.affected(step, effect))
+}
+
+// dropFromUnsent keeps resolved records from being sent. A ledger of format 4 may list a record as
+// unsent although it is in doubt, and only its failure row has held it back so far.
+func (s *Steering) dropFromUnsent(step *Step, resolved ledger.Set) error {
+	before := step.Ledger.Unsent.Len()
+	for no := range resolved.All() {
+		step.Ledger.Skip(no)
+	}
+	if step.Ledger.Unsent.Len() == before {
+		return nil
+	}
+	return s.t.exec(`UPDATE task_step SET ledger = $3 WHERE task_id = $1 AND step = $2`, s.Task.ID, step.Name, step.Ledger.Encode())
 }
 
 // Correct replaces the records of a block, and the failure rows of those that were checked anew. corrected

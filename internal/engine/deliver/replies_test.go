@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
@@ -69,6 +70,14 @@ func TestAResolvedRecordIsNotSentAfterItsRepeatWasGivenUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.must(r.run.RestoreDoubts(t.Context()))
+	if r.step().Ledger.Unsent.Has(1) {
+		t.Error("the record in doubt is listed as unsent")
+	}
+	// A database of format 4 may list it so.
+	j := newJournal(r.run, r.step(), nil, metrics.Meter{})
+	j.step.Ledger.Unsent.Add(1)
+	r.must(r.run.Commit(t.Context(), j.take()))
+
 	_, err := r.store.Steer(t.Context(), r.id, func(s *store.Steering) error {
 		_, err := s.Resolve(s.Steps[0], ledger.Range{First: 1, Last: 1}, task.RecordSucceeded)
 		return errors.Join(err, s.SaveStep(s.Steps[0]))
