@@ -59,7 +59,7 @@ var sections = []section{
 			doc: "Whether a task stops at Validated, before its first effect, until someone confirms it. A task row may only turn it on."},
 		{key: "input.duplicate", scope: Task, value: to(optional(choice("allow or refuse", map[string]Duplicates{"allow": AllowDuplicates, "refuse": RefuseDuplicates})),
 			func(s *Settings) *Duplicates { return &s.Input.Duplicate }),
-			doc: "What becomes of a file that the definition has already delivered. Unless set, it is refused for a schedule or a drop folder, and otherwise allowed with a warning."},
+			doc: "What becomes of a task's file that another task has sent, or still may, with the same definition, variables and target. Unless set, it is refused wherever sending it twice can do harm."},
 		{key: "notify.url", scope: Trusted, mask: maskAll, value: to(optional(webhookURL), func(s *Settings) *string { return &s.Notify.URL }),
 			doc: "Where a JSON object is posted for each event of notify.on."},
 		{key: "notify.on", def: "failed,errors,paused,missed", scope: Trusted, value: to(listOf(oneOf("failed", "errors", "paused", "missed")), func(s *Settings) *[]string { return &s.Notify.On }),

@@ -86,8 +86,8 @@ type Notify struct {
 	On  []string
 }
 
-// Duplicates says what becomes of a file that a definition has already delivered. It is empty when
-// the way in which the task came decides.
+// Duplicates says what becomes of a file that another task has sent. Left empty, it refuses one
+// wherever sending it twice can do harm.
 type Duplicates string
 
 // The values of input.duplicate.
