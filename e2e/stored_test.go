@@ -122,7 +122,13 @@ func finishStored(t *testing.T, name, url string) {
 	finish := func(id taskID, status, command string, all []string) taskRow {
 		t.Helper()
 		h.await(t, id, status)
-		h.mustRun(t, command, id.String())
+		args := []string{command, id.String()}
+		// The target of the stored tasks had another port.
+		if len(sent[id]) > 0 {
+			wantMentions(t, h.wantExit(t, 1, append(args, "--wait")...), "--same-system")
+			args = append(args, "--same-system")
+		}
+		h.mustRun(t, args...)
 		rest := slices.DeleteFunc(slices.Clone(all), func(id2 string) bool { return slices.Contains(sent[id], id2) })
 		if len(rest) == 0 || len(rest)+len(sent[id]) != len(all) {
 			t.Fatalf("task %d had sent %v", id, sent[id])

@@ -115,7 +115,7 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors, 
 	group("Set up", a.demoCommand(), a.initCommand(), a.checkCommand(), a.defineCommand(), a.tokenCommand(), a.sandboxCommand())
 	group("Run", a.serveCommand(), a.submitCommand(), a.runCommand(), a.runbatchCommand(), a.scheduleCommand())
 	group("Look", a.previewCommand(), a.explainCommand(), a.graphCommand(), a.statusCommand(), a.failuresCommand(), a.logsCommand())
-	group("Steer", a.stopCommand(), a.cancelCommand(), a.confirmCommand(), a.setCommand(), a.restartCommand(), a.resolveCommand())
+	group("Steer", a.stopCommand(), a.cancelCommand(), a.confirmCommand(), a.setCommand(), a.restartCommand(), a.resolveCommand(), a.restoredCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }
@@ -141,6 +141,9 @@ func (a *app) withOps(run func(ctx context.Context, o *ops.Ops, args []string) e
 			return err
 		}
 		defer o.Close()
+		if err := a.heedRestore(cmd, o); err != nil {
+			return err
+		}
 		return run(cmd.Context(), o, args)
 	}
 }

@@ -27,6 +27,7 @@ records that failed or are in doubt. A record that succeeded is never sent again
 	f.BoolVar(&r.InDoubt, "in-doubt", false, "send the records in doubt again, although the target may have them")
 	blocks := f.String("blocks", "", "only in this `LIST` of blocks, as 3,7-9; alone, it means --failed")
 	f.StringVar(&r.Step, "step", "", "only in this `STEP` of a job")
+	f.BoolVar(&r.SameSystem, "same-system", false, "go on at the new address of a target or datasource, which has what was delivered so far")
 	wait := f.Bool("wait", false, "wait for the task as run does")
 	strictFlags(cmd)
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {

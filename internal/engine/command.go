@@ -13,6 +13,9 @@ import (
 
 // runCommand runs the step's command, at most once unless it is idempotent or has failed.
 func (s *stepRun) runCommand(ctx context.Context) (result int, err error) {
+	if _, err := s.settleLosses(ctx, s.step); err != nil {
+		return 0, err
+	}
 	facts := &s.step.Facts
 	switch {
 	case facts.Command == store.CommandSucceeded:

@@ -23,6 +23,9 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 		return err
 	}
 	steps, err := r.recoveredSteps(ctx)
+	if err == nil {
+		err = r.settleSetBack(ctx, steps)
+	}
 	if err != nil {
 		outcome = err
 	}

@@ -48,6 +48,9 @@ func (s *stepRun) moveRecords(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := s.stopForLosses(ctx); err != nil {
+		return err
+	}
 	// Writers are bound only now, so that they see the context as staging left it, in this run or an earlier one.
 	if err := s.openDestinations(&to, &s.step.Facts); err != nil {
 		return err
@@ -96,6 +99,9 @@ func (s *stepRun) resume(ctx context.Context) error {
 	facts := &s.step.Facts
 	if facts.Submits != (s.plan.Submit != nil) {
 		return errors.New("it has gained or lost its submit writer since it was staged. Put the job file back as it was, or cancel the task")
+	}
+	if err := s.stayOnSystems(ctx); err != nil {
+		return err
 	}
 	facts.Settings = s.plan.Settings.Values
 	for _, name := range s.plan.Settings.Submitter.Capture {

@@ -86,7 +86,7 @@ func (s *stepRun) follow(ctx context.Context, interrupt context.CancelCauseFunc,
 		case errors.Is(err, store.ErrFenced):
 			interrupt(err)
 		case err != nil:
-		case !state.Status.WantsWork():
+		case !state.Status.WantsWork(), state.Held:
 			interrupt(errInterrupted)
 		case now.Sub(resolved) >= settingsInterval:
 			resolved = now

@@ -149,7 +149,12 @@ func checkDatabase(ctx context.Context, s *config.Settings) ([]task.Definition, 
 			return nil, err
 		}
 	}
-	return db.Definitions(ctx)
+	definitions, err := db.Definitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	db.Home = s.Home
+	return definitions, refuseIfWentBack(ctx, db)
 }
 
 func ping(ctx context.Context, ds config.Datasource) error {

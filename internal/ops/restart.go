@@ -24,6 +24,8 @@ type Restart struct {
 	Blocks ledger.Set
 	// Step narrows all of it to one step. File and Blocks need it when several steps have such records.
 	Step string
+	// SameSystem says that a target or datasource with a new address is the one that the task has delivered to.
+	SameSystem bool
 }
 
 // check refuses a mix in which something would have no effect, or whose meaning is not plain.
@@ -60,6 +62,9 @@ func (r Restart) describe() string {
 	if len(r.Blocks) > 0 {
 		parts = append(parts, "blocks "+r.Blocks.Format())
 	}
+	if r.SameSystem {
+		parts = append(parts, "same system")
+	}
 	return describeChoice(parts, r.File, r.Step)
 }
 
@@ -91,6 +96,11 @@ func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted,
 		defer file.close()
 	}
 	done.Task, err = o.act(ctx, id, task.Restart, r.describe(), func(s *store.Steering) error {
+		if r.SameSystem {
+			if err := o.acceptSystems(s); err != nil {
+				return err
+			}
+		}
 		t := s.Task
 		if !daemon && t.Active && t.Status.WantsWork() && !r.Failed && !r.InDoubt {
 			return nil // a kill has cut it short; all that it needs is a node, such as Wait's

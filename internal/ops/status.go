@@ -39,6 +39,15 @@ func (o *Ops) Tasks(ctx context.Context, f store.Filter) ([]task.Task, error) {
 }
 
 func (o *Ops) noteMissingDaemon(ctx context.Context, tasks []task.Task) error {
+	// A note that this account cannot read must not keep it from seeing the tasks.
+	if wentBack, _ := o.Store.WentBack(ctx); wentBack {
+		for i, t := range tasks {
+			if !t.AtRest() {
+				tasks[i].WaitingFor = task.WaitRestored
+			}
+		}
+		return nil
+	}
 	if alive, err := o.DaemonAlive(ctx); alive || err != nil {
 		return err
 	}

@@ -33,6 +33,9 @@ func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (
 				_, err = o.Stop(ctx, id)
 			}
 			err = errors.Join(err, w.ensureNode(ctx))
+			if t.WaitingFor == task.WaitRestored {
+				err = errors.Join(err, o.RefuseIfWentBack(ctx))
+			}
 		}
 		if err != nil && (!o.Store.Transient(err) || time.Since(lastSeen) > patience) {
 			return t, err

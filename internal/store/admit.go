@@ -97,6 +97,9 @@ func (t *tx) scene(a Admission) (s task.Scene, err error) {
 	if err != nil || len(s.Candidates) == 0 {
 		return s, err
 	}
+	if s.Held, err = t.held(); err != nil {
+		return s, err
+	}
 	if a.Only == 0 {
 		s.Hosts, err = list[task.Host](t, `SELECT node_id, name, slots, tickets FROM node
 			WHERE slots > 0 AND beat_ms > {nowMs} - timeout_ms / 2 ORDER BY node_id = $1 DESC, name`, a.Self.ID)

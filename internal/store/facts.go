@@ -20,6 +20,10 @@ type Facts struct {
 	// Submits marks a step that sends requests, and Folder is where its result files go, below the task's.
 	Submits bool   `json:"submits,omitempty"`
 	Folder  string `json:"folder,omitempty"`
+	// Systems is where the step has its effects.
+	Systems Systems `json:"systems,omitzero"`
+	// Losses holds the tokens of the lost deliveries that the step has taken into account.
+	Losses []string `json:"losses,omitempty"`
 	// Captured names what any run has captured. It only grows, so that stored positions hold.
 	Captured []string                `json:"captured,omitempty"`
 	Settings []runtimeoverride.Value `json:"settings"`

@@ -35,7 +35,7 @@ type Progress struct {
 
 // Commit stores progress. Repeating it changes nothing, and one out of turn is refused.
 func (r *Run) Commit(ctx context.Context, p *Progress) error {
-	return r.write(ctx, func(t *tx, _ task.Status) error {
+	return r.noteProgress(ctx, p, func(t *tx, _ task.Status) error {
 		c := p.Counts
 		n, err := t.count(`UPDATE task_step SET commit_no = $3, succeeded = $4, failed = $5, in_doubt = $6, pending = $7, ledger = $8
 			WHERE task_id = $1 AND step = $2 AND staged AND commit_no + 1 = $3`, r.taskID, p.Step, p.CommitNo, c.Succeeded, c.Failed, c.InDoubt, c.Pending, p.Ledger)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -30,6 +31,10 @@ type Run struct {
 	// AgainIfCancelled has Rest leave a cancelled task to one more run, since its dropped file was put
 	// away for another status.
 	AgainIfCancelled bool
+
+	deliveries deliveries
+	// wentBack is set once the run has found that the database has gone back in time.
+	wentBack atomic.Bool
 }
 
 // Run returns the hold of a job on a task. onWait hears of each attempt that is to be repeated.
@@ -50,6 +55,9 @@ func retry[T any](ctx context.Context, r *Run, fn func() (T, error)) (T, error) 
 
 // write is the fence: it runs fn only while the job owns the task, and keeps it so until the commit.
 func (r *Run) write(ctx context.Context, fn func(t *tx, status task.Status) error) error {
+	if r.wentBack.Load() {
+		return errWentBack
+	}
 	_, err := retry(ctx, r, func() (struct{}, error) {
 		return struct{}{}, r.store.writeAs(ctx, r.Urgent, func(t *tx) error {
 			var status task.Status
@@ -74,6 +82,10 @@ type State struct {
 	Vetting bool `db:"vetting"`
 	// Key is random, and stays with the task for life.
 	Key string `db:"run_key"`
+	// Held is true while nothing may be delivered, since the database has gone back in time. SetBack marks
+	// a task of which it has lost work that is not yet in doubt.
+	Held    bool `db:"held"`
+	SetBack bool `db:"set_back"`
 	Output
 }
 
@@ -86,7 +98,8 @@ type Output struct {
 // State returns the task's state, or ErrFenced.
 func (r *Run) State(ctx context.Context) (State, error) {
 	return retry(ctx, r, func() (s State, err error) {
-		err = r.store.read(ctx).get(&s, `SELECT t.status, r.overrides, r.run_key, r.vetting,
+		err = r.store.read(ctx).get(&s, `SELECT t.status, r.overrides, r.run_key, r.vetting, `+anyLossFound+` AS held,
+			EXISTS (SELECT 1 FROM lost_delivery WHERE state = 'acknowledged' AND task_id = $1) AS set_back,
 			coalesce(r.output_dir, '') AS output_dir, coalesce(r.output_prefix, '') AS output_prefix
 			FROM taskinstance t JOIN task_run r ON r.task_id = t.task_id WHERE t.task_id = $1 AND r.job_id = $2`, r.taskID, r.jobID)
 		if errors.Is(err, sql.ErrNoRows) {

@@ -145,7 +145,7 @@ type ComingTick struct {
 // ComingTicks returns the ticks that are due, or will be within a time, earliest first. It only reads.
 func (s *Store) ComingTicks(ctx context.Context, within time.Duration) ([]ComingTick, error) {
 	return list[ComingTick](s.read(ctx), `SELECT schedule_id, next_ms - {nowMs} AS in_ms FROM schedule
-		WHERE NOT paused AND next_ms <= {nowMs} + $1 ORDER BY next_ms, schedule_id`, within.Milliseconds())
+		WHERE NOT paused AND next_ms <= {nowMs} + $1 AND NOT `+anyLossFound+` ORDER BY next_ms, schedule_id`, within.Milliseconds())
 }
 
 // Ticked is what a schedule's due ticks came to.
@@ -161,6 +161,12 @@ func (s *Store) Tick(ctx context.Context, id int64, up time.Duration, to Announc
 	err = s.write(ctx, func(t *tx) error {
 		mine, err := list[int64](t, `SELECT schedule_id FROM schedule WHERE schedule_id = $1 AND NOT paused AND next_ms <= {nowMs} {skipLocked}`, id)
 		if err != nil || len(mine) == 0 {
+			return err
+		}
+		// A database that has gone back in time would repeat ticks.
+		if _, err := t.refuseIfWentBack(); errors.Is(err, errWentBack) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		row, times, now, err := t.scheduleNow(id)

@@ -77,7 +77,7 @@ type Staging struct {
 
 // Stage stores a block. It leaves a staged step as it is, whose ledger must never start again.
 func (r *Run) Stage(ctx context.Context, s Staging) error {
-	return r.write(ctx, func(t *tx, status task.Status) error {
+	stage := func(t *tx, status task.Status) error {
 		var staged bool
 		err := t.get(&staged, `SELECT EXISTS (SELECT 1 FROM task_step WHERE task_id = $1 AND step = $2 AND staged)`, r.taskID, s.Step)
 		if err != nil || staged {
@@ -118,7 +118,11 @@ func (r *Run) Stage(ctx context.Context, s Staging) error {
 			}
 		}
 		return t.sumSteps(r.taskID)
-	})
+	}
+	if s.Facts == nil {
+		return r.write(ctx, stage)
+	}
+	return r.noteFacts(ctx, s.Step, 1, s.Facts, stage)
 }
 
 // Discard removes the step whose staging was not finished, if there is one.
@@ -147,7 +151,7 @@ func (t *tx) discard(taskID int64) error {
 
 // Save stores a step's facts, and makes the task In Progress. It adds a step that has no records.
 func (r *Run) Save(ctx context.Context, step *Step) error {
-	return r.write(ctx, func(t *tx, status task.Status) error {
+	return r.noteFacts(ctx, step.Name, step.Pass, &step.Facts, func(t *tx, status task.Status) error {
 		err := t.exec(`INSERT INTO task_step (task_id, step, position, staged, ledger)
 			VALUES ($1, $2, (SELECT count(*) + 1 FROM task_step WHERE task_id = $1), TRUE, $3)
 			ON CONFLICT (task_id, step) DO NOTHING`, r.taskID, step.Name, step.Ledger.Encode())

@@ -26,7 +26,8 @@ func (e notFound) Unwrap() error { return ErrNotFound }
 
 // A Store is an open task database.
 type Store struct {
-	// Home, if it is set before any other use, has the paths inside it stored as relative ones.
+	// Home, if it is set before any other use, has the paths inside it stored as relative ones, and holds
+	// the note of how far the database has come.
 	Home string
 
 	reader, writer *sqlx.DB
@@ -43,6 +44,8 @@ type dialect interface {
 	// serialize makes the transaction the only one, on any node, that holds the lock.
 	serialize(t *tx, lock int64) error
 	insertFailures(t *tx, taskID int64, rows []failureRow) error
+	// skipTaskIDs makes sure that new tasks get ids above last.
+	skipTaskIDs(t *tx, last int64) error
 	timeValue(time.Time) any
 	// permanent reports whether err is the database's final word on a statement.
 	permanent(err error) bool

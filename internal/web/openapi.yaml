@@ -310,6 +310,7 @@ components:
       properties:
         failed: {type: boolean}
         in_doubt: {type: boolean, description: These may then arrive twice.}
+        same_system: {type: boolean, description: A target or datasource that has a new address is the one that the task has delivered to.}
         blocks: {$ref: '#/components/schemas/Numbers'}
         step: {type: string}
     ResolveRequest:

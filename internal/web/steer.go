@@ -66,10 +66,11 @@ func (n *numbers) fromForm(text string) (err error) {
 }
 
 type restartRequest struct {
-	Failed  *bool   `json:"failed"`
-	InDoubt bool    `json:"in_doubt"`
-	Blocks  numbers `json:"blocks"`
-	Step    string  `json:"step"`
+	Failed     *bool   `json:"failed"`
+	InDoubt    bool    `json:"in_doubt"`
+	Blocks     numbers `json:"blocks"`
+	Step       string  `json:"step"`
+	SameSystem bool    `json:"same_system"`
 }
 
 func (r *restartRequest) fromForm(values url.Values) error {
@@ -77,6 +78,7 @@ func (r *restartRequest) fromForm(values url.Values) error {
 		r.Failed = new(isTrue(values.Get("failed")))
 	}
 	r.InDoubt, r.Step = isTrue(values.Get("in_doubt")), values.Get("step")
+	r.SameSystem = isTrue(values.Get("same_system"))
 	return r.Blocks.fromForm(values.Get("blocks"))
 }
 
@@ -88,7 +90,7 @@ func (c *call) restart(t task.Task) (task.Task, error) {
 		return t, err
 	}
 	defer upload.Discard()
-	r := ops.Restart{InDoubt: req.InDoubt, Blocks: req.Blocks.Set, Step: req.Step}
+	r := ops.Restart{InDoubt: req.InDoubt, Blocks: req.Blocks.Set, Step: req.Step, SameSystem: req.SameSystem}
 	if req.Failed != nil {
 		r.Failed, r.NotFailed = *req.Failed, !*req.Failed
 	}

@@ -103,6 +103,12 @@ func Run(ctx context.Context, o Options) error {
 	defer die()
 	duties.Go(func() { startDrain(n.keepLifeline(alive)) })
 
+	notes := &noteKeeper{node: n}
+	if err := notes.compare(alive); err != nil {
+		return err
+	}
+	duties.Go(func() { notes.keep(alive) })
+
 	q, err := n.startQueue(alive)
 	if err != nil {
 		return err

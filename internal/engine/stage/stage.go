@@ -44,6 +44,7 @@ func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *
 	facts := &store.Facts{
 		Layout: in.Layout, Input: in.Source.Name, Query: in.Source.Query, Folder: step.Folder(), Settings: step.Settings.Values, Context: values,
 	}
+	facts.Systems = step.Systems()
 	if facts.Submits = step.Submit != nil; facts.Submits {
 		facts.Captured = step.Settings.Submitter.Capture
 	}

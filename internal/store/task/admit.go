@@ -69,6 +69,8 @@ type Scene struct {
 	Hosts []Host
 	// Exclusive gives, for each coexistence group, the names or ids of its definitions.
 	Exclusive map[string][]string
+	// Held is true while the database has lost work that no operator has acknowledged.
+	Held bool
 }
 
 // A Verdict gives a candidate to a host, or says what it waits for, or cancels it for that.
@@ -146,6 +148,11 @@ func InGroup(members []string, id int64, name string) bool {
 
 func (h *holdings) judge(c Candidate) Verdict {
 	v := Verdict{Candidate: c}
+	// Even winding a task down may append to a file.
+	if h.scene.Held {
+		v.Wait = WaitRestored
+		return v
+	}
 	// A task that was admitted before, or is only to be wound down, passes. A row that was inserted as
 	// Pending has not been admitted, and waits as a New one does.
 	if c.Status.WantsWork() && (!c.Active || c.Status == New) {

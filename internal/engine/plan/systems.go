@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/store"
+	"mdmbatch/runtimeoverride"
+)
+
+// Systems returns where the step has its effects under today's settings.
+func (s *Step) Systems() (now store.Systems) {
+	if s.Submit != nil {
+		now.Target = config.Origin(s.Settings.Submitter.URL)
+	}
+	if s.Datasource != nil {
+		now.Datasource = databaseName(s.Datasource.URL, s.Settings.Home)
+	}
+	if s.SkipDatasource != nil {
+		now.Skips = databaseName(s.SkipDatasource.URL, s.Settings.Home)
+	}
+	return now
+}
+
+// SystemsOf returns where a step that has begun has had its effects so far. One that was stored in
+// format 4 has only its settings to tell, and where they do not, today's systems stand in.
+func (s *Step) SystemsOf(facts *store.Facts) store.Systems {
+	if facts.Systems != (store.Systems{}) {
+		return facts.Systems
+	}
+	then := s.Systems()
+	if was := s.changedURL(facts, "Submitter.url"); was != "" && s.Submit != nil {
+		then.Target = config.Origin(was)
+	}
+	s.recallDatabase(facts, s.Datasource, &then.Datasource)
+	s.recallDatabase(facts, s.SkipDatasource, &then.Skips)
+	return then
+}
+
+func (s *Step) recallDatabase(facts *store.Facts, ds *config.Datasource, name *string) {
+	if ds == nil {
+		return
+	}
+	if was := s.changedURL(facts, "datasource."+ds.Name+".url"); was != "" {
+		*name = databaseName(was, s.Settings.Home)
+	}
+}
+
+// changedURL returns the URL that a setting had when the facts were stored. It returns "" if that is
+// the same as today's, or was hidden as a secret.
+func (s *Step) changedURL(facts *store.Facts, key string) string {
+	was := shownValue(facts.Settings, key)
+	if was == shownValue(s.Settings.Values, key) || !strings.Contains(was, ":") {
+		return ""
+	}
+	return was
+}
+
+func shownValue(values []runtimeoverride.Value, key string) string {
+	for _, v := range values {
+		if strings.EqualFold(v.Key, key) {
+			return v.Value
+		}
+	}
+	return ""
+}
+
+// databaseName returns the server and the database of a datasource's URL, without its login and options.
+func databaseName(rawURL, home string) string {
+	if path, isFile := strings.CutPrefix(rawURL, "sqlite:"); isFile {
+		// A file in the home is the same database after the home has moved.
+		if inHome, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(inHome) {
+			path = inHome
+		}
+		return "sqlite:" + filepath.ToSlash(filepath.Clean(path))
+	}
+	_, rest, _ := strings.Cut(rawURL, "://")
+	rest, query, _ := strings.Cut(rest, "?")
+	rest = rest[strings.LastIndex(rest, "@")+1:]
+	hosts, database, _ := strings.Cut(rest, "/")
+	name := "postgres://" + strings.TrimSuffix(strings.ToLower(hosts), ":5432") + "/" + database
+
+	// These parameters can name the database too.
+	given, _ := url.ParseQuery(query)
+	naming := url.Values{}
+	for _, parameter := range []string{"host", "hostaddr", "port", "dbname", "service"} {
+		if given.Has(parameter) {
+			naming[parameter] = given[parameter]
+		}
+	}
+	if len(naming) > 0 {
+		name += "?" + naming.Encode()
+	}
+	return name
+}

@@ -1,0 +1,34 @@
+package ops
+
+import (
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/store"
+)
+
+// acceptSystems notes that the systems which today's settings name are the ones that the task's steps
+// have delivered to. It binds the steps to those very addresses, so a later change is refused again.
+func (o *Ops) acceptSystems(s *store.Steering) error {
+	p, err := plan.New(o.Config(), s.Order, o.parts)
+	if err != nil {
+		return err
+	}
+	moved := false
+	for _, step := range s.Steps {
+		planned := p.Step(step.Name)
+		if planned == nil {
+			continue
+		}
+		if from, _ := planned.SystemsOf(&step.Facts).Moved(planned.Systems()); from == "" {
+			continue
+		}
+		moved = true
+		step.Facts.Systems = planned.Systems()
+		if err := s.SaveFacts(step); err != nil {
+			return err
+		}
+	}
+	if !moved {
+		return WrongCall("by today's settings no step of task %d has another target or datasource than before. Leave out --same-system", s.Task.ID)
+	}
+	return nil
+}
