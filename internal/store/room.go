@@ -10,6 +10,8 @@ const (
 	// mostRoomKept is the most room that staging leaves on the disk for the other tasks.
 	mostRoomKept = 64 << 20
 	roomRecheck  = 100 * time.Millisecond
+	// stopGrace lets a write that is merely under way at a stop end by itself.
+	stopGrace = 2 * time.Second
 )
 
 var errNoRoom = errors.New("room on the task database's disk, which its input has nearly filled: make some, or cancel the task")
@@ -20,17 +22,11 @@ func (r *Run) StageUntil(ctx, stop context.Context, s Staging) error {
 	if err := r.awaitRoom(ctx, stop, &s); err != nil {
 		return err
 	}
-	// It gives up between two attempts, and never in the middle of a commit.
 	patience, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	impatient := *r
-	impatient.onWait = func(err error) {
-		r.onWait(err)
-		if stop.Err() != nil {
-			giveUp()
-		}
-	}
-	return impatient.Stage(patience, s)
+	unhook := context.AfterFunc(stop, func() { time.AfterFunc(stopGrace, giveUp) })
+	defer unhook()
+	return r.Stage(patience, s)
 }
 
 // awaitRoom keeps staging from taking the last of SQLite's disk. On a full one nothing can be written,

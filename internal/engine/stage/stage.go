@@ -27,7 +27,7 @@ type Checks struct {
 // Run stages a step, and changes values, the job's context, as its rules say. It stops reading when
 // stop ends; ctx governs the database.
 func Run(ctx, stop context.Context, run *store.Run, step *plan.Step, values record.Context, checks Checks) (*store.Step, error) {
-	w := &writer{run: run, next: store.Staging{Step: step.Spec.Name, First: true}, blockSize: step.Settings.CommitInterval}
+	w := &writer{run: run, stop: stop, next: store.Staging{Step: step.Spec.Name, First: true}, blockSize: step.Settings.CommitInterval}
 	facts, err := read(ctx, stop, step, values, w, checks)
 	if err = cmp.Or(w.wait(), err); err != nil {
 		return nil, cmp.Or(run.Discard(ctx), context.Cause(stop), err)
@@ -82,6 +82,8 @@ func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *
 
 // A writer stores one block while the next is being read.
 type writer struct {
+	// stop ends the wait for a database that cannot take a block.
+	stop      context.Context
 	run       *store.Run
 	blockSize int
 	builder   block.Builder
@@ -132,7 +134,7 @@ func (w *writer) flush(ctx context.Context) error {
 	}
 	done := make(chan error, 1)
 	w.storing = done
-	go func() { done <- w.run.Stage(ctx, s) }()
+	go func() { done <- w.run.StageUntil(ctx, w.stop, s) }()
 	return nil
 }
 
