@@ -138,6 +138,10 @@ func finishStored(t *testing.T, name, url string) {
 			tg.wantOnce(t, id, rest...)
 			h.mustRun(t, "restart", id.String(), "--failed")
 			rest = append(rest, refused...)
+			if id == storedJob {
+				wantMentions(t, h.await(t, id, "Completed With Errors").reason, "step second is out of date")
+				h.mustRun(t, "resolve", id.String(), "--step", "second")
+			}
 		}
 		row := h.await(t, id, "Completed")
 		row.wantCounts(t, counts{total: len(all), succeeded: len(all)})

@@ -13,7 +13,7 @@ import (
 	"mdmbatch/template"
 )
 
-// A Job is a job file, parsed. Its flow has no cycle, so each step runs at most once.
+// A Job is a job file, parsed. Its flow has no cycle, so it passes each step at most once.
 type Job struct {
 	// Path is absolute. Scripts and templates lie beside it.
 	Path     string
@@ -84,6 +84,8 @@ type Step struct {
 	// Timeout is 0 for none.
 	Timeout       time.Duration
 	Before, After Hook
+	// Idempotent says that running the whole step again is harmless.
+	Idempotent bool
 	// Next maps a result to a step's name, End or Fail. Default, if not empty, takes the results not in it.
 	Next    map[int]string
 	Default string
@@ -106,11 +108,7 @@ type Step struct {
 
 // SetsJobContext reports whether the step assigns to any job.x.
 func (s *Step) SetsJobContext() bool {
-	sets := slices.Concat(s.Before.Set, s.After.Set)
-	for _, action := range s.Process {
-		sets = append(sets, action.Set...)
-	}
-	return slices.ContainsFunc(sets, func(a Assignment) bool { return strings.HasPrefix(record.Fold(a.Name), record.JobPrefix) })
+	return slices.ContainsFunc(s.assignments(), func(a Assignment) bool { return strings.HasPrefix(record.Fold(a.Name), record.JobPrefix) })
 }
 
 // A Control describes the header and the trailer of a feed. Each is named by its segment or, in a
@@ -177,8 +175,7 @@ type Script struct {
 // A Command is a program and its arguments. The program holds no placeholder.
 type Command struct {
 	At
-	Args       []string
-	Idempotent bool
+	Args []string
 }
 
 // A Read is a reader.

@@ -99,7 +99,7 @@ func TestJob(t *testing.T) {
 	same(t, *j.Steps[3], Step{At: on(27), Name: "report", Totals: []Text{{on(29), "AMOUNT"}},
 		Read:  &Read{At: on(29), Type: "sql", Datasource: Datasource{At: on(29), Name: "default"}, Query: Text{on(29), "SELECT 1"}},
 		Write: []Write{{At: on(29), File: &File{"report", "payments.PDF", nil, output.Options{Format: "pdf", Title: "Payments", Totals: []string{"AMOUNT"}}}}}})
-	same(t, *j.Steps[4], Step{At: on(30), Name: "archive", Timeout: 24 * time.Hour, Command: &Command{on(31), []string{"gzip", "-9", "007", ""}, true}})
+	same(t, *j.Steps[4], Step{At: on(30), Name: "archive", Timeout: 24 * time.Hour, Idempotent: true, Command: &Command{on(31), []string{"gzip", "-9", "007", ""}}})
 }
 
 // oneStep puts the keys on line 3.
@@ -124,7 +124,7 @@ func TestJobForms(t *testing.T) {
 	}
 	same(t, step(oneStep("read: {sql: {query: p, fetch: {A: {query: a, on: {pid: id}, fetch: {B: {query: b, on: aid}}}}}}")).Read.Fetch,
 		[]Fetch{{on(3), "A", Text{on(3), "a"}, []Match{{"pid", "id"}}, []Fetch{{on(3), "B", Text{on(3), "b"}, []Match{{"aid", "aid"}}, nil}}}})
-	same(t, *step(oneStep("command: {args: [sync], timeout: 5s, idempotent: yes}")), Step{At: on(2), Name: "a", Timeout: 5 * time.Second, Command: &Command{on(3), []string{"sync"}, true}})
+	same(t, *step(oneStep("command: {args: [sync], timeout: 5s, idempotent: yes}")), Step{At: on(2), Name: "a", Timeout: 5 * time.Second, Idempotent: true, Command: &Command{on(3), []string{"sync"}}})
 	same(t, *step(writing("{Parquet: {file: p}}")).Write[0].File, File{Type: "parquet", Name: "p"})
 	same(t, step(oneStep("report: {query: q, format: HTML}")).Write[0].File.Name, "a.html")
 	merged := step(writing("[{csv: &c {file: a, columns: [X], append: true}}, {csv: {<<: *c, FILE: b}}]"))

@@ -34,9 +34,7 @@ func (o object) step() *Step {
 	s.Before, s.After = o.get("before").hook("set"), o.get("after").hook("set", "result")
 
 	kind := o.choose(stepKinds...)
-	if kind.key != "command" {
-		o.refuse("belongs to a command step: remove it, or for requests set Submitter.idempotent", "idempotent")
-	}
+	s.Idempotent = o.get("idempotent").flag()
 	if kind.key != "read" {
 		o.refuse("belongs to a step with `read`: move it to one", "write", "onSkip", "totals", "control")
 		if kind.key != "report" {
@@ -178,7 +176,7 @@ func (n node) script() *Script {
 }
 
 func (o object) command(args node, s *Step) {
-	s.Command = &Command{At: args.at(), Idempotent: o.get("idempotent").flag()}
+	s.Command = &Command{At: args.at()}
 	if args.is(yaml.MappingNode) {
 		inner := args.object("args", "timeout", "idempotent")
 		for _, e := range inner.values {
@@ -186,7 +184,7 @@ func (o object) command(args node, s *Step) {
 		}
 		args = inner.need("args")
 		s.Timeout = cmp.Or(s.Timeout, inner.get("timeout").duration())
-		s.Command.Idempotent = s.Command.Idempotent || inner.get("idempotent").flag()
+		s.Idempotent = s.Idempotent || inner.get("idempotent").flag()
 	}
 	items := args.items()
 	if len(items) == 0 {

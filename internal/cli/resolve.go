@@ -12,11 +12,14 @@ import (
 func (a *app) resolveCommand() *cobra.Command {
 	var r ops.Resolution
 	cmd := &cobra.Command{
-		Use:   "resolve ID --as succeeded|failed",
-		Short: "Settle records that are in doubt",
+		Use:   "resolve ID [--as succeeded|failed]",
+		Short: "Settle records that are in doubt, or a step that is out of date",
 		Long: `Say what became of records in doubt, once you have looked in the target. With neither --records
-nor --file, it is all of them. Nothing is sent; restart --failed then sends those that failed.`,
-		Example: "  mdmbatch resolve 12 --records 4711,4713-4715 --as succeeded\n  mdmbatch resolve 12 --as failed",
+nor --file, it is all of them. They are not sent; restart --failed then sends those that failed.
+After successes, later steps of a job that only write files or are idempotent run again.
+
+With --step alone, say that a step which is out of date needs nothing more.`,
+		Example: "  mdmbatch resolve 12 --records 4711,4713-4715 --as succeeded\n  mdmbatch resolve 12 --as failed\n  mdmbatch resolve 12 --step ship",
 		Args:    takes(1, 1),
 	}
 	f := cmd.Flags()
@@ -25,10 +28,10 @@ nor --file, it is all of them. Nothing is sent; restart --failed then sends thos
 	f.StringVar(&records, "records", "", "a `LIST` of record numbers, as 3,7-9")
 	f.StringVar(&r.File, "file", "", "a `FILE` such as in-doubt.csv, whose column _record names the records")
 	f.StringVar(&r.Step, "step", "", "only in this `STEP` of a job")
-	_ = cmd.MarkFlagRequired("as")
+	cmd.MarkFlagsOneRequired("as", "step")
 	strictFlags(cmd)
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {
-		if r.As != task.RecordSucceeded && r.As != task.RecordFailed {
+		if r.As != "" && r.As != task.RecordSucceeded && r.As != task.RecordFailed {
 			return ops.WrongCall("--as is %q. Give succeeded or failed", r.As)
 		}
 		if r.Records, err = parseNumbers("--records", records); err != nil {
@@ -42,7 +45,11 @@ nor --file, it is all of them. Nothing is sent; restart --failed then sends thos
 		if a.json {
 			say = a.notef
 		}
-		say("Resolved %s as %s.\n", plural(resolved, "record"), r.As)
+		if resolved == 0 {
+			say("The step %s now counts as up to date.\n", r.Step)
+		} else {
+			say("Resolved %s as %s.\n", plural(resolved, "record"), r.As)
+		}
 		t, err := a.wait(ctx, o, id)
 		if err != nil {
 			return err

@@ -18,7 +18,8 @@ func (a *app) restartCommand() *cobra.Command {
 records that failed or are in doubt. A record that succeeded is never sent again.`,
 		Example: `  mdmbatch restart 12 --wait
   mdmbatch restart 12 --failed --file fixed.csv
-  mdmbatch restart 12 --blocks 3,7-9`,
+  mdmbatch restart 12 --blocks 3,7-9
+  mdmbatch restart 12 --step ship --again`,
 		Args: takes(1, 1),
 	}
 	f := cmd.Flags()
@@ -28,6 +29,7 @@ records that failed or are in doubt. A record that succeeded is never sent again
 	blocks := f.String("blocks", "", "only in this `LIST` of blocks, as 3,7-9; alone, it means --failed")
 	f.StringVar(&r.Step, "step", "", "only in this `STEP` of a job")
 	f.BoolVar(&r.SameSystem, "same-system", false, "go on at the new address of a target or datasource, which has what was delivered so far")
+	f.BoolVar(&r.Again, "again", false, "run the script or command of --step once more, if it is out of date")
 	wait := f.Bool("wait", false, "wait for the task as run does")
 	strictFlags(cmd)
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {

@@ -20,7 +20,7 @@ func (s *stepRun) runCommand(ctx context.Context) (result int, err error) {
 	switch {
 	case facts.Command == store.CommandSucceeded:
 		return 0, nil
-	case facts.Command == store.CommandStarted && !s.plan.Spec.Command.Idempotent:
+	case facts.Command == store.CommandStarted && !s.plan.Spec.Idempotent:
 		return 0, errors.New("its command is in doubt: the node stopped while it ran. Find out whether it did its work, say so with " +
 			"`mdmbatch resolve --as succeeded` or `--as failed`, and restart the task. If running it twice is harmless, `mdmbatch restart --in-doubt` does that")
 	}

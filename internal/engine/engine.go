@@ -20,7 +20,6 @@ import (
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
-	"mdmbatch/record"
 )
 
 // An Engine runs the jobs of one node.
@@ -107,6 +106,11 @@ func (r *run) attempt(ctx context.Context) error {
 			return err
 		}
 	}
+	if r.state.Status == task.CompletedWithErrors {
+		if err := r.reopen(ctx); err != nil {
+			return err
+		}
+	}
 	if !r.working() {
 		return errInterrupted
 	}
@@ -138,33 +142,6 @@ func (r *run) attempt(ctx context.Context) error {
 	return r.followFlow(ctx, begun)
 }
 
-// followFlow goes from step to step. One that is done is passed by the way it took then.
-func (r *run) followFlow(ctx context.Context, begun []*store.Step) error {
-	var jobContext record.Context
-	for step := r.plan.Steps[0]; step != nil; {
-		if r.db.Hold && step.Spec.CheckEmpty == nil {
-			return r.validate(ctx, step, begun, jobContext)
-		}
-		done, err := r.newStepRun(step, begun).work(ctx, jobContext)
-		if err != nil {
-			return r.inStep(step, err)
-		}
-		begun = slices.DeleteFunc(begun, func(b *store.Step) bool { return b.Name == step.Spec.Name })
-		if done.Next == "" {
-			return leftBehind(begun)
-		}
-		if jobContext, step = done.Context, r.plan.Step(done.Next); step == nil {
-			return fmt.Errorf("the task is to go on at the step %s, which the job file no longer has. Put it back, or cancel the task", done.Next)
-		}
-		if state, err := r.db.State(ctx); err != nil {
-			return err
-		} else if !state.Status.WantsWork() || r.job.Drain.Err() != nil {
-			return errInterrupted
-		}
-	}
-	return nil
-}
-
 func (r *run) newStepRun(step *plan.Step, begun []*store.Step) *stepRun {
 	s := &stepRun{run: r, plan: step, log: r.log.With(zap.String("step", step.Spec.Name))}
 	if at := slices.IndexFunc(begun, func(b *store.Step) bool { return b.Name == step.Spec.Name }); at >= 0 {
@@ -178,20 +155,6 @@ func (r *run) inStep(step *plan.Step, err error) error {
 		return err
 	}
 	return fmt.Errorf("step %s: %w", step.Spec.Name, err)
-}
-
-// leftBehind refuses to end a job while a step that the flow has not passed has records pending.
-func leftBehind(steps []*store.Step) error {
-	for _, step := range steps {
-		if step.Ledger.Pending > 0 {
-			return errStepLost(step.Name)
-		}
-	}
-	return nil
-}
-
-func errStepLost(name string) error {
-	return fmt.Errorf("the task has begun the step %s, and the job file no longer leads there. Put the steps back as they were, or cancel the task", name)
 }
 
 // recoveredSteps returns the steps that have begun, with no record left open.

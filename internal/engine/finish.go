@@ -48,6 +48,9 @@ func (r *run) finish(ctx context.Context, outcome error) (err error) {
 	case outcome != nil:
 		result, reason = task.Failed, outcome.Error()
 	}
+	if behind := r.outOfDateReason(steps); behind != "" && result.Completed() {
+		result, reason = task.CompletedWithErrors, behind
+	}
 	status := task.Rest(r.state.Status, result)
 	if !status.Resting() {
 		r.logEnd(status, "", counts)
@@ -97,6 +100,8 @@ func (r *run) logEnd(status task.Status, reason string, c task.Counts) {
 	switch {
 	case !status.Resting():
 		r.log.Info("task released; it goes on at the next start, or on another node", append(fields, logging.Event("task.released"))...)
+	case reason != "" && status == task.CompletedWithErrors:
+		r.log.Warn("task ended", append(fields, logging.Event("task.ended"), zap.String("reason", reason))...)
 	case reason != "" && status != task.Validated:
 		r.log.Error("task failed", append(fields, logging.Event("task.failed"), zap.String("reason", reason))...)
 	default:

@@ -41,7 +41,10 @@ func (s *stepRun) moveRecords(ctx context.Context) (err error) {
 	var to destinations
 	defer to.close()
 	if s.step == nil {
-		err = s.stage(ctx, s.tryDestinations)
+		err = s.stage(ctx, func(facts *store.Facts) error {
+			facts.Round = s.round
+			return s.tryDestinations(facts)
+		})
 	} else {
 		err = s.resume(ctx)
 	}
@@ -162,7 +165,7 @@ func (r *run) openTarget(ds *config.Datasource) (*sqlwriter.Target, error) {
 }
 
 func (s *stepRun) send(ctx context.Context, target submitter.Submitter, requests *plan.Requests) error {
-	key := s.state.Key
+	key := s.roundKey()
 	if !s.run.plan.Classic {
 		key += "-" + url.PathEscape(s.step.Name)
 	}
@@ -175,7 +178,7 @@ func (s *stepRun) send(ctx context.Context, target submitter.Submitter, requests
 func (s *stepRun) loading(w *sqlwriter.Writer) deliver.Loading {
 	l := deliver.Loading{
 		Run: s.db, Step: s.step, Writer: w, Writers: s.plan.Settings.WriterNumber, Settings: &s.plan.Settings.Settings,
-		Key: s.state.Key, Owned: s.job.Owned, Log: s.log, Meter: s.Metrics.SQL,
+		Key: s.roundKey(), Owned: s.job.Owned, Log: s.log, Meter: s.Metrics.SQL,
 	}
 	// Several writers commit blocks in any order, which auto risks only for plain inserts. SQLite has one writer.
 	orderMatters := slices.ContainsFunc(s.plan.Spec.Write, func(w taskdef.Write) bool { return w.Statement != nil || w.Table != nil && len(w.Table.Key) > 0 })

@@ -26,6 +26,8 @@ type stepRun struct {
 	log  *zap.Logger
 	// step is nil until the step has begun.
 	step *store.Step
+	// round is that of a step that has not begun.
+	round int
 	// values is the context: the params, job.x and step.x.
 	values record.Context
 	watch  *watcher
@@ -33,7 +35,7 @@ type stepRun struct {
 
 // work takes a step to its end, from the context that the step before it left.
 func (s *stepRun) work(ctx context.Context, jobContext record.Context) (*store.Done, error) {
-	if s.step != nil && s.step.Facts.Done != nil && s.step.Facts.Published == s.step.Version() {
+	if s.step != nil && s.step.Facts.Done != nil && s.step.Facts.Published == s.step.Version() && !s.step.GainedSinceEnd() {
 		return s.step.Facts.Done, nil
 	}
 	if err := s.begin(jobContext); err != nil {
@@ -53,7 +55,8 @@ func (s *stepRun) work(ctx context.Context, jobContext record.Context) (*store.D
 		return nil, s.unwritable(err)
 	}
 	facts := &s.step.Facts
-	if facts.Done == nil {
+	// With more successes, `after` may leave another context and lead another way.
+	if facts.Done == nil || s.step.GainedSinceEnd() {
 		facts.Done, err = s.end(result)
 	}
 	if saveErr := s.db.Save(ctx, s.step); saveErr != nil || err != nil {
@@ -81,7 +84,7 @@ func (s *stepRun) act(ctx context.Context) (result int, err error) {
 		return 0, s.moveRecords(ctx)
 	}
 	if s.step == nil {
-		s.step = &store.Step{Name: spec.Name, Pass: 1}
+		s.step = &store.Step{Name: spec.Name, Pass: 1, Facts: store.Facts{Round: s.round}}
 	}
 	s.step.Facts.Settings, s.step.Facts.Context = s.plan.Settings.Values, s.values
 	switch {
@@ -104,7 +107,7 @@ func (s *stepRun) runScript() error {
 	defer target.Close()
 	name := cmp.Or(s.plan.Spec.Script.File.Value, "sql")
 	return deliver.Persist(s.watch.stop, s.db, &s.plan.Settings.Settings, s.log, func() error {
-		return target.Script(s.watch.stop, sqlwriter.Marker{Run: s.state.Key, Step: s.step.Name}, name, s.plan.Script,
+		return target.Script(s.watch.stop, sqlwriter.Marker{Run: s.roundKey(), Step: s.step.Name}, name, s.plan.Script,
 			s.plan.Sources(s.values, nil, ""), deliver.CommitGuard(s.job.Owned))
 	})
 }

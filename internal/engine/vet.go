@@ -12,7 +12,7 @@ import (
 	"mdmbatch/internal/store/task"
 )
 
-// errDeferred ends a run that has left its task New, to wait for a precondition.
+// errDeferred ends a run that has left its task New, to wait for a precondition or for its turn.
 var errDeferred = errors.New("deferred")
 
 // vet tries the preconditions of a job that is admitted and still New, and begins it if they hold.

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,7 +14,7 @@ import (
 
 // A Resolution says what an operator has found out about records in doubt.
 type Resolution struct {
-	// As is RecordSucceeded or RecordFailed.
+	// As is RecordSucceeded or RecordFailed. It is empty for a Step that is out of date.
 	As task.Outcome
 	// Records, or the _record column of File, names them. With neither, it is all that are in doubt.
 	Records ledger.Set
@@ -22,10 +23,10 @@ type Resolution struct {
 	Step string
 }
 
-// Resolve settles records that are in doubt, or a command that is, and returns how many. The task's files and status follow
-// once a node has taken it up; Wait sees to that.
+// Resolve settles records that are in doubt, or a command that is, and returns how many. For a step that is
+// out of date it returns 0. The task's files and status follow once a node has taken it up; Wait sees to that.
 func (o *Ops) Resolve(ctx context.Context, id int64, r Resolution) (resolved int64, err error) {
-	if r.As != task.RecordSucceeded && r.As != task.RecordFailed {
+	if r.As != task.RecordSucceeded && r.As != task.RecordFailed && (r.As != "" || !r.namesOnlyAStep()) {
 		return 0, WrongCall("a record is resolved as succeeded or as failed, not as %q", r.As)
 	}
 	if r.File != "" && len(r.Records) > 0 {
@@ -38,8 +39,11 @@ func (o *Ops) Resolve(ctx context.Context, id int64, r Resolution) (resolved int
 		}
 		r.Step = checked.Name
 	}
-	detail := describeChoice([]string{"as " + string(r.As)}, r.File, r.Step)
+	detail := describeChoice([]string{"as " + cmp.Or(string(r.As), "up to date")}, r.File, r.Step)
 	_, err = o.act(ctx, id, task.Resolve, detail, func(s *store.Steering) error {
+		if r.accepts(s.Steps) {
+			return acceptStep(s, r.Step)
+		}
 		steps, err := stepsInDoubt(&s.Snapshot, r)
 		if err != nil {
 			return err

@@ -24,6 +24,8 @@ type Restart struct {
 	Blocks ledger.Set
 	// Step narrows all of it to one step. File and Blocks need it when several steps have such records.
 	Step string
+	// Again runs Step once more. It must be a script or a command that is out of date.
+	Again bool
 	// SameSystem says that a target or datasource with a new address is the one that the task has delivered to.
 	SameSystem bool
 }
@@ -31,13 +33,17 @@ type Restart struct {
 // check refuses a mix in which something would have no effect, or whose meaning is not plain.
 func (r Restart) check() error {
 	switch {
+	case r.Again && r.Step == "":
+		return WrongCall("only one step is run again at a time. Name one with --step")
+	case r.Again && (r.Failed || r.InDoubt || r.namesRecords() || r.SameSystem):
+		return WrongCall("running a step again sends no records, so it goes with no choice of them or of their target. Restart for the records first")
 	case r.File != "" && len(r.Blocks) > 0:
 		return WrongCall("a file and a list of blocks both say which records to send. Give one of them")
 	case r.File != "" && r.Failed && r.InDoubt:
 		return WrongCall("a file holds either failed records or records in doubt. Ask for one kind, and restart again for the other")
 	case r.NotFailed && !r.InDoubt && r.namesRecords():
 		return WrongCall("a file or a list of blocks chooses among the failed records or those in doubt, and neither are to be sent. Ask for one of the two")
-	case r.Step != "" && !r.Failed && !r.InDoubt && !r.namesRecords():
+	case r.Step != "" && !r.Again && !r.Failed && !r.InDoubt && !r.namesRecords():
 		return WrongCall("a step narrows the failed records or those in doubt, and neither are asked for. Ask for them, or name no step")
 	}
 	return nil
@@ -83,6 +89,10 @@ func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted,
 	if err := r.check(); err != nil {
 		return done, err
 	}
+	if r.Again {
+		done.Task, err = o.runAgain(ctx, id, r.Step)
+		return done, err
+	}
 	r.Failed = r.Failed || r.namesRecords() && !r.InDoubt
 	daemon, err := o.DaemonAlive(ctx)
 	if err != nil {
@@ -120,7 +130,13 @@ func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted,
 		// Whoever names a step or some records means those, and not merely that the task should go on.
 		narrowed := r.namesRecords() || r.Step != ""
 		if done.Queued+done.Filtered == 0 && done.Commands == 0 && (narrowed || t.Status == task.CompletedWithErrors) {
-			return nothingToRestart(t, r, done.Rejected)
+			behind := store.Steps(s.Steps).OutOfDate()
+			if len(behind) == 0 || r.Failed || r.InDoubt {
+				return nothingToRestart(t, r, done.Rejected)
+			}
+			if err := o.checkStepsToRunAgain(s, behind); err != nil {
+				return err
+			}
 		}
 		return s.SetStatus(task.New)
 	})

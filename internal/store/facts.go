@@ -37,6 +37,10 @@ type Facts struct {
 	Command         CommandState      `json:"command,omitempty"`
 	// Done is set once the step has led on to another, or to the end.
 	Done *Done `json:"done,omitempty"`
+	// Round counts the earlier runs of the step, each of which was set aside for being out of date.
+	Round int `json:"round,omitempty"`
+	// Seen holds, by name, how far the earlier steps had come when this one began. See Steps.Missed.
+	Seen map[string]Mark `json:"seen,omitempty"`
 	// Published is the step's Version when its files were last written.
 	Published string `json:"published,omitempty"`
 	// Written holds the paths of the files that its writers have written.
@@ -56,6 +60,8 @@ func (f *Facts) Totals() map[string]string {
 // Done is how a step ended.
 type Done struct {
 	Result int `json:"result"`
+	// Succeeded is the count that the step ended with. It is noted with the marks of Seen, and nil until then.
+	Succeeded *int64 `json:"succeeded,omitempty"`
 	// Next is the name of a step, or empty at the end.
 	Next string `json:"next,omitempty"`
 	// Context is the job's context, for the next step.

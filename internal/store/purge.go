@@ -11,8 +11,9 @@ import (
 
 // expired selects finished tasks with nothing unresolved whose retention has run out. Given a join,
 // both databases would start from taskinstance, and read every task that was ever purged.
+// A task that is Completed With Errors has a reason only while a step is out of date.
 const expired = `FROM task_run r WHERE r.purge < 2 AND NOT r.active AND (
-	SELECT t.pending = 0 AND t.in_doubt = 0
+	SELECT t.pending = 0 AND t.in_doubt = 0 AND (t.status <> 'Completed With Errors' OR t.reason IS NULL)
 		AND (t.status = 'Completed' AND t.ended_at < $1 OR t.status IN ('Completed With Errors', 'Terminated') AND t.ended_at < $2)
 	FROM taskinstance t WHERE t.task_id = r.task_id)`
 

@@ -35,7 +35,11 @@ func TestPurgeTakesOnlyWhatIsResolvedAndExpired(t *testing.T) {
 		completed, withErrors := f.ended(task.Completed, ok, ok), f.ended(task.CompletedWithErrors, ok, task.RecordFailed)
 		republished := f.ended(task.CompletedWithErrors, ok, ok)
 		f.must(f.steer(republished, (*Steering).Republish))
-		unresolved := []int64{republished, f.ended(task.CompletedWithErrors, ok, task.RecordInDoubt), f.ended(task.Terminated, ok), f.ended(task.Failed, ok, ok)}
+		outOfDate := f.staged()
+		f.must(outOfDate.Commit(f.ctx, f.progress(outOfDate, ok, ok)))
+		_, err := outOfDate.Rest(f.ctx, task.CompletedWithErrors, "step send is out of date")
+		f.must(err)
+		unresolved := []int64{republished, outOfDate.taskID, f.ended(task.CompletedWithErrors, ok, task.RecordInDoubt), f.ended(task.Terminated, ok), f.ended(task.Failed, ok, ok)}
 		for _, c := range []struct {
 			keep config.Retention
 			want []int64

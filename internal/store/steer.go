@@ -31,6 +31,11 @@ func (s *Store) Steer(ctx context.Context, id int64, fn func(*Steering) error) (
 		if err := t.ensureRun(id); err != nil {
 			return err
 		}
+		if st.Task.AtRest() {
+			if err := t.saveFacts(id, Steps(st.Steps).noteSeen()); err != nil {
+				return err
+			}
+		}
 		if err := fn(st); err != nil {
 			return err
 		}

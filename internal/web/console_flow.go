@@ -76,12 +76,15 @@ func taskFlow(job *taskdef.Job, t task.Task, begun []*store.Step) (flow []flowSt
 		if f.State, f.Tone = "Done", "good"; f.Result() != task.Completed {
 			f.State, f.Tone = "Done, with errors", "warn"
 		}
+		if store.Steps(begun).IsOutOfDate(s) {
+			f.State, f.Tone = "Out of date", "warn"
+		}
 	}
 	// The task stands at the first step on its way that is not done.
 	at := 0
-	for _, s := range begun {
-		if at >= 0 && flow[at].Name == s.Name && flow[at].State != "" {
-			at = find(s.Facts.Done.Next)
+	for range begun {
+		if at >= 0 && flow[at].State != "" {
+			at = find(store.Steps(begun).Named(flow[at].Name).Facts.Done.Next)
 		}
 	}
 	for i := range flow {

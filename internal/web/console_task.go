@@ -22,6 +22,8 @@ type taskHead struct {
 	May map[string]bool
 	// CommandInDoubt names the step whose command met a crash, if there is one.
 	CommandInDoubt string
+	// OutOfDate holds the steps that have missed what an earlier one has done since.
+	OutOfDate store.Steps
 	// Submitters and Limit are the live settings, as last set or recorded.
 	Submitters, Limit string
 	order             task.Order
@@ -39,6 +41,7 @@ func (c *call) taskHead(tab string) (h taskHead, err error) {
 	if h.order, err = c.ops.Store.Order(c.ctx, t.ID); err != nil {
 		return h, err
 	}
+	h.OutOfDate = store.Steps(h.Steps).OutOfDate()
 	sends := false
 	for _, s := range h.Steps {
 		if s.Facts.Command == store.CommandStarted && t.AtRest() {
@@ -54,7 +57,7 @@ func (c *call) taskHead(tab string) (h taskHead, err error) {
 		"cancel":  status != task.Terminated && task.User.May(status, task.Terminated) && (operator || c.seesRecords() && (status == task.New || status == task.Validated)),
 		"confirm": c.seesRecords() && status == task.Validated,
 		"restart": operator && t.AtRest() && status != task.Validated && task.Engine.May(status, task.New),
-		"resolve": operator && t.AtRest() && (t.InDoubt > 0 || h.CommandInDoubt != ""),
+		"resolve": operator && t.AtRest() && (t.InDoubt > 0 || h.CommandInDoubt != "" || len(h.OutOfDate) > 0),
 		"set":     operator && sends && !t.IsTicket && status != task.Completed && status != task.Terminated,
 	}
 	return h, nil

@@ -313,13 +313,13 @@ components:
         same_system: {type: boolean, description: A target or datasource that has a new address is the one that the task has delivered to.}
         blocks: {$ref: '#/components/schemas/Numbers'}
         step: {type: string}
+        again: {type: boolean, description: 'Runs step once more. It must be a script or a command that is out of date.'}
     ResolveRequest:
       description: A field that is null, empty or repeated is refused.
       type: object
-      required: [as]
       additionalProperties: false
       properties:
-        as: {type: string, enum: [succeeded, failed]}
+        as: {type: string, enum: [succeeded, failed], description: 'Left out only with step alone, which then counts as up to date.'}
         records: {$ref: '#/components/schemas/Numbers', description: All that are in doubt unless these or a file are given.}
         all: {type: boolean, description: 'Says in so many words that all are meant. With false, records or a file must be given.'}
         step: {type: string}

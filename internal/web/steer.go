@@ -71,6 +71,7 @@ type restartRequest struct {
 	Blocks     numbers `json:"blocks"`
 	Step       string  `json:"step"`
 	SameSystem bool    `json:"same_system"`
+	Again      bool    `json:"again"`
 }
 
 func (r *restartRequest) fromForm(values url.Values) error {
@@ -79,6 +80,7 @@ func (r *restartRequest) fromForm(values url.Values) error {
 	}
 	r.InDoubt, r.Step = isTrue(values.Get("in_doubt")), values.Get("step")
 	r.SameSystem = isTrue(values.Get("same_system"))
+	r.Again = isTrue(values.Get("again"))
 	return r.Blocks.fromForm(values.Get("blocks"))
 }
 
@@ -90,7 +92,7 @@ func (c *call) restart(t task.Task) (task.Task, error) {
 		return t, err
 	}
 	defer upload.Discard()
-	r := ops.Restart{InDoubt: req.InDoubt, Blocks: req.Blocks.Set, Step: req.Step, SameSystem: req.SameSystem}
+	r := ops.Restart{InDoubt: req.InDoubt, Blocks: req.Blocks.Set, Step: req.Step, SameSystem: req.SameSystem, Again: req.Again}
 	if req.Failed != nil {
 		r.Failed, r.NotFailed = *req.Failed, !*req.Failed
 	}

@@ -96,7 +96,7 @@ func (s *Step) effect() effect {
 		// A SQLite file in the home is the same database after the home has moved.
 		return effect{target: address(strings.Replace(s.Datasource.URL, s.Settings.Home, "", 1))}
 	case s.Spec.Command != nil:
-		return effect{target: "a command", repeatable: s.Spec.Command.Idempotent}
+		return effect{target: "a command", repeatable: s.Spec.Idempotent}
 	}
 	for _, w := range s.Spec.Write {
 		if w.File != nil && w.File.Append {
