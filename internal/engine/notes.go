@@ -2,19 +2,41 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/record"
 )
 
 // notes returns the notes on the task's result. They are worked out anew whenever the task comes to
 // rest, from the plan and the steps' facts, so a note goes when its cause does.
-func (r *run) notes(_ []*store.Step) task.Notes {
+func (r *run) notes(steps []*store.Step) task.Notes {
 	var notes task.Notes
 	if r.plan != nil {
 		notes = append(notes, r.plan.Unused()...)
 		notes = append(notes, r.plan.Lowered()...)
+	}
+	for _, step := range steps {
+		for _, note := range replyNotes(step) {
+			if step.Facts.Folder != "" {
+				note = "step " + step.Name + ": " + note
+			}
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+// replyNotes sums up what the target said of the records of a step that succeeded.
+func replyNotes(step *store.Step) (notes []string) {
+	if warned := step.Facts.Warned; warned > 0 {
+		notes = append(notes, fmt.Sprintf("%d of the records succeeded with a warning. See the column %s of %s", warned, record.WarningColumn, publish.SucceededFile))
+	}
+	for _, name := range step.Facts.Unmatched {
+		notes = append(notes, fmt.Sprintf("the capture %s matched nothing in any reply, so its column of %s is empty. Check Submitter.capture", name, publish.SucceededFile))
 	}
 	return notes
 }

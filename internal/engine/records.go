@@ -107,7 +107,7 @@ func (s *stepRun) resume(ctx context.Context) error {
 		return err
 	}
 	facts.Settings = s.plan.Settings.Values
-	for _, name := range s.plan.Settings.Submitter.Capture {
+	for _, name := range s.plan.Settings.Submitter.CaptureColumns {
 		if facts.Submits && !slices.Contains(facts.Captured, name) {
 			facts.Captured = append(facts.Captured, name)
 		}

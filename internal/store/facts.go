@@ -25,8 +25,12 @@ type Facts struct {
 	// Losses holds the tokens of the lost deliveries that the step has taken into account.
 	Losses []string `json:"losses,omitempty"`
 	// Captured names what any run has captured. It only grows, so that stored positions hold.
-	Captured []string                `json:"captured,omitempty"`
-	Settings []runtimeoverride.Value `json:"settings"`
+	Captured []string `json:"captured,omitempty"`
+	// Unmatched names the captures that no reply had a value for, and Warned counts the records that
+	// succeeded with a warning. Both are as of the last writing of the step's files.
+	Unmatched []string                `json:"unmatched,omitempty"`
+	Warned    int64                   `json:"warned,omitempty"`
+	Settings  []runtimeoverride.Value `json:"settings"`
 
 	// Context is the job's and the step's context as the step's writers see it.
 	Context record.Context `json:"context,omitempty"`

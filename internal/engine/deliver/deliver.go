@@ -70,7 +70,7 @@ type sender struct {
 func Send(ctx, stop context.Context, d Delivery) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s := &sender{Delivery: d, journal: newJournal(d.Run, d.Step, d.Settings.Submitter.Capture, d.Meter)}
+	s := &sender{Delivery: d, journal: newJournal(d.Run, d.Step, d.Settings.Submitter.CaptureColumns, d.Meter)}
 	s.backlog = newBacklog(s)
 	s.gateway.pinger, _ = d.Target.(submitter.Pinger)
 	s.setLive(plan.LiveOf(d.Settings))

@@ -83,3 +83,14 @@ func byRecord(stored [][]byte, err error) (map[int64]block.Entry, error) {
 	}
 	return block.UnpackCaptures(stored)
 }
+
+// sumUp puts into the step's facts what the replies of all its records come to.
+func (r *replies) sumUp() {
+	facts := &r.step.Facts
+	facts.Warned, facts.Unmatched = r.warned, nil
+	for i, name := range facts.Captured {
+		if r.sought[i] && !r.matched[i] {
+			facts.Unmatched = append(facts.Unmatched, name)
+		}
+	}
+}

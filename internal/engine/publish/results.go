@@ -51,6 +51,7 @@ func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Ste
 			return err
 		}
 	}
+	replies.sumUp()
 	for _, w := range r.files {
 		if w.Flush(); w.Error() != nil {
 			return w.Error()

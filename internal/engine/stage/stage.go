@@ -46,7 +46,7 @@ func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *
 	}
 	facts.Systems = step.Systems()
 	if facts.Submits = step.Submit != nil; facts.Submits {
-		facts.Captured = step.Settings.Submitter.Capture
+		facts.Captured = step.Settings.Submitter.CaptureColumns
 	}
 	if checks.Layout != nil {
 		if err := checks.Layout(facts); err != nil {
