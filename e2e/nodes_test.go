@@ -51,8 +51,10 @@ func TestFrozenNodeWakesToFindItsTaskMoved(t *testing.T) {
 
 	first.awaitEvent(t, "node.rejoining")
 	tg.setReply(make(gate).before(succeed))
+	tasks := 0
 	waitFor(t, "the woken node to take a task again", func() bool {
-		next := h.send(t, sequence(1))
+		tasks++
+		next := h.send(t, sequence(tasks)) // the same file would be refused
 		tg.awaitRequests(t, next, 1)
 		return h.column(t, next, "node") == "first"
 	})
