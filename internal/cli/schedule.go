@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mdmbatch/internal/daemon/schedule"
 	"mdmbatch/internal/ops"
+	"mdmbatch/internal/store/schedule"
 )
 
 func (a *app) scheduleCommand() *cobra.Command {

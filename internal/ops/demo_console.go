@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/daemon/schedule"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/store/schedule"
 	"mdmbatch/internal/store/task"
 )
 

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/daemon/schedule"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/schedule"
 	"mdmbatch/internal/store/task"
 )
 

@@ -158,12 +158,12 @@ func (t *tx) admit(v task.Verdict, a Admission) error {
 	if err := t.ensureRun(id); err != nil {
 		return err
 	}
-	status, vetting := v.Status, v.Vets()
-	if status == task.New && !vetting {
+	status, checking := v.Status, v.ChecksPreconditions()
+	if status == task.New && !checking {
 		status = task.Pending
 	}
-	err = t.exec(`UPDATE task_run SET active = TRUE, job_id = $2, node_id = $3, status = $4, vetting = $5 WHERE task_id = $1`, id, jobID, v.Host.ID, status, vetting)
-	if err != nil || vetting || !status.WantsWork() {
+	err = t.exec(`UPDATE task_run SET active = TRUE, job_id = $2, node_id = $3, status = $4, vetting = $5 WHERE task_id = $1`, id, jobID, v.Host.ID, status, checking)
+	if err != nil || checking || !status.WantsWork() {
 		return err
 	}
 	return t.start(id, status, v.Host.Name)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/daemon/schedule"
+	"mdmbatch/internal/store/schedule"
 	"mdmbatch/internal/store/task"
 )
 

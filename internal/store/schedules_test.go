@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"mdmbatch/internal/daemon/schedule"
+	"mdmbatch/internal/store/schedule"
 	"mdmbatch/internal/store/task"
 )
 

@@ -14,8 +14,9 @@ type Step struct {
 	Name string
 	// Pass is the number of the latest pass.
 	Pass int
-	// Forgiven is how many of the failed records MaxExceptionsAllowed does not count.
-	Forgiven int64
+	// EarlierFailures is how many records had failed when an operator last took the task up.
+	// MaxExceptionsAllowed counts only those beyond. Its column is `forgiven`.
+	EarlierFailures int64
 	// CommitNo numbers the commits of progress.
 	CommitNo int64
 	Ledger   ledger.Ledger
@@ -35,12 +36,12 @@ func (r *Run) Steps(ctx context.Context) ([]*Step, error) {
 func (t *tx) steps(taskID int64) ([]*Step, error) {
 	rows, err := list[struct {
 		task.Counts
-		Step     string `db:"step"`
-		Pass     int    `db:"pass"`
-		Forgiven int64  `db:"forgiven"`
-		CommitNo int64  `db:"commit_no"`
-		Ledger   []byte `db:"ledger"`
-		Facts    []byte `db:"facts"`
+		Step            string `db:"step"`
+		Pass            int    `db:"pass"`
+		EarlierFailures int64  `db:"forgiven"`
+		CommitNo        int64  `db:"commit_no"`
+		Ledger          []byte `db:"ledger"`
+		Facts           []byte `db:"facts"`
 	}](t, `SELECT step, pass, forgiven, commit_no, total, succeeded, failed, filtered, in_doubt, pending, ledger, facts
 		FROM task_step JOIN task_step_facts USING (task_id, step) WHERE task_id = $1 AND staged ORDER BY position`, taskID)
 	if err != nil {
@@ -48,7 +49,7 @@ func (t *tx) steps(taskID int64) ([]*Step, error) {
 	}
 	steps := make([]*Step, len(rows))
 	for i, row := range rows {
-		s := &Step{Name: row.Step, Pass: row.Pass, Forgiven: row.Forgiven, CommitNo: row.CommitNo}
+		s := &Step{Name: row.Step, Pass: row.Pass, EarlierFailures: row.EarlierFailures, CommitNo: row.CommitNo}
 		if s.Ledger, err = ledger.Decode(row.Counts, row.Ledger); err != nil {
 			return nil, err
 		}

@@ -9,8 +9,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"mdmbatch/internal/daemon/schedule"
 	"mdmbatch/internal/ops"
+	"mdmbatch/internal/store/schedule"
 )
 
 func (c *call) schedulesPage() error {

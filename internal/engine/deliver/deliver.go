@@ -14,7 +14,6 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
@@ -37,7 +36,7 @@ type Delivery struct {
 	// stops a stale node's commits; only this stops its requests.
 	Owned func(time.Time) bool
 	Log   *zap.Logger
-	Meter metrics.Meter
+	Meter Meter
 }
 
 // ownedRecheck is how often a node that is unsure of its tasks looks again.

@@ -3,7 +3,6 @@ package deliver
 import (
 	"context"
 
-	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 )
@@ -21,7 +20,7 @@ type Doubt struct {
 func PutInDoubt(ctx context.Context, run *store.Run, step *store.Step, d Doubt) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	j := newJournal(run, step, nil, metrics.Meter{})
+	j := newJournal(run, step, nil, nil)
 	batches := newFeeder(run, step).feed(ctx)
 	for {
 		var b batch

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
@@ -35,7 +34,7 @@ type journal struct {
 	scratch record.Record
 }
 
-func newJournal(run *store.Run, step *store.Step, capture []string, meter metrics.Meter) journal {
+func newJournal(run *store.Run, step *store.Step, capture []string, meter Meter) journal {
 	j := journal{run: run, step: step, captures: capturesByBlock{}, warnings: capturesByBlock{}, sampler: newSampler(meter, step.Ledger.Counts)}
 	for _, name := range capture {
 		j.columns = append(j.columns, slices.Index(step.Facts.Captured, name))

@@ -12,7 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/sqlwriter"
 	"mdmbatch/internal/store"
@@ -34,7 +33,7 @@ type Loading struct {
 	Key   string
 	Owned func(time.Time) bool
 	Log   *zap.Logger
-	Meter metrics.Meter
+	Meter Meter
 }
 
 // A unit is the pending records of one block that are in one pass. That set never changes until all

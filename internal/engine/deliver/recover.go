@@ -3,7 +3,6 @@ package deliver
 import (
 	"context"
 
-	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 )
@@ -21,7 +20,7 @@ func Recover(ctx context.Context, run *store.Run, step *store.Step, idempotent b
 	if err != nil {
 		return 0, err
 	}
-	j := newJournal(run, step, nil, metrics.Meter{})
+	j := newJournal(run, step, nil, nil)
 	for _, b := range blocks {
 		if !open.Overlaps(b.Records()) {
 			continue

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
@@ -74,7 +73,7 @@ func TestAResolvedRecordIsNotSentAfterItsRepeatWasGivenUp(t *testing.T) {
 		t.Error("the record in doubt is listed as unsent")
 	}
 	// A database of format 4 may list it so.
-	j := newJournal(r.run, r.step(), nil, metrics.Meter{})
+	j := newJournal(r.run, r.step(), nil, nil)
 	j.step.Ledger.Unsent.Add(1)
 	r.must(r.run.Commit(t.Context(), j.take()))
 

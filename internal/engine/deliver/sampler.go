@@ -3,7 +3,6 @@ package deliver
 import (
 	"time"
 
-	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/store/task"
 )
 
@@ -12,7 +11,7 @@ const shortestSample, longestSample = 250 * time.Millisecond, 5 * time.Second
 
 // A sampler measures one run of a step, for the task's chart and the node's metrics.
 type sampler struct {
-	meter metrics.Meter
+	meter Meter
 	start time.Time
 	// counted is the ledger as the metrics know it.
 	counted  task.Counts
@@ -25,7 +24,10 @@ type sampler struct {
 	ended, peak int
 }
 
-func newSampler(meter metrics.Meter, c task.Counts) sampler {
+func newSampler(meter Meter, c task.Counts) sampler {
+	if meter == nil {
+		meter = noMeter{}
+	}
 	now := time.Now()
 	return sampler{meter: meter, start: now, last: now, counted: c, pending: c.Pending}
 }

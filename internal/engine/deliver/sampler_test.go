@@ -4,14 +4,13 @@ import (
 	"testing"
 	"time"
 
-	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/store/task"
 )
 
 // sampled returns the samples of a run that settles and commits one record every 50 ms.
 func sampled(records int64) (samples []task.Sample) {
 	c := task.Counts{Total: records, Pending: records}
-	s := newSampler(metrics.Meter{}, c)
+	s := newSampler(nil, c)
 	for now := s.start; c.Pending > 0; {
 		now = now.Add(50 * time.Millisecond)
 		s.setInFlight(3)

@@ -144,7 +144,7 @@ func failuresLeft(step *store.Step, settings *config.Settings) int64 {
 	if settings.MaxExceptionsAllowed < 0 {
 		return math.MaxInt64
 	}
-	return int64(max(settings.MaxExceptionsAllowed, 1)) - max(0, step.Ledger.Failed-step.Forgiven)
+	return int64(max(settings.MaxExceptionsAllowed, 1)) - max(0, step.Ledger.Failed-step.EarlierFailures)
 }
 
 func failureLimitReached(settings *config.Settings) error {

@@ -41,15 +41,15 @@ type Candidate struct {
 	AheadStatus Status `db:"ahead_status"`
 }
 
-// Vets reports whether the task stays New when it is admitted. A job may have preconditions, which only its node can try.
-func (c Candidate) Vets() bool { return c.Status == New && c.Job }
+// ChecksPreconditions reports whether the task stays New when it is admitted. A job may have preconditions, which only its node can try.
+func (c Candidate) ChecksPreconditions() bool { return c.Status == New && c.Job }
 
 // A Holder is an active task. It has a slot if it has a node.
 type Holder struct {
 	Claim
 	NodeID string `db:"node_id"`
-	// Vetting marks a job that is still New, and gives its groups back if its preconditions do not hold.
-	Vetting bool `db:"vetting"`
+	// CheckingPreconditions marks a job that is still New, and gives its groups back if its preconditions do not hold.
+	CheckingPreconditions bool `db:"vetting"`
 }
 
 // A Host is a live node that takes tasks.
@@ -99,7 +99,7 @@ func Admit(s Scene) []Verdict {
 	verdicts := make([]Verdict, len(s.Candidates))
 	for i, c := range s.Candidates {
 		if verdicts[i] = h.judge(c); verdicts[i].Host != nil {
-			h.take(Holder{Claim: c.Claim, NodeID: verdicts[i].Host.ID, Vetting: c.Vets()})
+			h.take(Holder{Claim: c.Claim, NodeID: verdicts[i].Host.ID, CheckingPreconditions: c.ChecksPreconditions()})
 		}
 	}
 	return verdicts
@@ -162,8 +162,8 @@ func (h *holdings) judge(c Candidate) Verdict {
 		for _, group := range h.groupsOf(c.Claim) {
 			if other, held := h.groups[group]; held && other.ID != c.ID {
 				v.Wait = fmt.Sprintf("task %d (%s), beside which it may not run (%s)", other.ID, other.Name, group)
-				// A job that is being vetted may never start, so a ticket waits to see.
-				if !other.Vetting {
+				// A job whose preconditions are being checked may never start, so a ticket waits to see.
+				if !other.CheckingPreconditions {
 					v.Cancel = c.Ticket && !c.Started && c.Status == New
 					return v
 				}
