@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"strings"
+
+	"mdmbatch/option"
 )
 
 //go:generate go test -run TestGeneratedFiles -update .
@@ -18,10 +20,10 @@ const preamble = `# The settings of mdmbatch, each with its default. To change o
 `
 
 // Annotated returns a Batch.properties that describes every setting and sets none.
-func Annotated() string {
+func Annotated(own option.Own) string {
 	var b strings.Builder
 	b.WriteString(preamble)
-	for _, section := range sections {
+	for _, section := range sectionsWith(own) {
 		fmt.Fprintf(&b, "\n# ==== %s ====\n", section.title)
 		for _, s := range section.settings {
 			b.WriteString("\n" + comment(fmt.Sprintf("%s Takes %s. [%s]", s.doc, s.value.allowed, s.scope)))

@@ -24,7 +24,7 @@ func (c *checker) check(entries []entry) error {
 	var errs []error
 	var strangers []entry
 	for _, e := range entries {
-		s, member := find(e.key)
+		s, member := c.x.catalog.find(e.key)
 		if s == nil {
 			strangers = append(strangers, e)
 		} else if err := c.entry(s, member, e); err != nil && len(errs) < maxErrors {
@@ -42,7 +42,7 @@ func (c *checker) check(entries []entry) error {
 
 func (c *checker) stranger(e entry) {
 	if !Ignored(e.key) {
-		c.warnings = append(c.warnings, e.origin+": "+unknown(e.key))
+		c.warnings = append(c.warnings, e.origin+": "+c.x.catalog.unknown(e.key))
 	}
 }
 
@@ -81,7 +81,7 @@ func (c *checker) override(e entry) error {
 	id := strings.ToLower(e.key)
 	for _, p := range pairs {
 		inner := entry{p.Name, p.Value, origin}
-		s, member := find(p.Name)
+		s, member := c.x.catalog.find(p.Name)
 		if s == nil {
 			c.stranger(inner)
 			continue

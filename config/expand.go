@@ -22,7 +22,8 @@ const maxValueSize = 64 << 10
 
 // An expander fills ${KEY}, ${ENV_VAR} and ${file:PATH}.
 type expander struct {
-	home string
+	catalog *catalog
+	home    string
 	// entries is keyed by key in lower case, as is referred.
 	entries map[string]entry
 	// referred holds the keys that values refer to; nil marks one whose expansion is under way.
@@ -30,8 +31,8 @@ type expander struct {
 	read     sources
 }
 
-func newExpander(home string, read sources, files ...[]entry) *expander {
-	x := &expander{home: home, entries: map[string]entry{}, referred: map[string]*text{}, read: read}
+func (c *catalog) newExpander(home string, read sources, files ...[]entry) *expander {
+	x := &expander{catalog: c, home: home, entries: map[string]entry{}, referred: map[string]*text{}, read: read}
 	for _, entries := range files {
 		for _, e := range entries {
 			x.entries[strings.ToLower(e.key)] = e
@@ -107,7 +108,7 @@ func (x *expander) lookUp(reference string) (text, error) {
 		delete(x.referred, id)
 		return text{}, err
 	}
-	if t.shown = masked(e.key, t.shown); strings.HasPrefix(id, "runtime.override.") {
+	if t.shown = x.catalog.masked(e.key, t.shown); strings.HasPrefix(id, "runtime.override.") {
 		t.shown = hidden
 	}
 	x.referred[id] = &t

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 	"sync"
+
+	"mdmbatch/option"
 )
 
 // sources holds, by path, the files that one load has read. Contents are compared rather than
@@ -50,10 +52,14 @@ type Follower struct {
 	gone bool
 }
 
-// Follow loads the file as Load does, and returns a Follower of it.
-func Follow(file string) (*Follower, error) {
+// Follow loads the file as LoadWith does, and returns a Follower of it.
+func Follow(file string, own option.Own) (*Follower, error) {
+	known, err := newCatalog(own)
+	if err != nil {
+		return nil, err
+	}
 	read := sources{}
-	f, err := load(file, read, nil)
+	f, err := known.load(file, read, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +90,7 @@ func (f *Follower) Current() (*File, error) {
 	}
 	// The load starts from this file alone, so that it lists only what it still refers to.
 	read := sources{f.file.Path: now[f.file.Path]}
-	next, err := load(f.file.Path, read, &f.file.Settings)
+	next, err := f.file.catalog.load(f.file.Path, read, &f.file.Settings)
 	if err != nil {
 		f.users = f.file.remainingUsers(read)
 		f.bad = read

@@ -6,11 +6,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"mdmbatch/option"
 )
 
 func follow(t *testing.T, dir, content string) *Follower {
 	t.Helper()
-	f, err := Follow(write(t, dir, fileName, content))
+	f, err := Follow(write(t, dir, fileName, content), option.Own{})
 	if err != nil {
 		t.Fatal(err)
 	}

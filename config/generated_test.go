@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"mdmbatch/option"
 )
 
 var update = flag.Bool("update", false, "rewrite Batch.properties and the reference in docs/settings.md")
@@ -21,7 +23,7 @@ func TestGeneratedFiles(t *testing.T) {
 	if !ok {
 		t.Fatalf("%s has lost the comment that ends in %s", page, marker)
 	}
-	for file, want := range map[string]string{"../Batch.properties": Annotated(), page: prose + marker + reference()} {
+	for file, want := range map[string]string{"../Batch.properties": Annotated(option.Own{}), page: prose + marker + reference()} {
 		if *update {
 			if err := os.WriteFile(file, []byte(want), 0o644); err != nil {
 				t.Fatal(err)
@@ -58,11 +60,11 @@ func reference() string {
 }
 
 func TestUncommentingTheAnnotatedFileChangesNothing(t *testing.T) {
-	file := write(t, t.TempDir(), fileName, Annotated())
+	file := write(t, t.TempDir(), fileName, Annotated(option.Own{}))
 	want := mustLoad(t, file)
-	all := regexp.MustCompile(`(?m)^#([A-Za-z][^<=]*=)`).ReplaceAllString(Annotated(), "$1")
+	all := regexp.MustCompile(`(?m)^#([A-Za-z][^<=]*=)`).ReplaceAllString(Annotated(option.Own{}), "$1")
 	got := mustLoad(t, write(t, want.Settings.Home, fileName, all))
 	equal(t, got.Settings, want.Settings)
-	equal(t, len(got.Assignments()), len(Defaults()))
+	equal(t, len(got.Assignments()), len(got.Defaults()))
 	equal(t, append(got.Warnings, want.Warnings...), nil)
 }

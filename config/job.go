@@ -6,21 +6,21 @@ import "fmt"
 // expanded as in Batch.properties.
 func (f *File) FromJob(p Pair, origin string) (Assignment, error) {
 	e := entry{p.Name, p.Value, origin}
-	s, member := find(p.Name)
+	s, member := f.catalog.find(p.Name)
 	switch {
 	case s == nil:
-		return Assignment{}, fmt.Errorf("%s: %s", origin, unknown(p.Name))
+		return Assignment{}, fmt.Errorf("%s: %s", origin, f.catalog.unknown(p.Name))
 	case s.scope == Daemon:
 		return Assignment{}, misplaced(e)
 	}
-	c := checker{x: newExpander(f.Settings.Home, sources{}, f.entries)}
+	c := checker{x: f.catalog.newExpander(f.Settings.Home, sources{}, f.entries)}
 	return c.assign(s, member, e)
 }
 
 // Datasource expands and checks a datasource that a job file gives inline. Its Name is the URL with
 // its secrets masked, for messages.
 func (f *File) Datasource(url, user, password string) (Datasource, error) {
-	x := newExpander(f.Settings.Home, sources{}, f.entries)
+	x := f.catalog.newExpander(f.Settings.Home, sources{}, f.entries)
 	var d Datasource
 	for _, part := range []struct {
 		key, raw string

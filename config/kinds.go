@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 )
 
 // A kind is a type of value. parse gives no error of its own, since that could quote a secret:
@@ -44,8 +43,7 @@ var (
 		func(t, _ string) (string, bool) { return t, memberName.MatchString(t) && !strings.Contains(t, ".") }},
 		map[string]string{"titledsinglelinecsvfilereaderqueue": "csv", "filereaderqueue": "flat"})
 
-	delimiter = kind[rune]{"auto, comma, semicolon, tab, pipe, space, or one character other than a quote", func(t, _ string) (rune, bool) { return ParseDelimiter(t) }}
-	rate      = kind[float64]{"a number such as 200 or 0.5, or none", parseRate}
+	rate = kind[float64]{"a number such as 200 or 0.5, or none", parseRate}
 
 	databaseURL   = kind[string]{"sqlite:FILE or postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded", parseDatabaseURL}
 	datasourceURL = kind[string]{"sqlite:FILE, postgres://HOST/DATABASE or jdbc:postgresql://HOST/DATABASE, with special characters percent-encoded", func(t, home string) (string, bool) {
@@ -166,18 +164,6 @@ func listOf[T any](k kind[T]) kind[[]T] {
 		}
 		return list[:len(list):len(list)], true
 	}}
-}
-
-var delimiters = map[string]rune{"auto": 0, "comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "pipe": '|', "space": ' '}
-
-// ParseDelimiter reads a delimiter or its name; auto is 0. It refuses empty text, which is what
-// an unquoted semicolon or a bare tab leaves.
-func ParseDelimiter(t string) (rune, bool) {
-	if r, ok := delimiters[strings.ToLower(t)]; ok {
-		return r, true
-	}
-	r, size := utf8.DecodeRuneInString(t)
-	return r, size == len(t) && r != utf8.RuneError && !strings.ContainsRune("\"\r\n\x00", r)
 }
 
 func parseRate(t, _ string) (float64, bool) {

@@ -44,7 +44,7 @@ func (f *File) Extension(bareName string) (assignments []Assignment, warnings []
 	if err != nil {
 		return nil, nil, err
 	}
-	c := checker{x: newExpander(f.Settings.Home, sources{}, f.entries, entries), extension: true}
+	c := checker{x: f.catalog.newExpander(f.Settings.Home, sources{}, f.entries, entries), extension: true}
 	if err := c.check(entries); err != nil {
 		return nil, nil, err
 	}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mdmbatch/option"
 )
 
 const (
@@ -24,6 +26,7 @@ type File struct {
 	Settings Settings
 	Warnings []string
 
+	catalog     *catalog
 	entries     []entry
 	assignments []Assignment
 	// overrides is keyed by the whole runtime.override.* key in lower case.
@@ -62,10 +65,19 @@ func AboveBin(dir string) string {
 }
 
 // Load reads and checks Batch.properties. The error wraps fs.ErrNotExist if that file is missing.
-func Load(file string) (*File, error) { return load(file, sources{}, nil) }
+func Load(file string) (*File, error) { return LoadWith(file, option.Own{}) }
+
+// LoadWith is Load for a program whose own readers, writers and submitters have options.
+func LoadWith(file string, own option.Own) (*File, error) {
+	known, err := newCatalog(own)
+	if err != nil {
+		return nil, err
+	}
+	return known.load(file, sources{}, nil)
+}
 
 // load notes in read every file that it reads. What takes a restart is kept from running, if given.
-func load(file string, read sources, running *Settings) (*File, error) {
+func (c *catalog) load(file string, read sources, running *Settings) (*File, error) {
 	file, err := filepath.Abs(file)
 	if err != nil {
 		return nil, err
@@ -76,7 +88,7 @@ func load(file string, read sources, running *Settings) (*File, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
-	f := &File{Path: file}
+	f := &File{Path: file, catalog: c}
 	if f.entries, f.Warnings, err = parseProperties(content, filepath.Base(file)); err != nil {
 		return nil, err
 	}
@@ -87,15 +99,15 @@ func load(file string, read sources, running *Settings) (*File, error) {
 	if running != nil {
 		f.keep(keyHome, &home, running.Home)
 	}
-	c := checker{x: newExpander(home, read, f.entries), overrides: map[string][]Assignment{}}
-	if err := c.check(f.entries); err != nil {
+	checked := checker{x: f.catalog.newExpander(home, read, f.entries), overrides: map[string][]Assignment{}}
+	if err := checked.check(f.entries); err != nil {
 		return nil, err
 	}
-	f.assignments, f.overrides, f.Warnings = c.assignments, c.overrides, append(f.Warnings, c.warnings...)
+	f.assignments, f.overrides, f.Warnings = checked.assignments, checked.overrides, append(f.Warnings, checked.warnings...)
 
 	s := &f.Settings
 	s.Datasources = map[string]Datasource{}
-	for _, a := range slices.Concat(defaults(home, func(Scope) bool { return true }), c.daemon, c.assignments) {
+	for _, a := range slices.Concat(f.catalog.defaults(home, func(Scope) bool { return true }), checked.daemon, checked.assignments) {
 		a.Apply(s)
 	}
 	s.Home = home
@@ -117,7 +129,7 @@ func load(file string, read sources, running *Settings) (*File, error) {
 // home comes first, since every other path starts there.
 func (f *File) home(read sources) (string, error) {
 	folder := filepath.Dir(f.Path)
-	x := newExpander(folder, read, f.entries)
+	x := f.catalog.newExpander(folder, read, f.entries)
 	if e := x.entries[keyHome]; e.value != "" {
 		t, err := x.expand(e.value)
 		if err != nil {

@@ -17,14 +17,18 @@ var (
 )
 
 // masked returns value as it may be shown for key, which need not be a setting.
-func masked(key, value string) string {
-	switch s, _ := find(key); {
-	case s == nil:
-		return maskCredential(key, value)
-	case s.mask != nil:
-		return s.mask(key, value)
+func (c *catalog) masked(key, value string) string {
+	if s, _ := c.find(key); s != nil {
+		return s.masked(key, value)
 	}
-	return value
+	return maskCredential(key, value)
+}
+
+func (s *setting) masked(key, value string) string {
+	if s.mask == nil {
+		return value
+	}
+	return s.mask(key, value)
 }
 
 func maskAll(_, value string) string {

@@ -8,22 +8,22 @@ import (
 )
 
 // unknown says that key is no setting, and names the nearest one.
-func unknown(key string) string {
+func (c *catalog) unknown(key string) string {
 	hint := "docs/settings.md lists them"
-	if near := nearest(key); near != "" {
+	if near := c.nearest(key); near != "" {
 		hint = "did you mean " + near + "?"
 	}
 	return fmt.Sprintf("%s is not a setting: %s", clip(MaskURL(key)), hint)
 }
 
-func nearest(key string) string {
+func (c *catalog) nearest(key string) string {
 	const longest = 100
 	if len(key) > longest {
 		return ""
 	}
 	parts := strings.Split(key, ".")
 	var keys, candidates []string
-	for _, s := range declared() {
+	for _, s := range c.settings {
 		candidate := s.key
 		if prefix, suffix, ok := family(s.key); ok {
 			// The user's own name stands in for <NAME>, so that it does not count as a difference.

@@ -40,11 +40,9 @@ func cutOrigin(target string) (head, tail string) {
 
 // ForOneHost reports whether the value is a login, a header or a client certificate, which only the
 // host that it was set for may get. The headers that every MDM needs are not, unless they hold a secret.
-func (a Assignment) ForOneHost() bool {
-	s, member := find(a.Key)
-	if s == nil || !s.oneHost {
-		return false
-	}
+func (a Assignment) ForOneHost() bool { return a.oneHost }
+
+func (s *setting) forOneHost(member, shown string) bool {
 	builtIn := slices.ContainsFunc(s.builtIn, func(p Pair) bool { return strings.EqualFold(p.Name, member) })
-	return !builtIn || strings.Contains(a.Shown, hidden)
+	return s.oneHost && (!builtIn || strings.Contains(shown, hidden))
 }

@@ -18,10 +18,10 @@ func (f *File) remainingUsers(read sources) map[string]User {
 	// A file or a line that cannot be read vouches for nobody. Current reports the fault.
 	content, _ := read.text(f.Path)
 	entries, _, _ := parseProperties(content, filepath.Base(f.Path))
-	c := checker{x: newExpander(f.Settings.Home, read, entries)}
+	c := checker{x: f.catalog.newExpander(f.Settings.Home, read, entries)}
 	var now Settings
 	for _, e := range entries {
-		if s, member := find(e.key); s != nil && strings.HasPrefix(s.key, UserKey) {
+		if s, member := f.catalog.find(e.key); s != nil && strings.HasPrefix(s.key, UserKey) {
 			if a, err := c.assign(s, member, e); err == nil {
 				a.Apply(&now)
 			}

@@ -13,9 +13,14 @@ import (
 const ShortestSecret = 4
 
 // Secrets returns the texts that nothing may show or store: the password, the headers that are shown
-// as ****, and the secret parts of the URL.
+// as ****, the options that are secret, and the secret parts of the URL.
 func (s *Submitter) Secrets() []string {
 	secrets := append(s.urlSecrets(), s.Password)
+	for _, value := range s.Values {
+		if value.Secret {
+			secrets = append(secrets, value.Text)
+		}
+	}
 	for _, headers := range []map[string]string{s.Headers, s.Context} {
 		for name, value := range headers {
 			if maskCredential(name, value) != value {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 
 	"mdmbatch/usertext"
 )
@@ -38,6 +37,8 @@ type setting struct {
 	mask func(key, value string) string
 	// oneHost marks a value that goes only to the host that it was set for.
 	oneHost bool
+	// isOption marks an option of a reader, a writer or a submitter.
+	isOption bool
 	// builtIn lists the members that a family has by default.
 	builtIn []Pair
 }
@@ -90,23 +91,6 @@ func match(pattern, key string) (member string, ok bool) {
 	return member, strings.Count(member, ".") >= strings.Count(pattern, ">.<")
 }
 
-var declared = sync.OnceValue(func() (all []setting) {
-	for _, s := range sections {
-		all = append(all, s.settings...)
-	}
-	return all
-})
-
-func find(key string) (s *setting, member string) {
-	all := declared()
-	for i := range all {
-		if member, ok := match(all[i].key, key); ok {
-			return &all[i], member
-		}
-	}
-	return nil, ""
-}
-
 // Ignored reports whether key is one of IBM's that is accepted and means nothing here.
 func Ignored(key string) bool {
 	for _, pattern := range ignored {
@@ -124,8 +108,9 @@ type Assignment struct {
 	// Shown is the value with its secrets masked.
 	Shown string
 	// Origin says where the value was written.
-	Origin string
-	apply  func(*Settings)
+	Origin  string
+	apply   func(*Settings)
+	oneHost bool
 }
 
 // Apply stores the value in s, whose maps it may change: see Settings.Clone.
@@ -138,7 +123,8 @@ func (s *setting) assign(member string, t text, origin, home string) (Assignment
 	if member != "" && !memberName.MatchString(member) {
 		return a, fmt.Errorf("%s: the name in %s may hold only letters, digits and _ . $ -", origin, clip(a.Key))
 	}
-	a.Shown = masked(a.Key, t.shown)
+	a.Shown = s.masked(a.Key, t.shown)
+	a.oneHost = s.forOneHost(member, a.Shown)
 	var ok bool
 	a.apply, ok = s.value.parse(member, t.value, home)
 	if a.Key == KeyURL {
@@ -152,11 +138,11 @@ func (s *setting) assign(member string, t text, origin, home string) (Assignment
 
 // FromTaskRow checks a pair that a task row holds. Its value is never expanded, and it may set
 // only what has the scope Task or Live.
-func FromTaskRow(p Pair, origin string) (Assignment, error) {
-	s, member := find(p.Name)
+func (f *File) FromTaskRow(p Pair, origin string) (Assignment, error) {
+	s, member := f.catalog.find(p.Name)
 	switch {
 	case s == nil:
-		return Assignment{}, fmt.Errorf("%s: %s", origin, unknown(p.Name))
+		return Assignment{}, fmt.Errorf("%s: %s", origin, f.catalog.unknown(p.Name))
 	case s.scope == Daemon:
 		return Assignment{}, fmt.Errorf("%s: a task row may not set %s, a daemon setting: the administrator sets it in Batch.properties", origin, clip(spell(s.key, member)))
 	case s.scope == Trusted:
@@ -166,14 +152,10 @@ func FromTaskRow(p Pair, origin string) (Assignment, error) {
 }
 
 // Defaults returns the default of every setting outside the scope Daemon. The slice is shared.
-func Defaults() []Assignment { return taskDefaults() }
+func (f *File) Defaults() []Assignment { return f.catalog.taskDefaults }
 
-var taskDefaults = sync.OnceValue(func() []Assignment {
-	return defaults("", func(s Scope) bool { return s != Daemon })
-})
-
-func defaults(home string, wanted func(Scope) bool) (all []Assignment) {
-	for _, s := range declared() {
+func (c *catalog) defaults(home string, wanted func(Scope) bool) (all []Assignment) {
+	for _, s := range c.settings {
 		if !wanted(s.scope) {
 			continue
 		}

@@ -5,8 +5,7 @@ package config
 import (
 	"time"
 
-	"mdmbatch/copybook"
-	"mdmbatch/record"
+	"mdmbatch/option"
 )
 
 // Settings holds the value of every setting. Paths in it are absolute.
@@ -48,6 +47,8 @@ type Settings struct {
 	WriterNumber int
 	OmitEmpty    bool
 	Input        Input
+	// OutputValues holds the options of a program's own file writers.
+	OutputValues option.Values
 	// ReaderQueue is the name of an input type, or empty. IBM's class names are already translated.
 	ReaderQueue      string
 	MessageGenerator MessageGenerator
@@ -146,23 +147,16 @@ type Submitter struct {
 	RetryReasons           []string
 	MaxConsecutiveFailures int
 	OrderBy                []string
+
+	// Values holds what was given for the options of a program's own submitter, as in myOption.In(target.Values).
+	Values option.Values
 }
 
-// Input says how the bytes of a file become records.
+// Input says how a task's file is taken.
 type Input struct {
-	// Encoding is empty when the reader decides.
-	Encoding string
-	// Delimiter is 0 when the title line decides.
-	Delimiter rune
 	Duplicate Duplicates
-	Sheet     string
-	Skip      int
-	// Columns all have places, or none has.
-	Columns []record.Column
-	Bytes   bool
-	// Layout is the name of a copybook's file, as it was written. Copybook holds the other options.
-	Layout   string
-	Copybook copybook.Options
+	// Values holds the options of the readers.
+	Values option.Values
 }
 
 // A Categorizer is a way to tell a success from a failure.

@@ -40,6 +40,8 @@ var claims = map[string]string{
 		grep '^C009' logs/2/2/send/succeeded.csv`,
 	"extend": `grep -count=2 '^<Party>' requests.txt
 		grep '<Id>C001</Id><Name>Smith &amp; Sons<' requests.txt
+		grep '<Initials>SS<' requests.txt
+		stdout '2 records in all, 0 rejected'
 		grep '\AC001=Smith & Sons\nC003=Nowak\n\z' logs/1/1/sent.txt
 		grep '^C002 Jones,.*the line has no =' logs/1/1/send/failed.csv`,
 	"json-api": `stdout '3 succeeded'

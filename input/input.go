@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"mdmbatch/copybook"
+	"mdmbatch/option"
 	"mdmbatch/record"
 )
 
@@ -53,9 +54,35 @@ type Source struct {
 	Copybook *copybook.Options
 	// Sheet is the name of a workbook's sheet, or its number from 1; empty leaves it to the reader.
 	Sheet string
+	// Values holds what was given for the options of the reader, as in myOption.In(src.Values).
+	Values option.Values
+}
+
+// A builtinType is a built-in reader, with the options that it takes.
+type builtinType struct {
+	name    string
+	open    Type
+	options option.List
+}
+
+func builtin() []builtinType {
+	return []builtinType{
+		{"csv", CSV, option.List{EncodingOption, DelimiterOption, ColumnsOption, SkipOption}},
+		{"flat", Flat, option.List{EncodingOption, ColumnsOption, SkipOption}},
+		{"fixed", Fixed, option.List{ColumnsOption, EncodingOption, option.Widths, BytesOption, SkipOption}},
+		{"jsonl", JSONL, option.List{EncodingOption, ColumnsOption, SkipOption}},
+		{"xlsx", XLSX, option.List{SheetOption, ColumnsOption, SkipOption}},
+		{"auto", Auto, option.List{EncodingOption, DelimiterOption, SheetOption, ColumnsOption, SkipOption}},
+		{"copybook", Copybook, append(copybook.ReaderOptions(), EncodingOption)},
+		{"db", DB, nil},
+	}
 }
 
 // Builtin returns the built-in types by name, in a new map to which a caller may add its own.
 func Builtin() map[string]Type {
-	return map[string]Type{"csv": CSV, "flat": Flat, "fixed": Fixed, "jsonl": JSONL, "xlsx": XLSX, "auto": Auto, "copybook": Copybook, "db": DB}
+	types := map[string]Type{}
+	for _, r := range builtin() {
+		types[r.name] = r.open
+	}
+	return types
 }

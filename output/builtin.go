@@ -1,38 +1,33 @@
 package output
 
 import (
-	"fmt"
-	"slices"
-	"strings"
+	"mdmbatch/copybook"
+	"mdmbatch/option"
 )
+
+// A builtinType is a built-in writer, with the options that it takes.
+type builtinType struct {
+	open    Type
+	options option.List
+}
+
+func builtin() map[string]builtinType {
+	return map[string]builtinType{
+		"csv":      {CSV, option.List{ColumnsOption, FormatOption, EncodingOption, AppendOption, DelimiterOption}},
+		"fixed":    {Fixed, option.List{ColumnsOption, FormatOption, EncodingOption, AppendOption, option.Widths}},
+		"text":     {Text, option.List{headerOption, recordOption, footerOption, EncodingOption, AppendOption}},
+		"jsonl":    {JSONL, option.List{ColumnsOption, EncodingOption, AppendOption}},
+		"xlsx":     {XLSX, option.List{ColumnsOption, sheetOption, AppendOption}},
+		"report":   {Report, option.List{ColumnsOption, FormatOption, titleOption, totalsOption}},
+		"copybook": {Copybook, append(copybook.WriterOptions(), EncodingOption, AppendOption)},
+	}
+}
 
 // Builtin returns the built-in types by name, in a new map to which a caller may add its own.
 func Builtin() map[string]Type {
-	return map[string]Type{"csv": CSV, "fixed": Fixed, "text": Text, "jsonl": JSONL, "xlsx": XLSX, "report": Report, "copybook": Copybook}
-}
-
-// only refuses an option that the writer would otherwise pass over in silence.
-func (o *Options) only(writer string, taken ...string) error {
-	for _, option := range []struct {
-		name string
-		set  bool
-	}{
-		{"columns", len(o.Columns) > 0},
-		{"format", o.Format != ""},
-		{"encoding", o.Encoding != "" && !strings.EqualFold(o.Encoding, "UTF-8")},
-		{"delimiter", o.Delimiter != 0},
-		{"append", o.Append},
-		{"header", o.Header != ""},
-		{"record", o.Record != ""},
-		{"footer", o.Footer != ""},
-		{"sheet", o.Sheet != ""},
-		{"title", o.Title != ""},
-		{"totals", len(o.Totals) > 0},
-		{"layout", o.Copybook != nil},
-	} {
-		if option.set && !slices.Contains(taken, option.name) {
-			return fmt.Errorf("%s does not take %s. Remove it; the options are %s", writer, option.name, strings.Join(taken, ", "))
-		}
+	types := map[string]Type{}
+	for name, w := range builtin() {
+		types[name] = w.open
 	}
-	return nil
+	return types
 }

@@ -10,7 +10,7 @@ import (
 
 // Copybook writes a mainframe file by the layout in Options.Copybook. An empty Options.Encoding means cp037.
 func Copybook(spec Spec) (Writer, error) {
-	if err := spec.only("the copybook writer", "layout", "encoding", "append"); err != nil {
+	if err := spec.onlyOf("copybook"); err != nil {
 		return nil, err
 	}
 	e, err := copybook.NewEncoder(spec.Sources.Schema, spec.Encoding, spec.Copybook)

@@ -20,7 +20,7 @@ import (
 // CSV writes a title line and a row for each record. The file is for other programs, so its values are
 // exact: a cell that a spreadsheet would run as a formula is not guarded, as it is in a report.
 func CSV(spec Spec) (Writer, error) {
-	if err := spec.only("the csv writer", "columns", "format", "delimiter", "encoding", "append"); err != nil {
+	if err := spec.onlyOf("csv"); err != nil {
 		return nil, err
 	}
 	cs, err := newCharset(spec.Encoding)

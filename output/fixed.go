@@ -11,7 +11,7 @@ import (
 
 // Fixed writes a line for each record, laid out by the places of its columns or by a printf-style format.
 func Fixed(spec Spec) (Writer, error) {
-	if err := spec.only("the fixed writer", "columns", "format", "encoding", "append"); err != nil {
+	if err := spec.onlyOf("fixed"); err != nil {
 		return nil, err
 	}
 	cs, err := newCharset(spec.Encoding)

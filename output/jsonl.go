@@ -9,7 +9,7 @@ import (
 
 // JSONL writes a JSON object for each record, on a line of its own, with groups and lists as they are.
 func JSONL(spec Spec) (Writer, error) {
-	if err := spec.only("the jsonl writer", "columns", "encoding", "append"); err != nil {
+	if err := spec.onlyOf("jsonl"); err != nil {
 		return nil, err
 	}
 	cs, err := newCharset(spec.Encoding)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mdmbatch/copybook"
+	"mdmbatch/option"
 	"mdmbatch/record"
 	"mdmbatch/template"
 )
@@ -71,4 +72,6 @@ type Options struct {
 	Totals []string
 	// Copybook lays out a mainframe file, for which an empty Encoding means cp037.
 	Copybook *copybook.Options
+	// Values holds what was given for the options of the writer, as in myOption.In(spec.Values).
+	Values option.Values
 }

@@ -24,7 +24,7 @@ type textWriter struct {
 // Text writes a header, a template for each record, and a footer. The footer's <<count>> and
 // <<totals.X>> are those of the records written, which need not be all that the step read.
 func Text(spec Spec) (Writer, error) {
-	if err := spec.only("the text writer", "header", "record", "footer", "encoding", "append"); err != nil {
+	if err := spec.onlyOf("text"); err != nil {
 		return nil, err
 	}
 	if spec.Header+spec.Record+spec.Footer == "" {

@@ -65,7 +65,7 @@ type Overridden struct {
 
 // Resolve returns the settings of t under file. It reads the ExtProperties file anew each time.
 func Resolve(file *config.File, t Task) (*Resolved, error) {
-	defaults := config.Defaults()
+	defaults := file.Defaults()
 	r := &Resolved{Settings: file.Settings.Clone(), Values: make([]Value, len(defaults))}
 	var unset config.Settings
 	for i, a := range defaults {
@@ -83,10 +83,10 @@ func Resolve(file *config.File, t Task) (*Resolved, error) {
 
 	limit, limitValue := r.Submitter.Rate, *r.value(config.KeyRate)
 	mustConfirm := r.Confirm
-	if err := r.layRow(RuntimeOverride, t.RuntimeOverride); err != nil {
+	if err := r.layRow(file, RuntimeOverride, t.RuntimeOverride); err != nil {
 		return nil, err
 	}
-	if err := r.layRow(Set, t.Set); err != nil {
+	if err := r.layRow(file, Set, t.Set); err != nil {
 		return nil, err
 	}
 	if err := r.keepLimits(limit, limitValue, t.Accepted); err != nil {
@@ -131,7 +131,7 @@ func trustedSources(file *config.File, t Task) (sources []source, warnings []str
 }
 
 // layRow applies text from the task row, which is not trusted.
-func (r *Resolved) layRow(layer Layer, text string) error {
+func (r *Resolved) layRow(file *config.File, layer Layer, text string) error {
 	pairs, err := Parse(text)
 	if err != nil {
 		return fmt.Errorf("%s: %w", layer, err)
@@ -140,7 +140,7 @@ func (r *Resolved) layRow(layer Layer, text string) error {
 		if config.Ignored(p.Name) {
 			continue
 		}
-		a, err := config.FromTaskRow(p, layer.String())
+		a, err := file.FromTaskRow(p, layer.String())
 		if err != nil {
 			return err
 		}

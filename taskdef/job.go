@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mdmbatch/config"
+	"mdmbatch/option"
 	"mdmbatch/output"
 	"mdmbatch/record"
 	"mdmbatch/template"
@@ -184,15 +185,9 @@ type Read struct {
 	// Type is sql, or the name of an input type in lower case.
 	Type string
 	// File is empty for the task's File.
-	File      string
-	Encoding  string
-	Delimiter rune
-	Columns   []record.Column
-	Bytes     bool
-	Skip      int
-	Sheet     string
-	// Copybook is nil for other types.
-	Copybook *Copybook
+	File string
+	// Values holds what the job gives for the reader's options.
+	Values option.Values
 
 	Datasource Datasource
 	Query      Text
@@ -230,6 +225,8 @@ type Submit struct {
 	Template string
 	Inline   bool
 	Key      []string
+	// Options holds the keys that belong to a program's own submitter.
+	Options []Setting
 }
 
 // A Table takes each record as a row.
@@ -257,8 +254,7 @@ type File struct {
 	Type string
 	// Name may hold placeholders.
 	Name string
-	// Layout is nil but for a copybook writer. Planning makes Options.Copybook of it.
-	Layout *Copybook
+	// Options lacks the settings and the Copybook until the job is planned.
 	output.Options
 }
 

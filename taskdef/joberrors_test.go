@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"mdmbatch/option"
 )
 
 func nestedAliases() string {
@@ -85,7 +87,7 @@ var badJobs = []struct {
 
 func TestBadJobs(t *testing.T) {
 	for _, c := range badJobs {
-		_, err := parseJob("a.yaml", c.text)
+		_, err := parseJob("a.yaml", c.text, option.Own{})
 		got := fmt.Sprint(err)
 		if !strings.HasPrefix(got, fmt.Sprintf("a.yaml:%d: ", c.line)) || !strings.Contains(got, c.want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%s\ngot %s\nwant line %d and %q", excerpt(c.text), got, c.line, c.want)

@@ -14,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"mdmbatch/config"
+	"mdmbatch/option"
 	"mdmbatch/record"
 	"mdmbatch/template"
 	"mdmbatch/usertext"
@@ -26,7 +27,8 @@ const maxSteps = 1000
 
 // LoadJob reads a job file and checks its form and its flow. What needs more than the file is left
 // to the caller: settings, expressions, SQL, and whether a reader or writer of that name exists.
-func LoadJob(path string) (*Job, error) {
+// The options of the program's own parts are keys too.
+func LoadJob(path string, own option.Own) (*Job, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -43,11 +45,11 @@ func LoadJob(path string) (*Job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the job file: %w", err)
 	}
-	return parseJob(path, text)
+	return parseJob(path, text, own)
 }
 
-func parseJob(path, text string) (*Job, error) {
-	p := &jobParser{file: filepath.Base(path), sizes: map[*yaml.Node]int{}}
+func parseJob(path, text string, own option.Own) (*Job, error) {
+	p := &jobParser{file: filepath.Base(path), own: own, sizes: map[*yaml.Node]int{}}
 	top := p.document(text)
 	if top == nil {
 		return nil, p.err
@@ -137,11 +139,16 @@ func (n node) settings() (settings []Setting) {
 		if e.is(yaml.MappingNode) {
 			e.fail("the setting %s takes a value, not keys: write each name whole, as in Submitter.number: 8", e.key)
 		}
-		var values []string
-		for _, item := range e.items() {
-			values = append(values, item.literal())
-		}
-		settings = append(settings, Setting{e.at(), config.Pair{Name: e.key, Value: strings.Join(values, ",")}})
+		settings = append(settings, e.setting())
 	}
 	return settings
+}
+
+// setting reads a value as Batch.properties would hold it, with commas between the items of a list.
+func (n node) setting() Setting {
+	var values []string
+	for _, item := range n.items() {
+		values = append(values, item.literal())
+	}
+	return Setting{n.at(), config.Pair{Name: n.key, Value: strings.Join(values, ",")}}
 }

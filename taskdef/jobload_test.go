@@ -12,6 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"mdmbatch/config"
+	"mdmbatch/input"
+	"mdmbatch/option"
 	"mdmbatch/output"
 	"mdmbatch/record"
 )
@@ -53,7 +55,7 @@ steps:
 
 func mustParse(t *testing.T, text string) *Job {
 	t.Helper()
-	j, err := parseJob("/jobs/a.yaml", text)
+	j, err := parseJob("/jobs/a.yaml", text, option.Own{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,7 +84,7 @@ func TestJob(t *testing.T) {
 	same(t, *j.Steps[1].CheckEmpty, Read{At: on(7), Type: "csv"})
 	same(t, *j.Steps[2], Step{At: on(9), Name: "load",
 		Before: Hook{Set: []Assignment{{"step.large", Text{on(10), "0"}}}},
-		Read:   &Read{At: on(11), Type: "csv", Delimiter: ';', Skip: 2},
+		Read:   &Read{At: on(11), Type: "csv", Values: option.Values{"delimiter": {Text: "semicolon"}, "skip": {Text: "2"}}},
 		Fields: []Field{{At: on(12), Name: "AMOUNT", Kind: record.Decimal}, {At: on(12), Name: "BOOKED", Kind: record.Date, Format: "dd.MM.yyyy", Required: true},
 			{At: on(12), Name: "OPEN", Kind: record.Boolean, Encode: []string{"Y", "N"}}},
 		Process: []Action{{Rule: Text{on(14), "AMOUNT >= 0"}, Reason: "negative amount"}, {Filter: Text{on(15), `KIND != "test"`}},
@@ -92,13 +94,14 @@ func TestJob(t *testing.T) {
 		Write: []Write{
 			{At: on(20), Datasource: Datasource{At: on(20), Name: "dw"}, Table: &Table{"payment", []TableColumn{{"id", "ID"}}, []string{"id"}}},
 			{At: on(21), When: Text{on(22), "AMOUNT > 0"}, Datasource: Datasource{At: on(21), Name: "DW"}, Statement: &Statement{"UPDATE a SET b = <<GROSS>>", true}},
-			{At: on(23), File: &File{"jsonl", "payments-<<dueDate:yyyyMMdd>>.jsonl", nil, output.Options{Append: true}}}},
+			{At: on(23), File: &File{"jsonl", "payments-<<dueDate:yyyyMMdd>>.jsonl", output.Options{Append: true, Values: option.Values{"append": {Text: "true"}}}}}},
 		OnSkip: []Write{{At: on(24), File: &File{Type: "csv", Name: "rejects.csv"}}},
 		After:  Hook{[]Assignment{{"job.large", Text{on(25), "step.large"}}}, Text{on(25), "step.failed > 0 ? 1 : 0"}},
 		Next:   map[int]string{0: End, 1: "report"}, Default: Fail})
 	same(t, *j.Steps[3], Step{At: on(27), Name: "report", Totals: []Text{{on(29), "AMOUNT"}},
-		Read:  &Read{At: on(29), Type: "sql", Datasource: Datasource{At: on(29), Name: "default"}, Query: Text{on(29), "SELECT 1"}},
-		Write: []Write{{At: on(29), File: &File{"report", "payments.PDF", nil, output.Options{Format: "pdf", Title: "Payments", Totals: []string{"AMOUNT"}}}}}})
+		Read: &Read{At: on(29), Type: "sql", Datasource: Datasource{At: on(29), Name: "default"}, Query: Text{on(29), "SELECT 1"}},
+		Write: []Write{{At: on(29), File: &File{"report", "payments.PDF", output.Options{Format: "pdf", Title: "Payments", Totals: []string{"AMOUNT"},
+			Values: option.Values{"title": {Text: "Payments"}, "totals": {Items: []option.Item{{Name: "AMOUNT"}}}}}}}}})
 	same(t, *j.Steps[4], Step{At: on(30), Name: "archive", Timeout: 24 * time.Hour, Idempotent: true, Command: &Command{on(31), []string{"gzip", "-9", "007", ""}}})
 }
 
@@ -113,14 +116,16 @@ func TestJobForms(t *testing.T) {
 	step := func(text string) *Step { return mustParse(t, text).Steps[0] }
 	for _, layout := range []string{"columns: {ID: 1-10, NAME: 11 - 30}", "columns: {ID: 10, NAME: 20}", "columns: [ID, NAME], widths: [10, 20]"} {
 		want := []record.Column{{Name: "ID", From: 1, To: 10}, {Name: "NAME", From: 11, To: 30}}
-		same(t, *step(oneStep("read: {fixed: {bytes: true, " + layout + "}}")).Read, Read{At: on(3), Type: "fixed", Bytes: true, Columns: want})
+		src := input.NewSource(step(oneStep("read: {fixed: {bytes: true, "+layout+"}}")).Read.Values, nil)
+		same(t, src.Columns, want)
+		same(t, src.Bytes, true)
 		same(t, step(writing("{fixed: {file: f, " + layout + "}}")).Write[0].File.Columns, want)
 	}
 	for _, login := range []string{`url: "sqlite:a", user: u, password: "${PW}"`, `datasource: {url: "sqlite:a", user: u, password: "${PW}"}`} {
 		same(t, step(writing("{table: {name: t, " + login + "}}")).Write[0].Datasource, Datasource{At: on(4), URL: "sqlite:a", User: "u", Password: "${PW}"})
 	}
 	for text, inline := range map[string]bool{"a.xml": false, "<a><<B>></a>": true, `{"a": 1}`: true, " [<<A>>]": true} {
-		same(t, *step(writing("{submit: {key: ID, template: '" + text + "'}}")).Write[0].Submit, Submit{text, inline, []string{"ID"}})
+		same(t, *step(writing("{submit: {key: ID, template: '" + text + "'}}")).Write[0].Submit, Submit{text, inline, []string{"ID"}, nil})
 	}
 	same(t, step(oneStep("read: {sql: {query: p, fetch: {A: {query: a, on: {pid: id}, fetch: {B: {query: b, on: aid}}}}}}")).Read.Fetch,
 		[]Fetch{{on(3), "A", Text{on(3), "a"}, []Match{{"pid", "id"}}, []Fetch{{on(3), "B", Text{on(3), "b"}, []Match{{"aid", "aid"}}, nil}}}})
@@ -128,7 +133,8 @@ func TestJobForms(t *testing.T) {
 	same(t, *step(writing("{Parquet: {file: p}}")).Write[0].File, File{Type: "parquet", Name: "p"})
 	same(t, step(oneStep("report: {query: q, format: HTML}")).Write[0].File.Name, "a.html")
 	merged := step(writing("[{csv: &c {file: a, columns: [X], append: true}}, {csv: {<<: *c, FILE: b}}]"))
-	same(t, *merged.Write[1].File, File{"csv", "b", nil, output.Options{Columns: []record.Column{{Name: "X"}}, Append: true}})
+	same(t, *merged.Write[1].File, File{"csv", "b", output.Options{Columns: []record.Column{{Name: "X"}}, Append: true,
+		Values: option.Values{"columns": {Items: []option.Item{{Name: "X"}}}, "append": {Text: "true"}}}})
 }
 
 func TestJobFilesAsPeopleSaveThem(t *testing.T) {
@@ -137,7 +143,7 @@ func TestJobFilesAsPeopleSaveThem(t *testing.T) {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return LoadJob(path)
+		return LoadJob(path, option.Own{})
 	}
 	windows := strings.ReplaceAll(paymentsJob, "\n", "\r\n")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
@@ -179,7 +185,7 @@ func FuzzParseJob(f *testing.F) {
 	}
 	placed := regexp.MustCompile(`^a\.yaml:[1-9]\d*: `)
 	f.Fuzz(func(t *testing.T, text string) {
-		j, err := parseJob("a.yaml", text)
+		j, err := parseJob("a.yaml", text, option.Own{})
 		if err != nil {
 			if !placed.MatchString(err.Error()) {
 				t.Fatalf("no file and line in %q", err)

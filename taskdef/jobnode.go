@@ -2,7 +2,6 @@ package taskdef
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -88,14 +87,6 @@ func (n node) oneOf(words ...string) string {
 func (n node) flag() bool {
 	t := n.oneOf("true", "false", "yes", "no")
 	return t == "true" || t == "yes"
-}
-
-func (n node) number(least, most int) int {
-	v, err := strconv.Atoi(n.text())
-	if n.given() && (err != nil || v < least || v > most) {
-		n.fail("%s takes a whole number from %d to %d", n.key, least, most)
-	}
-	return v
 }
 
 // items takes one value for a list of one.

@@ -3,7 +3,6 @@ package taskdef
 import (
 	"cmp"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,25 +10,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"mdmbatch/config"
+	"mdmbatch/input"
 	"mdmbatch/record"
 )
-
-// customType stands, in a table of keys, for each type that is not built in.
-const customType = ""
-
-// readerKeys holds the keys that each reader takes.
-var readerKeys = map[string][]string{
-	"csv":      {"file", "encoding", "delimiter", "columns", "skip"},
-	"flat":     {"file", "encoding", "columns", "skip"},
-	"fixed":    {"columns", "file", "encoding", "widths", "bytes", "skip"},
-	"jsonl":    {"file", "encoding", "columns", "skip"},
-	"xlsx":     {"file", "sheet", "columns", "skip"},
-	"auto":     {"file", "encoding", "delimiter", "sheet", "columns", "skip"},
-	"copybook": append(withCopybook("file"), "asText"),
-	"sql":      withDatasource("query", "fetch"),
-	customType: {"file", "encoding", "delimiter", "columns", "skip"},
-}
 
 // typed opens a reader or a writer, which is a type's name over its keys, or that name alone. The
 // object's key is the name in lower case.
@@ -70,14 +53,13 @@ func (n node) reader() *Read {
 	} else {
 		entries = n.entries(strings.ToLower)
 	}
-	o := n.typed(entries, "reader", readerKeys)
+	o := n.typed(entries, "reader", readerKeys(n.p.own.Readers))
 	if o.key == "sql" {
 		return o.query()
 	}
-	r := &Read{At: o.at(), Type: o.key, File: o.get("file").text(), Encoding: o.get("encoding").text(),
-		Delimiter: o.get("delimiter").delimiter(), Columns: o.columns(), Sheet: o.get("sheet").text(),
-		Bytes: o.get("bytes").flag(), Skip: o.get("skip").number(0, math.MaxInt32), Copybook: o.copybook()}
-	if r.Type == "fixed" && !havePlaces(r.Columns) {
+	r := &Read{At: o.at(), Type: o.key, File: o.get("file").text()}
+	r.Values = o.optionValues(input.OptionsOf(r.Type, n.p.own.Readers))
+	if r.Type == "fixed" && !havePlaces(input.ColumnsOption.In(r.Values)) {
 		o.fail("fixed needs the place of each column: write columns: {ID: 1-10}, or add widths")
 	}
 	return r
@@ -140,22 +122,12 @@ func (o object) datasource() Datasource {
 	return d
 }
 
-func (n node) delimiter() rune {
-	if !n.given() {
-		return 0
-	}
-	r, ok := config.ParseDelimiter(n.literal())
-	if !ok {
-		n.fail(`delimiter takes comma, semicolon, tab, pipe, space, or one character in quotes, such as "|"`)
-	}
-	return r
-}
-
 func havePlaces(columns []record.Column) bool { return len(columns) > 0 && columns[0].From > 0 }
 
-func (o object) columns() (columns []record.Column) {
-	n, widths := o.get("columns"), o.get("widths")
-	if o.key == "fixed" && n.is(yaml.MappingNode) {
+// columns reads a list of columns. If they may have places, those stand in a mapping or under widths.
+func (o object) columns(n node, withPlaces bool) (columns []record.Column) {
+	widths := o.get("widths")
+	if withPlaces && n.is(yaml.MappingNode) {
 		o.refuse("goes with a list of columns, and these have their places already: remove it", "widths")
 		entries := n.entries(record.Fold)
 		for _, e := range entries {

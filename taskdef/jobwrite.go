@@ -10,27 +10,12 @@ import (
 	"mdmbatch/output"
 )
 
-// writerKeys holds the keys that each writer takes.
-var writerKeys = map[string][]string{
-	"submit":   {"template", "key"},
-	"table":    withDatasource("name", "columns", "mode", "key"),
-	"sql":      withDatasource("statement", "expectRows"),
-	"csv":      {"file", "columns", "format", "encoding", "append", "delimiter"},
-	"fixed":    {"file", "columns", "format", "encoding", "append", "widths"},
-	"text":     {"file", "header", "record", "footer", "encoding", "append"},
-	"jsonl":    {"file", "columns", "encoding", "append"},
-	"xlsx":     {"file", "columns", "sheet", "append"},
-	"copybook": withCopybook("file", "append"),
-	"report":   {"file", "columns", "format", "title", "totals"},
-	customType: {"file", "columns", "format", "encoding", "append", "delimiter"},
-}
-
 func (n node) writers() (writers []Write) {
 	for _, item := range n.items() {
 		entries := item.entries(strings.ToLower)
 		when := object{item, entries}.get("when").placed()
 		entries = slices.DeleteFunc(entries, func(e node) bool { return e.named("when") })
-		o := item.typed(entries, "writer", writerKeys)
+		o := item.typed(entries, "writer", writerKeys(n.p.own))
 		w := Write{At: o.at(), When: when}
 		switch o.key {
 		case "submit":
@@ -57,6 +42,11 @@ func (o object) submit() *Submit {
 	if s.Inline = inlineTemplate.MatchString(s.Template); !s.Inline {
 		n.constant("the name of a template")
 	}
+	for _, name := range o.p.own.Submitters.All().Names() {
+		if key := o.get(name); key.given() {
+			s.Options = append(s.Options, key.setting())
+		}
+	}
 	return s
 }
 
@@ -78,12 +68,8 @@ func (o object) table() *Table {
 var reportFormats = []string{"pdf", "xlsx", "html", "csv", "txt"}
 
 func (o object) file(name string) *File {
-	f := &File{Type: o.key, Name: name, Layout: o.copybook(), Options: output.Options{
-		Columns: o.columns(), Format: o.get("format").text(), Encoding: o.get("encoding").text(),
-		Delimiter: o.get("delimiter").delimiter(), Append: o.get("append").flag(),
-		Header: o.get("header").literal(), Record: o.get("record").literal(), Footer: o.get("footer").literal(),
-		Sheet: o.get("sheet").text(), Title: o.get("title").literal(), Totals: valuesOf(o.get("totals").names()),
-	}}
+	values := o.optionValues(output.OptionsOf(o.key, o.p.own.Writers))
+	f := &File{Type: o.key, Name: name, Options: output.NewOptions(values)}
 	switch f.Type {
 	case "xlsx":
 		if f.Append {
@@ -93,8 +79,6 @@ func (o object) file(name string) *File {
 		if f.Format == "" && !havePlaces(f.Columns) {
 			o.fail("fixed needs a layout: write columns: {ID: 1-10}, or add widths or a format")
 		}
-	case "text":
-		o.need("record")
 	case "report":
 		extension := strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")), ".")
 		if f.Format = cmp.Or(o.get("format").oneOf(reportFormats...), extension); !slices.Contains(reportFormats, f.Format) {
@@ -105,7 +89,7 @@ func (o object) file(name string) *File {
 }
 
 func (n node) report(s *Step) {
-	o := n.object(withDatasource(slices.Concat([]string{"query"}, writerKeys["report"])...)...)
+	o := n.object(withDatasource(slices.Concat([]string{"query"}, writerKeys(n.p.own)["report"])...)...)
 	s.Read, s.Totals = o.query(), o.get("totals").names()
 	f := o.file(o.get("file").text())
 	f.Name = cmp.Or(f.Name, s.Name+"."+f.Format)

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"mdmbatch/option"
 )
 
 const quoteAdvice = "put the whole value in quotes"
@@ -20,6 +22,7 @@ const maxExpandedSize = 4 * MaxJobSize
 // job file follows the file's form.
 type jobParser struct {
 	file  string
+	own   option.Own
 	lines []string
 	// sizes holds the expanded size of each anchor that has been measured to its end.
 	sizes map[*yaml.Node]int

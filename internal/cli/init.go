@@ -23,7 +23,7 @@ commands look for them. What is already there stays as it is.`,
 				}
 				path = ops.ConfigIn(args[0])
 			}
-			home, err := ops.Init(cmd.Context(), path)
+			home, err := ops.Init(cmd.Context(), path, a.parts)
 			if err != nil {
 				return err
 			}

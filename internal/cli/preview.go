@@ -10,34 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mdmbatch/config"
 	"mdmbatch/copybook"
+	"mdmbatch/input"
 	"mdmbatch/internal/ops"
 	"mdmbatch/record"
 )
 
-// previewFlags each stand for the setting input.<flag>, without its hyphens. One with no `VALUE` is a switch.
-var previewFlags = [][2]string{
-	{"encoding", "the file's `ENCODING` (default UTF-8; with a layout, cp037)"},
-	{"delimiter", "a `CHARACTER`, or comma, semicolon, tab, pipe or space"},
-	{"sheet", "the `NAME` or number of a workbook's sheet"},
-	{"skip", "pass over the first `N` lines or rows"},
-	{"columns", "the `LIST` of a file with no titles: ID,NAME or, for fixed width, ID:1-10,NAME:11-30"},
-	{"bytes", "those places count bytes, not characters"},
-	{"layout", "the COBOL copybook `FILE` of a mainframe file"},
-	{"record-format", "the `FORMAT` of its records: F, V or text"},
-	{"record-length", "the `N` bytes of F records that are longer than the layout"},
-	{"segments", "the `LIST` of record types and their patterns: COMPANY:^C,PERSON:^P"},
-	{"depending-on", "the `SIZE` of arrays with DEPENDING ON: full or shrink"},
-	{"rdw-byte-order", "the `ORDER` of an RDW's bytes: big or little"},
-	{"rdw-excludes-itself", "an RDW counts only the data after it"},
-	{"floats", "the `KIND` of COMP-1 and COMP-2: ibm or ieee"},
-	{"byte-order", "the `ORDER` of the bytes of COMP-5 and IEEE floats: big or little"},
-	{"as-text", "a `LIST` of whole numbers that keep their leading zeros"},
-}
-
 func (a *app) previewCommand() *cobra.Command {
 	var r ops.PreviewRequest
+	var readerFlags []*optionFlag
 	cmd := &cobra.Command{
 		Use:   "preview FILE",
 		Short: "Show a file's columns and first records as mdmbatch reads them",
@@ -50,16 +31,11 @@ The flags from --encoding on are a task's settings: --record-format is input.rec
   mdmbatch preview feed.dat --layout feed.cpy --record-format V --segments 'HDR:^H,DTL:^D,TRL:^T'`,
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, flag := range previewFlags {
-				if f := cmd.Flags().Lookup(flag[0]); f.Changed {
-					setting, err := config.FromTaskRow(config.Pair{Name: "input." + strings.ReplaceAll(f.Name, "-", ""), Value: f.Value.String()}, "--"+f.Name)
-					if err != nil {
-						return ops.WrongCall("%w", err)
-					}
-					r.Settings = append(r.Settings, setting)
-				}
+			values, err := optionValues(readerFlags)
+			if err != nil {
+				return err
 			}
-			r.File = args[0]
+			r.File, r.Values = args[0], values
 			p, err := ops.PreviewFile(cmd.Context(), a.parts, r)
 			if a.json && err == nil {
 				return a.printJSON(previewJSON(p))
@@ -74,13 +50,9 @@ The flags from --encoding on are a task's settings: --record-format is input.rec
 	flags.SortFlags = false
 	flags.IntVarP(&r.Records, "records", "n", 5, "show the first `N` records")
 	flags.StringVar(&r.Type, "type", "", "the input `TYPE` (default: by the other flags and the file's extension)")
-	for _, flag := range previewFlags {
-		if strings.Contains(flag[1], "`") {
-			flags.String(flag[0], "", flag[1])
-		} else {
-			flags.Bool(flag[0], false, flag[1])
-		}
-	}
+	readerFlags = addOptionFlags(cmd, input.SettableOptions(a.parts.Options.Readers))
+	// The options are described in whole sentences, which are longer than a line.
+	cmd.SetUsageTemplate(strings.Replace(cmd.UsageTemplate(), "LocalFlags.FlagUsages", "LocalFlags.FlagUsagesWrapped 120", 1))
 	return cmd
 }
 

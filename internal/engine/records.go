@@ -152,7 +152,7 @@ func (s *stepRun) openDestinations(to *destinations, facts *store.Facts) (err er
 			return err
 		}
 	}
-	skips, err := transform.CompileSkips(s.plan.Spec.OnSkip, &facts.Layout, s.values)
+	skips, err := transform.CompileSkips(s.plan.Spec.OnSkip, &facts.Layout, s.values, s.plan.Functions())
 	if err != nil {
 		return err
 	}

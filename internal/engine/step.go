@@ -73,7 +73,7 @@ func (s *stepRun) begin(jobContext record.Context) error {
 		return nil
 	}
 	s.values = s.run.plan.Context(jobContext)
-	_, _, err := transform.RunHook(s.plan.Spec.Before, s.values)
+	_, _, err := transform.RunHook(s.plan.Spec.Before, s.values, s.plan.Functions())
 	return err
 }
 
@@ -139,7 +139,7 @@ func (s *stepRun) checkEmpty() (int, error) {
 // end runs `after` and finds the next step. A step that fails the job is not done, so a restart takes it up.
 func (s *stepRun) end(result int) (*store.Done, error) {
 	values := maps.Clone(s.values)
-	result, err := transform.After(s.plan.Spec.After, values, s.step.Ledger.Counts, result)
+	result, err := transform.After(s.plan.Spec.After, values, s.step.Ledger.Counts, result, s.plan.Functions())
 	if err != nil {
 		return nil, err
 	}

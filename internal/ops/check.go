@@ -61,7 +61,7 @@ func (r *Report) add(part, detail string, err error) {
 // Check tries the settings, the databases, the definitions and the targets. It sends no request.
 func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	r := Report{OK: true}
-	file, err := config.Load(configPath)
+	file, err := config.LoadWith(configPath, parts.Options)
 	if err == nil {
 		err = actAsOwner(file.Settings.Home)
 	}
@@ -73,7 +73,7 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	for _, warning := range file.Warnings {
 		r.Findings = append(r.Findings, Finding{Warning, "settings", warning})
 	}
-	definitions, err := checkDatabase(ctx, &file.Settings)
+	definitions, err := checkDatabase(ctx, file)
 	r.add("database", config.MaskURL(file.Settings.DatabaseURL), err)
 	for _, name := range slices.Sorted(maps.Keys(file.Settings.Datasources)) {
 		ds := file.Settings.Datasources[name]
@@ -137,7 +137,8 @@ func (r *Report) checkExclusive(s *config.Settings, definitions []task.Definitio
 	}
 }
 
-func checkDatabase(ctx context.Context, s *config.Settings) ([]task.Definition, error) {
+func checkDatabase(ctx context.Context, file *config.File) ([]task.Definition, error) {
+	s := &file.Settings
 	db, err := store.Open(ctx, s.DatabaseURL, s.NodeTimeout)
 	if err != nil {
 		return nil, err
@@ -145,7 +146,7 @@ func checkDatabase(ctx context.Context, s *config.Settings) ([]task.Definition, 
 	defer db.Close()
 	for _, name := range jobNames(s) {
 		path, _ := plan.JobPath(s, name)
-		if err := register(ctx, db, name, path); err != nil {
+		if err := register(ctx, db, file, name, path); err != nil {
 			return nil, err
 		}
 	}

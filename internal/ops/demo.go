@@ -55,7 +55,7 @@ func newDemo(ctx context.Context, parts plan.Parts, furnish func(home string) er
 	if err := os.CopyFS(home, files); err != nil {
 		return nil, err
 	}
-	if _, err := Init(ctx, ConfigIn(home)); err != nil {
+	if _, err := Init(ctx, ConfigIn(home), parts); err != nil {
 		return nil, err
 	}
 	if err := os.WriteFile(filepath.Join(home, "input", "customers.csv"), demoCustomers(), 0o640); err != nil {

@@ -145,7 +145,7 @@ func (o *Ops) explain(ctx context.Context, file *config.File, order task.Order, 
 		// Nothing is delivered, so `after` sees every record that passed as a success.
 		_, _ = transform.After(step.Spec.After, values, task.Counts{
 			Total: one.Total, Failed: one.Rejected, Filtered: one.Filtered, Succeeded: one.Total - one.Rejected - one.Filtered,
-		}, 0)
+		}, 0, step.Functions())
 		values = p.Context(values.Job())
 		e.Steps = append(e.Steps, one)
 	}
@@ -157,7 +157,7 @@ func (o *Ops) explain(ctx context.Context, file *config.File, order task.Order, 
 
 func (e *StepExplanation) explain(ctx context.Context, step *plan.Step, values record.Context, requests int) error {
 	spec := step.Spec
-	if _, _, err := transform.RunHook(spec.Before, values); err != nil {
+	if _, _, err := transform.RunHook(spec.Before, values, step.Functions()); err != nil {
 		return err
 	}
 	switch {

@@ -31,7 +31,7 @@ func ConfigIn(dir string) string {
 }
 
 // Init adds what a home lacks of its settings, folders and database. It overwrites nothing.
-func Init(ctx context.Context, configPath string) (h Home, err error) {
+func Init(ctx context.Context, configPath string, parts plan.Parts) (h Home, err error) {
 	if err := actAsOwner(filepath.Dir(configPath)); err != nil {
 		return h, err
 	}
@@ -40,14 +40,14 @@ func Init(ctx context.Context, configPath string) (h Home, err error) {
 	}
 	f, err := os.OpenFile(configPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o640)
 	if h.Written = err == nil; h.Written {
-		_, err = f.WriteString(config.Annotated())
+		_, err = f.WriteString(config.Annotated(parts.Options))
 		if err = errors.Join(err, f.Close()); err != nil {
 			return h, errors.Join(err, os.Remove(configPath))
 		}
 	} else if !errors.Is(err, fs.ErrExist) {
 		return h, err
 	}
-	o, err := Open(ctx, configPath, plan.Parts{})
+	o, err := Open(ctx, configPath, parts)
 	if err != nil {
 		return h, err
 	}

@@ -46,7 +46,7 @@ func (o *Ops) followJobs(ctx context.Context, current func() *config.File, logs 
 			if err != nil || info.ModTime().Equal(known[name]) {
 				continue
 			}
-			if err := register(ctx, o.Store, name, path); err == nil {
+			if err := register(ctx, o.Store, file, name, path); err == nil {
 				known[name] = info.ModTime()
 			} else if ctx.Err() == nil {
 				complain(err)
@@ -83,9 +83,9 @@ func (o *Ops) warnOfStrayMembers(ctx context.Context, s *config.Settings, logs *
 }
 
 // register gives a job its row. One with a fault gets it too, so that its tasks can fail with the reason.
-func register(ctx context.Context, db *store.Store, name, path string) error {
+func register(ctx context.Context, db *store.Store, file *config.File, name, path string) error {
 	group := ""
-	if job, err := taskdef.LoadJob(path); err == nil {
+	if job, err := taskdef.LoadJob(path, file.Own()); err == nil {
 		group = job.Group
 	}
 	return db.Register(ctx, name, task.JobKey, group)
@@ -136,10 +136,10 @@ func (o *Ops) definition(ctx context.Context, name string) (task.Definition, err
 		return def, nil
 	}
 	path, _ := plan.JobPath(&o.Config().Settings, def.Name)
-	if job, err := taskdef.LoadJob(path); def.ID != 0 && (err != nil || job.Group == def.Group) {
+	if job, err := taskdef.LoadJob(path, o.Config().Own()); def.ID != 0 && (err != nil || job.Group == def.Group) {
 		return def, nil
 	}
-	if err := register(ctx, o.Store, def.Name, path); err != nil {
+	if err := register(ctx, o.Store, o.Config(), def.Name, path); err != nil {
 		return def, err
 	}
 	return o.Store.Definition(ctx, def.Name)
@@ -189,5 +189,5 @@ func (o *Ops) Job(ctx context.Context, name string) (*taskdef.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return plan.JobOf(&o.Config().Settings, order)
+	return plan.JobOf(o.Config(), order)
 }

@@ -36,7 +36,7 @@ type Ops struct {
 
 // Open reads Batch.properties and opens the task database.
 func Open(ctx context.Context, configPath string, parts plan.Parts) (*Ops, error) {
-	follower, err := config.Follow(configPath)
+	follower, err := config.Follow(configPath, parts.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mdmbatch/input"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
@@ -54,7 +55,7 @@ func fieldsOf(job *taskdef.Job, step *taskdef.Step) (fields []taskdef.Field, err
 		}
 	}
 	var names []string
-	for _, column := range step.Read.Columns {
+	for _, column := range input.ColumnsOption.In(step.Read.Values) {
 		names = append(names, column.Name)
 	}
 	for _, f := range step.Fields {

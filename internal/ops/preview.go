@@ -12,11 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"mdmbatch/config"
 	"mdmbatch/copybook"
+	"mdmbatch/input"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/option"
 	"mdmbatch/record"
-	"mdmbatch/taskdef"
 )
 
 // MaxPreview is the most records that a preview holds.
@@ -26,9 +26,9 @@ const MaxPreview = 10_000
 type PreviewRequest struct {
 	// Type is empty to choose the reader as a task would.
 	File, Type string
-	// Settings are input.* settings. Here input.layout is any path.
-	Settings []config.Assignment
-	Records  int
+	// Values holds the reader's options. Here the layout is any path.
+	Values  option.Values
+	Records int
 }
 
 // A Preview is the start of a file, as a task would read it.
@@ -51,18 +51,19 @@ type PreviewRecord struct {
 // PreviewFile reads the first records of a file. It needs no home. With an error that puts the whole
 // file in doubt it also returns what it knows by then, since a layout's offsets help to find the cause.
 func PreviewFile(ctx context.Context, parts plan.Parts, r PreviewRequest) (p *Preview, err error) {
-	var settings config.Settings
-	for _, a := range r.Settings {
-		a.Apply(&settings)
-	}
-	p = &Preview{Type: cmp.Or(strings.ToLower(r.Type), plan.TypeFor(r.File, &settings.Input))}
+	p = &Preview{Type: cmp.Or(strings.ToLower(r.Type), plan.TypeFor(r.File, r.Values))}
+	options := input.OptionsOf(p.Type, parts.Options.Readers)
+	layout := copybook.LayoutOption.In(r.Values)
 	switch {
 	case parts.Inputs[p.Type] == nil:
 		return nil, WrongCall("there is no input type %s. Use one of %s", p.Type, strings.Join(slices.Sorted(maps.Keys(parts.Inputs)), ", "))
 	case r.Records < 0 || r.Records > MaxPreview:
 		return nil, WrongCall("a preview shows 0 to %d records", MaxPreview)
-	case (p.Type == "copybook") != (settings.Input.Layout != ""):
-		return nil, WrongCall("the input type copybook needs --layout, and no other takes it")
+	case options.Has(copybook.LayoutOption) && layout == "":
+		return nil, WrongCall("the input type %s needs --layout. Give it the copybook's file", p.Type)
+	}
+	if err := checkPreviewOptions(p.Type, options, r.Values); err != nil {
+		return nil, err
 	}
 	info, err := os.Stat(r.File)
 	if err != nil {
@@ -70,8 +71,8 @@ func PreviewFile(ctx context.Context, parts plan.Parts, r PreviewRequest) (p *Pr
 	} else if !info.Mode().IsRegular() {
 		return nil, WrongCall("%s is a folder or a device. Name a file", r.File)
 	}
-	if settings.Input.Layout != "" {
-		if p.Layout, err = plan.ReadLayout(settings.Input.Layout); errors.Is(err, os.ErrNotExist) {
+	if layout != "" {
+		if p.Layout, err = plan.ReadLayout(layout); errors.Is(err, os.ErrNotExist) {
 			return nil, CallError{err}
 		} else if err != nil {
 			return nil, err
@@ -82,7 +83,7 @@ func PreviewFile(ctx context.Context, parts plan.Parts, r PreviewRequest) (p *Pr
 		return nil, fmt.Errorf("cannot read the file: %w", err)
 	}
 	defer f.Close()
-	src := plan.SourceOf(&taskdef.Read{}, settings.Input, p.Layout)
+	src := input.NewSource(r.Values, p.Layout)
 	src.Name, src.Data, src.File = filepath.Base(r.File), f, io.NewSectionReader(f, 0, info.Size())
 	reader, err := parts.Inputs[p.Type](ctx, src)
 	if err != nil {
@@ -91,6 +92,19 @@ func PreviewFile(ctx context.Context, parts plan.Parts, r PreviewRequest) (p *Pr
 	defer reader.Close()
 	p.Schema = reader.Schema()
 	return p, p.read(reader.Read, r.Records)
+}
+
+func checkPreviewOptions(inputType string, options option.List, values option.Values) error {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if options.Find(name) == nil {
+			return WrongCall("the input type %s has no option %s. Leave it out, or name another reader with --type. Its options are: %s",
+				inputType, name, cmp.Or(strings.Join(options.Settable().Names(), ", "), "none"))
+		}
+	}
+	if missing := options.Missing(values); missing != nil {
+		return WrongCall("the input type %s needs the option %s. Give its flag, which --help lists", inputType, missing.Spec().Name)
+	}
+	return nil
 }
 
 func (p *Preview) read(read func(*record.Record) error, most int) error {

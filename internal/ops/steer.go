@@ -57,7 +57,7 @@ type BadSetting struct{ error }
 // Set changes settings of one task, with the rights of its RuntimeOverride. A running task follows
 // the live ones; the others count from its next run.
 func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair) (task.Task, error) {
-	return o.act(ctx, id, task.Set, describeSettings(changes), func(s *store.Steering) error {
+	return o.act(ctx, id, task.Set, describeSettings(o.Config(), changes), func(s *store.Steering) error {
 		if status := s.Task.Status; status == task.Completed || status == task.Terminated {
 			return fmt.Errorf("task %d is %s and will not run again, so no setting can affect it", id, status)
 		}
@@ -85,11 +85,11 @@ func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair)
 }
 
 // describeSettings returns the changes with their secrets masked.
-func describeSettings(changes []runtimeoverride.Pair) string {
+func describeSettings(file *config.File, changes []runtimeoverride.Pair) string {
 	var shown []string
 	for _, change := range changes {
 		// Set refuses a change that has a fault, or takes it for one of IBM's keys that mean nothing here.
-		if a, err := config.FromTaskRow(change, "set"); err == nil {
+		if a, err := file.FromTaskRow(change, "set"); err == nil {
 			shown = append(shown, a.Key+"="+a.Shown)
 		} else {
 			shown = append(shown, change.Name)

@@ -86,7 +86,7 @@ func hasMember(members map[string]json.RawMessage, name string) bool {
 
 // tryTicket tries the record on the step that reads it first, and on every other reader that is sure to get it.
 func tryTicket(ctx context.Context, p *plan.Plan, first *plan.Step) error {
-	forecast := transform.NewForecast(p.Context(nil))
+	forecast := transform.NewForecast(p.Context(nil), first.Functions())
 	passed := map[*plan.Step]bool{}
 	for step := p.Steps[0]; step != nil; {
 		if step.Spec.Read != nil && step.ReadsTaskFile() {
@@ -118,7 +118,7 @@ func tryTicketStep(ctx context.Context, step *plan.Step, forecast *transform.For
 	spec, values := forecast.Known(step.Spec)
 	known := *step
 	known.Spec = spec
-	if _, _, err := transform.RunHook(spec.Before, values); err != nil {
+	if _, _, err := transform.RunHook(spec.Before, values, step.Functions()); err != nil {
 		return err
 	}
 	in, err := stage.Open(ctx, &known, values)

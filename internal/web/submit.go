@@ -97,7 +97,7 @@ func (c *call) submission(t *taskRequest) (s ops.Submission, err error) {
 	}
 	var job *taskdef.Job
 	if err == nil && !c.isOperator() && len(t.Variables) > 0 {
-		job, _ = plan.JobOf(&c.ops.Config().Settings, task.Order{Definition: def}) // a fault in it fails the task
+		job, _ = plan.JobOf(c.ops.Config(), task.Order{Definition: def}) // a fault in it fails the task
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Variables)) {
 		if job != nil && job.NamesInput(name) && !job.IsDefault(name, t.Variables[name]) {

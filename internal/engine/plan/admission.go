@@ -98,7 +98,7 @@ func Notify(file *config.File, o task.Order, parts Parts) config.Notify {
 	}
 	comment, _ := taskdef.ParseComment(o.Comment)
 	layers := runtimeoverride.Task{ExtProperties: comment.ExtProperties, DefinitionID: o.Definition.ID, DefinitionName: o.Definition.Name}
-	if job, err := JobOf(&file.Settings, o); err == nil {
+	if job, err := JobOf(file, o); err == nil {
 		layers.Job = jobSettings(job.Settings)
 	}
 	withExtension, _ := runtimeoverride.Resolve(file, layers)

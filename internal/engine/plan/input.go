@@ -120,7 +120,7 @@ func (s *Step) inputType(read *taskdef.Read) (string, error) {
 	case isFlat(taskdef.ParseKey(p.order.Definition.Key)):
 		name = "flat"
 	default:
-		name = TypeFor(path, &s.Settings.Input)
+		name = TypeFor(path, s.Settings.Input.Values)
 	}
 	if err == nil && p.parts.Inputs[name] == nil {
 		err = fmt.Errorf("there is no input type %s. Use one of %s", name, strings.Join(slices.Sorted(maps.Keys(p.parts.Inputs)), ", "))

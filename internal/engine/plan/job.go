@@ -49,8 +49,8 @@ func JobPath(s *config.Settings, name string) (string, error) {
 }
 
 // JobOf returns the job of an order's definition. That of a classic definition has no Path.
-func JobOf(s *config.Settings, o task.Order) (*taskdef.Job, error) {
-	def := o.Definition
+func JobOf(file *config.File, o task.Order) (*taskdef.Job, error) {
+	s, def := &file.Settings, o.Definition
 	path, err := JobPath(s, def.Name)
 	switch path = cmp.Or(o.JobFile, path); {
 	case err != nil:
@@ -63,11 +63,11 @@ func JobOf(s *config.Settings, o task.Order) (*taskdef.Job, error) {
 	case def.Template != "" || isFlat(taskdef.ParseKey(def.Key)):
 		return nil, fmt.Errorf("%s is both a definition in the database and the job file %s. Rename the file", def.Name, path)
 	}
-	return taskdef.LoadJob(path)
+	return taskdef.LoadJob(path, file.Own())
 }
 
 func (p *Plan) loadJob() (err error) {
-	if p.Job, err = JobOf(&p.file.Settings, p.order); err != nil {
+	if p.Job, err = JobOf(p.file, p.order); err != nil {
 		return err
 	}
 	if p.Classic = p.Job.Path == ""; p.Classic {

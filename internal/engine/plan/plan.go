@@ -13,7 +13,9 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/input"
+	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/option"
 	"mdmbatch/output"
 	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
@@ -22,12 +24,15 @@ import (
 	"mdmbatch/template"
 )
 
-// Parts are what a program has to read, write and send with.
+// Parts are what a program has to read, write, send and compute with.
 type Parts struct {
 	// Inputs and Outputs are keyed by name in lower case, and Submitters by URL scheme.
 	Inputs     map[string]input.Type
 	Outputs    map[string]output.Type
 	Submitters map[string]submitter.Type
+	// Options holds those that the program has declared for its own parts.
+	Options   option.Own
+	Functions transform.Functions
 }
 
 // SubmitStep is the name of the one step of a classic task.
@@ -128,6 +133,9 @@ func (p *Plan) fillDates() error {
 }
 
 var dueDate = regexp.MustCompile(`(?i)<<dueDate(:[^<>]*)?>>`)
+
+// Functions returns those that the program has added to expressions.
+func (s *Step) Functions() transform.Functions { return s.plan.parts.Functions }
 
 // Step returns the step of that name, or nil.
 func (p *Plan) Step(name string) *Step {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -12,79 +11,65 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/copybook"
 	"mdmbatch/input"
+	"mdmbatch/option"
 	"mdmbatch/taskdef"
 )
 
 const copybookType = "copybook"
 
 // TypeFor returns the input type of a file for which none is named.
-func TypeFor(path string, in *config.Input) string {
-	switch {
-	case in.Layout != "":
+func TypeFor(path string, values option.Values) string {
+	switch columns := input.ColumnsOption.In(values); {
+	case copybook.LayoutOption.In(values) != "":
 		return copybookType
-	case len(in.Columns) > 0 && in.Columns[0].From > 0:
+	case len(columns) > 0 && columns[0].From > 0:
 		return "fixed"
 	}
 	return input.TypeFor(path)
 }
 
-// SourceOf returns how a file is read: as a job's reader says and, where that is silent, as the
-// settings do. layout is nil for a file that has none.
-func SourceOf(read *taskdef.Read, in config.Input, layout *copybook.Layout) input.Source {
-	if read.File != "" {
-		// A task describes its own file, and must not make a job skip part of another.
-		in = config.Input{Encoding: in.Encoding, Delimiter: in.Delimiter}
-	}
-	src := input.Source{
-		Encoding: cmp.Or(read.Encoding, in.Encoding), Delimiter: cmp.Or(read.Delimiter, in.Delimiter), Sheet: cmp.Or(read.Sheet, in.Sheet),
-		Columns: orList(read.Columns, in.Columns), Bytes: read.Bytes || in.Bytes, Skip: cmp.Or(read.Skip, in.Skip),
-	}
-	if layout == nil {
-		return src
-	}
-	own, set := cmp.Or(read.Copybook, &taskdef.Copybook{}).Options, in.Copybook
-	src.Copybook = &copybook.Options{
-		Layout: layout, RecordFormat: cmp.Or(own.RecordFormat, set.RecordFormat), RecordLength: cmp.Or(own.RecordLength, set.RecordLength),
-		Segments: orList(own.Segments, set.Segments), DependingOn: cmp.Or(own.DependingOn, set.DependingOn),
-		RDWByteOrder: cmp.Or(own.RDWByteOrder, set.RDWByteOrder), RDWExcludesItself: own.RDWExcludesItself || set.RDWExcludesItself,
-		Floats: cmp.Or(own.Floats, set.Floats), ByteOrder: cmp.Or(own.ByteOrder, set.ByteOrder), AsText: orList(own.AsText, set.AsText),
-	}
-	return src
-}
-
-func orList[T any](list, otherwise []T) []T {
-	if len(list) > 0 {
-		return list
-	}
-	return otherwise
-}
-
 // planSource settles how the step's file is read, so that a bad layout is found before any effect.
-func (s *Step) planSource(read *taskdef.Read) (err error) {
-	var layout *copybook.Layout
-	switch {
-	case read.Copybook != nil:
-		layout, err = ReadLayout(s.plan.beside(read.Copybook.File))
-	case s.layers.InputType == copybookType:
-		layout, err = taskLayout(&s.Settings.Settings)
-	}
-	if s.source = SourceOf(read, s.Settings.Input, layout); layout == nil {
+func (s *Step) planSource(read *taskdef.Read) error {
+	options := input.OptionsOf(s.layers.InputType, s.plan.file.Own().Readers)
+	settings := s.readerSettings(read)
+	values, err := s.optionValues(config.ReaderPrefix, options, read.Values, settings)
+	if err != nil {
 		return err
 	}
-	if s.source.Skip > 0 {
-		return errors.New("the input type copybook skips no records. Remove input.skip; a job takes a header off with `control`")
+	if !options.Has(copybook.LayoutOption) {
+		s.source = input.NewSource(values, nil)
+		return nil
 	}
+	layout, err := s.readerLayout(read)
+	if err != nil {
+		return err
+	}
+	if input.SkipOption.In(settings) > 0 && !options.Has(input.SkipOption) {
+		return fmt.Errorf("the input type %s skips no records. Remove input.skip; a job takes a header off with `control`", s.layers.InputType)
+	}
+	s.source = input.NewSource(values, layout)
 	return s.source.Copybook.Check(s.source.Encoding)
 }
 
-// planLayout gives a copybook writer its layout.
-func (p *Plan) planLayout(f *taskdef.File) (err error) {
-	o := f.Layout.Options
-	if o.Layout, err = ReadLayout(p.beside(f.Layout.File)); err != nil {
+// readerLayout parses the copybook that the job names, which lies beside it, or else that of the settings.
+func (s *Step) readerLayout(read *taskdef.Read) (*copybook.Layout, error) {
+	if name := copybook.LayoutOption.In(read.Values); name != "" {
+		return ReadLayout(s.plan.beside(name))
+	}
+	return taskLayout(&s.Settings.Settings)
+}
+
+// planLayout gives a writer its layout, if it takes one.
+func (p *Plan) planLayout(f *taskdef.File, options option.List) error {
+	if !options.Has(copybook.LayoutOption) {
+		return nil
+	}
+	layout, err := ReadLayout(p.beside(copybook.LayoutOption.In(f.Values)))
+	if err != nil {
 		return err
 	}
-	f.Copybook = &o
-	return o.Check(f.Encoding)
+	f.Copybook = copybook.NewOptions(layout, f.Values)
+	return f.Copybook.Check(f.Encoding)
 }
 
 // ReadLayout parses a copybook that someone trusted has named.
@@ -102,7 +87,7 @@ var layoutExtensions = []string{".cpy", ".cbl", ".cob", ".cpb", ".copybook"}
 
 // taskLayout parses the copybook of input.layout, which a task row may have set.
 func taskLayout(s *config.Settings) (*copybook.Layout, error) {
-	name, properties := s.Input.Layout, filepath.Join(s.Home, "properties")
+	name, properties := copybook.LayoutOption.In(s.Input.Values), filepath.Join(s.Home, "properties")
 	if name == "" {
 		return nil, errors.New("the input type copybook needs a layout. Set input.layout to the copybook's file, such as customer.cpy in properties/")
 	}

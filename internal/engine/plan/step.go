@@ -37,6 +37,8 @@ type Step struct {
 	layers   runtimeoverride.Task
 	// source says how the step's file is read.
 	source input.Source
+	// optionSettings holds the keys of the settings that the step's parts take as options.
+	optionSettings []string
 }
 
 func (p *Plan) planStep(spec *taskdef.Step, position int) (*Step, error) {
@@ -44,7 +46,7 @@ func (p *Plan) planStep(spec *taskdef.Step, position int) (*Step, error) {
 	if err := s.resolveSettings(); err != nil {
 		return nil, err
 	}
-	if err := transform.Check(spec); err != nil {
+	if err := transform.Check(spec, s.Functions()); err != nil {
 		return nil, err
 	}
 	if read := s.read(); read != nil {
@@ -79,9 +81,13 @@ func (s *Step) read() *taskdef.Read { return cmp.Or(s.Spec.Read, s.Spec.CheckEmp
 
 func (s *Step) resolveSettings() (err error) {
 	p := s.plan
+	ofStep, err := s.stepSettings()
+	if err != nil {
+		return err
+	}
 	s.layers = runtimeoverride.Task{
 		ExtProperties: p.comment.ExtProperties, DefinitionID: p.order.Definition.ID, DefinitionName: p.order.Definition.Name,
-		Job: jobSettings(p.Job.Settings), Step: jobSettings(s.Spec.Settings), RuntimeOverride: p.comment.RuntimeOverride, Set: p.order.Overrides,
+		Job: jobSettings(p.Job.Settings), Step: jobSettings(ofStep), RuntimeOverride: p.comment.RuntimeOverride, Set: p.order.Overrides,
 		// A task that has run, or that `set` has checked, is not failed for a limit that was lowered since.
 		Accepted: p.order.Task.Total > 0 || p.order.Task.Output != "" || p.order.Overrides != "",
 	}
@@ -128,8 +134,8 @@ func (s *Step) planWriters(writes []taskdef.Write, target **config.Datasource) (
 			**target, err = s.plan.datasource(w.Datasource)
 		case outputs[w.File.Type] == nil:
 			err = fmt.Errorf("there is no writer %s. Use one of submit, table, sql, %s", w.File.Type, strings.Join(slices.Sorted(maps.Keys(outputs)), ", "))
-		case w.File.Layout != nil:
-			err = s.plan.planLayout(w.File)
+		default:
+			err = s.planFile(w.File)
 		}
 		if err != nil {
 			return s.at(w.At, err)

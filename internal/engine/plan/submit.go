@@ -55,6 +55,9 @@ func (s *Step) planSubmit(spec *taskdef.Submit) (sub *Submit, err error) {
 	if sub.open, err = p.parts.SubmitterFor(settings.Submitter.URL); err != nil {
 		return nil, err
 	}
+	if sub.target.Values, err = s.submitterValues(spec); err != nil {
+		return nil, err
+	}
 	if strings.Contains(settings.Submitter.URL, "<<") {
 		if sub.url, err = template.ParseURL(settings.Submitter.URL); err != nil {
 			return nil, err

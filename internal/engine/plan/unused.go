@@ -15,7 +15,7 @@ import (
 // maxUnusedNamed bounds the notes of a task, whose comment may hold thousands of variables.
 const maxUnusedNamed = 20
 
-// Unused returns a sentence for each variable or param that nothing uses.
+// Unused returns a sentence for each variable, param or option that nothing uses.
 func (p *Plan) Unused() []string {
 	format := "nothing uses the param %s, so it has no effect. Use it in a step, or remove it"
 	var names []string
@@ -32,7 +32,7 @@ func (p *Plan) Unused() []string {
 	if more := len(names) - len(notes); more > 0 {
 		notes = append(notes, fmt.Sprintf("%d more variables or params have no effect", more))
 	}
-	return notes
+	return append(notes, p.unusedOptions()...)
 }
 
 func (p *Plan) unusedVariables() []string {

@@ -65,7 +65,7 @@ func (s *Step) Bind(ctx record.Context, layout *block.Layout, inputName string) 
 	if w.Files, err = s.bindFiles(s.Spec.Write, src, paths); err != nil {
 		return nil, err
 	}
-	if w.Skips, err = transform.CompileSkips(s.Spec.OnSkip, layout, ctx); err != nil {
+	if w.Skips, err = transform.CompileSkips(s.Spec.OnSkip, layout, ctx, s.Functions()); err != nil {
 		return nil, err
 	}
 	w.SkipFiles, err = s.bindFiles(s.Spec.OnSkip, s.Sources(ctx, layout.SkipFields(), inputName), paths)
@@ -78,7 +78,7 @@ func (s *Step) bindFiles(writes []taskdef.Write, src template.Sources, paths map
 		if w.File == nil {
 			continue
 		}
-		f := File{Append: w.File.Append, Lines: w.File.Encoding == "" && w.File.Layout == nil, Position: i}
+		f := File{Append: w.File.Append, Lines: w.File.Encoding == "" && w.File.Copybook == nil, Position: i}
 		base := p.writerBase(w.File)
 		roots := Roots{p.file.Settings.OutputRoots, "output.roots"}
 		if f.Path, f.Roots, err = s.jobPath(w.File.Name, base, roots.with(p.Folder), s.sources(src.Context)); err != nil {

@@ -25,7 +25,7 @@ type checker struct {
 func newChecker(step *plan.Step, values record.Context, schema record.Schema, inputName string) (c *checker, err error) {
 	c = &checker{}
 	if len(schema) > 0 {
-		if c.pipeline, err = transform.Compile(step.Spec, schema, values); err != nil {
+		if c.pipeline, err = transform.Compile(step.Spec, schema, values, step.Functions()); err != nil {
 			return nil, err
 		}
 		c.Layout = c.pipeline.Layout()
@@ -56,19 +56,20 @@ func (c *checker) next(read func(*record.Record) error, rec *record.Record) (blo
 // An Input yields the numbered and checked records of a step. It stores nothing.
 type Input struct {
 	*checker
-	Source  *plan.Input
-	reading *plan.Reading
-	read    func(*record.Record) error
-	cancel  context.CancelFunc
-	count   int64
-	spec    *taskdef.Step
-	values  record.Context
+	Source    *plan.Input
+	reading   *plan.Reading
+	read      func(*record.Record) error
+	cancel    context.CancelFunc
+	count     int64
+	spec      *taskdef.Step
+	values    record.Context
+	functions transform.Functions
 }
 
 // Open opens the step's input, and checks that it has all that the step needs. The step's rules
 // change values, the job's context, as records are read.
 func Open(ctx context.Context, step *plan.Step, values record.Context) (in *Input, err error) {
-	in = &Input{spec: step.Spec, values: values}
+	in = &Input{spec: step.Spec, values: values, functions: step.Functions()}
 	if in.Source, err = step.Input(values); err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 // each rule that it breaks. Staging stops at the first fault; someone who fills in a form wants them all.
 func (in *Input) AllReasons(rec *record.Record) (reasons []string) {
 	try := func(spec taskdef.Step) {
-		p, err := transform.Compile(&spec, in.Layout.Columns(), maps.Clone(in.values))
+		p, err := transform.Compile(&spec, in.Layout.Columns(), maps.Clone(in.values), in.functions)
 		if err != nil {
 			return
 		}

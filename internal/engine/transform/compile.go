@@ -16,8 +16,8 @@ import (
 
 // Compile checks a step against the columns of its input and the names in ctx, which already holds what
 // `before` sets. The pipeline reads and writes ctx.
-func Compile(step *taskdef.Step, input record.Schema, ctx record.Context) (*Pipeline, error) {
-	if err := Check(step); err != nil {
+func Compile(step *taskdef.Step, input record.Schema, ctx record.Context, own Functions) (*Pipeline, error) {
+	if err := Check(step, own); err != nil {
 		return nil, err
 	}
 	if len(input) == 0 {
@@ -33,7 +33,10 @@ func Compile(step *taskdef.Step, input record.Schema, ctx record.Context) (*Pipe
 	assigned := map[string]record.Kind{}
 	for {
 		before := maps.Clone(assigned)
-		b := builder{Pipeline: &Pipeline{inputs: len(input), env: env{ctx: ctx}}, scope: scope{ctx: ctx, assigned: assigned, set: map[string]bool{}}}
+		b := builder{
+			Pipeline: &Pipeline{inputs: len(input), env: env{ctx: ctx}},
+			scope:    scope{ctx: ctx, functions: own, assigned: assigned, set: map[string]bool{}},
+		}
 		if err := b.build(step, input); err != nil {
 			return nil, err
 		}

@@ -22,6 +22,8 @@ type env struct {
 	item record.Value
 	// failure is the first thing that went wrong. Evaluation goes on with NULL, and its result is dropped.
 	failure string
+	// fault is a failure that is not the record's, and so ends the step.
+	fault error
 }
 
 func (e *env) fail(reason string) record.Value {
@@ -73,7 +75,7 @@ func (x *expression) run(e *env) (record.Value, *record.Reject) {
 
 // compile compiles an expression. The function finish, if not nil, checks or converts its result.
 func (s *scope) compile(text taskdef.Text, finish func(*compiler, node) node) (expression, error) {
-	tree, err := parse(text)
+	tree, err := s.functions.parse(text)
 	if err != nil {
 		return expression{}, err
 	}
@@ -161,7 +163,7 @@ func (c *compiler) call(name string, trees []ast.Node) node {
 		args[i] = c.compile(predicate.Node)
 		c.item = outer
 	}
-	f, _ := functionNamed(name)
+	f, _ := c.functions.named(name)
 	return f.compile(c, args)
 }
 

@@ -20,7 +20,7 @@ func evaluated(source string) string {
 	values = append(values, record.Value{Items: texts("Bonn")},
 		record.Value{Items: []record.Value{{Items: texts("0.10", "9")}, {Items: texts("0.20", "10")}, {Items: []record.Value{null, {}}}}})
 	ctx := record.Context{"LIMIT": {Text: "7"}, "QTY": {Text: "4"}, "HEADER.QTY": {Kind: record.Integer, Text: "5"}, "JOB.CODE": {Text: "1 + 1"}}
-	p, err := Compile(&taskdef.Step{Process: []taskdef.Action{set("X", source)}}, schema, ctx)
+	p, err := Compile(&taskdef.Step{Process: []taskdef.Action{set("X", source)}}, schema, ctx, nil)
 	if err != nil {
 		return "error " + err.Error()
 	}
@@ -91,11 +91,11 @@ func TestExpressionsThatDoNotCompile(t *testing.T) {
 func TestHooks(t *testing.T) {
 	ctx := record.Context{"STEP.FAILED": {Kind: record.Integer, Text: "2"}}
 	hook := taskdef.Hook{Set: append(set("job.a", "step.failed * 1.5").Set, set("job.B", "job.A + 1").Set...)}
-	if _, has, err := RunHook(hook, ctx); has || err != nil || ctx["JOB.B"] != (record.Scalar{Kind: record.Decimal, Text: "4.0"}) {
+	if _, has, err := RunHook(hook, ctx, nil); has || err != nil || ctx["JOB.B"] != (record.Scalar{Kind: record.Decimal, Text: "4.0"}) {
 		t.Errorf("got %v, %v, %v", has, err, ctx)
 	}
 	for source, want := range map[string]int{"job.b": 4, "step.failed > 0": 1, "false": 0, "-1": -1} {
-		if got, has, err := RunHook(taskdef.Hook{Result: text(source)}, ctx); got != want || !has || err != nil {
+		if got, has, err := RunHook(taskdef.Hook{Result: text(source)}, ctx, nil); got != want || !has || err != nil {
 			t.Errorf("%s gives %d, %v, %v", source, got, has, err)
 		}
 	}
@@ -103,16 +103,16 @@ func TestHooks(t *testing.T) {
 		"not a whole number": {Result: text("1.5")}, "NULL": {Result: text("nil")}, "never set": {Result: text("job.c")}, "division by zero": {Result: text("1 / 0")},
 		"cannot be assigned": {Set: set("step.failed", "0").Set}, "have no record": {Set: set("X", "0").Set},
 	} {
-		_, _, err := RunHook(hook, ctx)
+		_, _, err := RunHook(hook, ctx, nil)
 		wantError(t, err, "job.yaml:7", want)
 	}
 }
 
 func TestCheckNeedsNoInput(t *testing.T) {
-	if err := Check(&taskdef.Step{Process: []taskdef.Action{set("X", "ANY + job.thing")}}); err != nil {
+	if err := Check(&taskdef.Step{Process: []taskdef.Action{set("X", "ANY + job.thing")}}, nil); err != nil {
 		t.Error(err)
 	}
-	wantError(t, Check(&taskdef.Step{After: taskdef.Hook{Result: text("nope(1)")}}), "nope is not a function")
-	wantError(t, Check(&taskdef.Step{Write: []taskdef.Write{{When: text("A >")}}}), "job.yaml:7")
-	wantError(t, Check(&taskdef.Step{Fields: []taskdef.Field{{Name: "A", Kind: record.Date, Format: "dd/mm/yyyy"}}}), "field A", "mixes up")
+	wantError(t, Check(&taskdef.Step{After: taskdef.Hook{Result: text("nope(1)")}}, nil), "nope is not a function")
+	wantError(t, Check(&taskdef.Step{Write: []taskdef.Write{{When: text("A >")}}}, nil), "job.yaml:7")
+	wantError(t, Check(&taskdef.Step{Fields: []taskdef.Field{{Name: "A", Kind: record.Date, Format: "dd/mm/yyyy"}}}, nil), "field A", "mixes up")
 }

@@ -15,12 +15,13 @@ import (
 type Forecast struct {
 	values record.Context
 	// unknown holds the Fold of each name whose value only a run can give.
-	unknown map[string]bool
+	unknown   map[string]bool
+	functions Functions
 }
 
 // NewForecast starts from the context of a job's first step.
-func NewForecast(first record.Context) *Forecast {
-	return &Forecast{values: maps.Clone(first), unknown: map[string]bool{}}
+func NewForecast(first record.Context, own Functions) *Forecast {
+	return &Forecast{values: maps.Clone(first), unknown: map[string]bool{}, functions: own}
 }
 
 // Pass takes in what a step sets. Unless the step is certain to run, none of that is known.
@@ -42,7 +43,7 @@ func (f *Forecast) assign(set []taskdef.Assignment, certain bool) {
 			continue
 		}
 		if certain {
-			if _, _, err := RunHook(taskdef.Hook{Set: []taskdef.Assignment{a}}, f.values); err == nil {
+			if _, _, err := RunHook(taskdef.Hook{Set: []taskdef.Assignment{a}}, f.values, f.functions); err == nil {
 				delete(f.unknown, name)
 				continue
 			}

@@ -17,12 +17,12 @@ func isVariable(key string) bool {
 }
 
 // RunHook makes a hook's assignments in order, and then evaluates its result.
-func RunHook(h taskdef.Hook, ctx record.Context) (result int, hasResult bool, err error) {
-	if err := checkHook(h); err != nil {
+func RunHook(h taskdef.Hook, ctx record.Context, own Functions) (result int, hasResult bool, err error) {
+	if err := own.checkHook(h); err != nil {
 		return 0, false, err
 	}
 	for _, a := range h.Set {
-		v, err := evaluate(a.Expression, ctx, (*compiler).single)
+		v, err := own.evaluate(a.Expression, ctx, (*compiler).single)
 		if err != nil {
 			return 0, false, err
 		}
@@ -31,7 +31,7 @@ func RunHook(h taskdef.Hook, ctx record.Context) (result int, hasResult bool, er
 	if h.Result.Value == "" {
 		return 0, false, nil
 	}
-	v, err := evaluate(h.Result, ctx, func(c *compiler, n node) node {
+	v, err := own.evaluate(h.Result, ctx, func(c *compiler, n node) node {
 		if n.Kind == record.Boolean {
 			return n
 		}
@@ -50,8 +50,8 @@ func RunHook(h taskdef.Hook, ctx record.Context) (result int, hasResult bool, er
 	return int(n), true, nil
 }
 
-func evaluate(text taskdef.Text, ctx record.Context, finish func(*compiler, node) node) (record.Scalar, error) {
-	x, err := (&scope{ctx: ctx}).compile(text, finish)
+func (own Functions) evaluate(text taskdef.Text, ctx record.Context, finish func(*compiler, node) node) (record.Scalar, error) {
+	x, err := (&scope{ctx: ctx, functions: own}).compile(text, finish)
 	if err != nil {
 		return record.Scalar{}, err
 	}
@@ -63,8 +63,8 @@ func evaluate(text taskdef.Text, ctx record.Context, finish func(*compiler, node
 }
 
 // Check finds what is wrong with a step whatever its input: syntax, functions, formats and what it assigns to.
-func Check(step *taskdef.Step) error {
-	if err := checkHook(step.Before); err != nil {
+func Check(step *taskdef.Step, own Functions) error {
+	if err := own.checkHook(step.Before); err != nil {
 		return err
 	}
 	for _, f := range step.Fields {
@@ -73,34 +73,34 @@ func Check(step *taskdef.Step) error {
 		}
 	}
 	for _, a := range step.Process {
-		if err := checkAll(a.Set, a.Rule, a.Filter); err != nil {
+		if err := own.checkAll(a.Set, a.Rule, a.Filter); err != nil {
 			return err
 		}
 	}
 	for _, w := range slices.Concat(step.Write, step.OnSkip) {
-		if err := checkAll(nil, w.When); err != nil {
+		if err := own.checkAll(nil, w.When); err != nil {
 			return err
 		}
 	}
-	return checkHook(step.After)
+	return own.checkHook(step.After)
 }
 
-func checkHook(h taskdef.Hook) error {
+func (own Functions) checkHook(h taskdef.Hook) error {
 	for _, a := range h.Set {
 		if !isVariable(record.Fold(a.Name)) {
 			return a.Expression.Errorf("before and after have no record, so they cannot set %s. Write job.%[1]s or step.%[1]s", a.Name)
 		}
 	}
-	return checkAll(h.Set, h.Result)
+	return own.checkAll(h.Set, h.Result)
 }
 
 // checkAll checks assignments, and those of the optional expressions that are not empty.
-func checkAll(set []taskdef.Assignment, optional ...taskdef.Text) error {
+func (own Functions) checkAll(set []taskdef.Assignment, optional ...taskdef.Text) error {
 	for _, a := range set {
 		if key := record.Fold(a.Name); slices.Contains(counts, key) || strings.HasPrefix(key, record.TotalsPrefix) {
 			return a.Expression.Errorf("%s is set by mdmbatch and cannot be assigned. Choose another name", a.Name)
 		}
-		if _, err := parse(a.Expression); err != nil {
+		if _, err := own.parse(a.Expression); err != nil {
 			return err
 		}
 	}
@@ -108,7 +108,7 @@ func checkAll(set []taskdef.Assignment, optional ...taskdef.Text) error {
 		if text.Value == "" {
 			continue
 		}
-		if _, err := parse(text); err != nil {
+		if _, err := own.parse(text); err != nil {
 			return err
 		}
 	}

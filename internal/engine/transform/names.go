@@ -13,8 +13,9 @@ import (
 
 // A scope holds the names that an expression may use.
 type scope struct {
-	fields record.Schema
-	ctx    record.Context
+	fields    record.Schema
+	ctx       record.Context
+	functions Functions
 	// assigned gives the kinds of the job.x and step.x that `process` sets anywhere, and set marks those
 	// that it has set by this point.
 	assigned map[string]record.Kind

@@ -81,7 +81,7 @@ func (p *Pipeline) Next(read func(*record.Record) error, out *record.Record) (bl
 	if reject != nil {
 		p.Undo()
 	}
-	return state, reject, nil
+	return state, reject, p.env.fault
 }
 
 func (p *Pipeline) nextRow(read func(*record.Record) error, out *record.Record) (*record.Reject, error) {

@@ -42,7 +42,7 @@ func wantError(t *testing.T, err error, parts ...string) {
 // Each result is the state, the fields or the reason, and the rows as read.
 func run(t *testing.T, step *taskdef.Step, ctx record.Context, rows ...string) (results []string, err error) {
 	t.Helper()
-	p, err := Compile(step, record.TextSchema("K", "V"), ctx)
+	p, err := Compile(step, record.TextSchema("K", "V"), ctx, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +97,7 @@ var decimalV = []taskdef.Field{{Name: "v", Kind: record.Decimal}}
 
 func TestStepWithNothingToDo(t *testing.T) {
 	schema := record.TextSchema("K", "V")
-	p, err := Compile(&taskdef.Step{Write: make([]taskdef.Write, 2)}, schema, nil)
+	p, err := Compile(&taskdef.Step{Write: make([]taskdef.Write, 2)}, schema, nil, nil)
 	if err != nil || !reflect.DeepEqual(p.Layout(), block.Layout{Fields: schema}) {
 		t.Errorf("got %+v, %v", p.Layout(), err)
 	}
@@ -125,7 +125,7 @@ func TestProcess(t *testing.T) {
 
 func TestRecordThatAWriterRejects(t *testing.T) {
 	ctx := record.Context{}
-	p, err := Compile(&taskdef.Step{Process: []taskdef.Action{set("job.last", "V")}, Totals: []taskdef.Text{text("V")}}, record.TextSchema("V"), ctx)
+	p, err := Compile(&taskdef.Step{Process: []taskdef.Action{set("job.last", "V")}, Totals: []taskdef.Text{text("V")}}, record.TextSchema("V"), ctx, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -145,7 +145,7 @@ func TestAmbiguousValueFailsTheStep(t *testing.T) {
 
 func TestTypedMemberKeepsTheInputAsRead(t *testing.T) {
 	schema := record.Schema{{Name: "G", Kind: record.Group, Fields: record.Schema{{Name: "DAY", Kind: record.Integer}}}}
-	p, err := Compile(&taskdef.Step{Fields: []taskdef.Field{{Name: "day", Kind: record.Date, Format: "ddMMyyyy"}}}, schema, nil)
+	p, err := Compile(&taskdef.Step{Fields: []taskdef.Field{{Name: "day", Kind: record.Date, Format: "ddMMyyyy"}}}, schema, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -186,9 +186,9 @@ func TestUnknownColumns(t *testing.T) {
 		{Fields: []taskdef.Field{{At: text("").At, Name: "X"}}}, {GroupBy: []taskdef.Text{text("X")}}, {Totals: []taskdef.Text{text("X")}},
 		{Write: []taskdef.Write{{When: text("X > 1")}}}, {Process: []taskdef.Action{set("jobs.k", "1")}},
 	} {
-		_, err := Compile(&step, record.TextSchema("K", "V"), nil)
+		_, err := Compile(&step, record.TextSchema("K", "V"), nil, nil)
 		wantError(t, err, "job.yaml:7", "The columns are K, V")
-		if _, err := Compile(&step, nil, nil); err != nil {
+		if _, err := Compile(&step, nil, nil, nil); err != nil {
 			t.Errorf("an empty file gives %v", err)
 		}
 	}
@@ -198,7 +198,7 @@ var typedStep = taskdef.Step{Fields: []taskdef.Field{{Name: "AMOUNT", Kind: reco
 
 // repeater returns a function that passes one canonical record through a step.
 func repeater(t testing.TB, step taskdef.Step) func() {
-	p, err := Compile(&step, record.TextSchema("ID", "NAME", "AMOUNT", "DAY"), nil)
+	p, err := Compile(&step, record.TextSchema("ID", "NAME", "AMOUNT", "DAY"), nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,11 +16,11 @@ type Skips struct {
 }
 
 // CompileSkips checks those conditions against the fields of the failed records of a layout.
-func CompileSkips(onSkip []taskdef.Write, layout *block.Layout, ctx record.Context) (*Skips, error) {
+func CompileSkips(onSkip []taskdef.Write, layout *block.Layout, ctx record.Context, own Functions) (*Skips, error) {
 	if len(layout.Fields) == 0 {
 		onSkip = nil // an input with no title has no columns to check against, and no record
 	}
-	p, err := Compile(&taskdef.Step{Write: onSkip}, layout.SkipFields(), ctx)
+	p, err := Compile(&taskdef.Step{Write: onSkip}, layout.SkipFields(), ctx, own)
 	if err != nil {
 		return nil, err
 	}

@@ -3,9 +3,7 @@ package transform
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -49,14 +47,6 @@ func (v *vetter) Visit(at *ast.Node) {
 	}
 	supported := true
 	switch n := (*at).(type) {
-	case *ast.CallNode, *ast.BuiltinNode:
-		name, args := callOf(n)
-		f, ok := functionNamed(name)
-		if !ok {
-			v.err = fmt.Errorf("%s is not a function. The functions are %s", name, strings.Join(slices.Sorted(maps.Keys(functions())), ", "))
-		} else if len(args) < f.least || len(args) > f.most {
-			v.err = fmt.Errorf("%s has the wrong number of arguments. Write %[1]s(%s)", name, f.usage)
-		}
 	case *ast.IntegerNode:
 		v.err = v.misread(n.Location())
 	case *ast.BinaryNode:
@@ -68,6 +58,42 @@ func (v *vetter) Visit(at *ast.Node) {
 	}
 	if !supported {
 		v.err = fmt.Errorf("%s is not supported. Use comparisons for a range, substring for part of a text, and set for a named value", *at)
+	}
+}
+
+// parse also makes sure that each call has a function, and the right number of arguments for it.
+func (own Functions) parse(text taskdef.Text) (ast.Node, error) {
+	tree, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	calls := callChecker{functions: own}
+	ast.Walk(&tree, &calls)
+	if calls.err != nil {
+		return nil, text.Errorf("in %s: %w", text.Value, calls.err)
+	}
+	return tree, nil
+}
+
+// A callChecker keeps what is wrong with the first call that cannot be made.
+type callChecker struct {
+	functions Functions
+	err       error
+}
+
+func (c *callChecker) Visit(at *ast.Node) {
+	if c.err != nil {
+		return
+	}
+	switch n := (*at).(type) {
+	case *ast.CallNode, *ast.BuiltinNode:
+		name, args := callOf(n)
+		f, ok := c.functions.named(name)
+		if !ok {
+			c.err = fmt.Errorf("%s is not a function. The functions are %s", name, strings.Join(c.functions.names(), ", "))
+		} else if len(args) < f.least || len(args) > f.most {
+			c.err = fmt.Errorf("%s has the wrong number of arguments. Write %[1]s(%s)", name, f.usage)
+		}
 	}
 }
 
