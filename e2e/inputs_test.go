@@ -57,7 +57,7 @@ const partyLayout = "01 PARTY.\n 05 ID PIC 9(3).\n 05 NAME PIC X(6).\n"
 
 func TestEveryReaderFillsAClassicTemplate(t *testing.T) {
 	tg := newTarget(t, succeed)
-	h := onSQLite(t, "", tg.property(), "runtime.override.input.copybook=input.asText=ID")
+	h := onSQLite(t, "", tg.property(), "runtime.override.input.copybook=input.asText=ID", "input.duplicate=allow")
 	h.define(t, 500, "Add", "ID", "<P><Id><<ID>></Id><N><<NAME>></N></P>")
 	h.write(t, "properties/party.cpy", partyLayout)
 	h.write(t, "jobs/types.cbl", "01 A.\n 05 ID PIC 9(3).\n 05 NAME PIC X(6).\n01 B.\n 05 OTHER PIC X(9).\n")
@@ -143,7 +143,7 @@ steps:
     write: [{copybook: {file: "`+filepath.ToSlash(h.path("all.dat"))+`", layout: party.cpy, recordFormat: V, append: true}}]
 `)
 	for range 2 {
-		row := h.ended(t, 0, runWith("shape", "p.dat")...)
+		row := h.ended(t, 0, runWith("shape", "p.dat", "input.duplicate=allow")...)
 		tg.wantBodies(t, row.id, want)
 		wantFile(t, h.output(row, "p.jsonl"), `{"WHO":{"FULL_NAME":"Ann","BORN":"1990-02-01"},"N":2,"CARDS":[{"DUE":1.25},{"DUE":-0.50}],"LABEL":"Ann!","SUM":0.75}`+"\n")
 	}
