@@ -192,7 +192,13 @@ func checkTarget(ctx context.Context, s config.Submitter, parts plan.Parts) (det
 		}
 	}
 	target := submitter.Target{Submitter: s, ContentType: "application/xml"}
-	if scheme, _, _ := strings.Cut(strings.ToLower(s.URL), ":"); scheme == "http" || scheme == "https" {
+	scheme, _, _ := strings.Cut(strings.ToLower(s.URL), ":")
+	options := parts.Options.Submitters[scheme]
+	target.Values = options.Pick(s.Values)
+	if missing := options.Missing(target.Values); missing != nil {
+		return fmt.Sprintf("%s is untried, since Submitter.%s is not set beside it. Each job or definition must set that", s.MaskURL(s.URL), missing.Spec().Name), nil
+	}
+	if scheme == "http" || scheme == "https" {
 		ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 		defer cancel()
 		return s.MaskURL(s.URL) + " takes connections. No request was sent, so path and password are untried", submitter.Probe(ctx, target)
