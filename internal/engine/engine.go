@@ -12,7 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/daemon/metrics"
 	"mdmbatch/internal/daemon/notify"
 	"mdmbatch/internal/engine/deliver"
@@ -38,7 +37,7 @@ var errInterrupted = errors.New("interrupted")
 // A run is one job at work.
 type run struct {
 	*Engine
-	job   cluster.Job
+	job   Job
 	db    *store.Run
 	log   *zap.Logger
 	order task.Order
@@ -52,7 +51,7 @@ type run struct {
 
 // Work runs a job until its task is at rest, or the node drains. When ctx ends, or the job turns out
 // not to own the task, it returns without another write.
-func (e *Engine) Work(ctx context.Context, job cluster.Job) {
+func (e *Engine) Work(ctx context.Context, job Job) {
 	r := &run{Engine: e, job: job, log: e.Logs.With(zap.Int64("task_id", job.TaskID))}
 	r.db = e.Store.Run(job.TaskID, job.ID, logging.Throttled(r.log, "the database does not answer; waiting for it", "database.waiting"))
 	err := r.load(ctx)

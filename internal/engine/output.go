@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/store"
@@ -41,7 +40,7 @@ func (r *run) claimOutput(ctx context.Context) (err error) {
 
 func (r *run) publisher() *publish.Publisher {
 	return &publish.Publisher{
-		Run: r.db, TaskID: r.job.TaskID, Roots: r.wantedOutput().Roots, Output: r.state.Output, LockDir: cluster.LockDir(r.Config().Settings.Home),
+		Run: r.db, TaskID: r.job.TaskID, Roots: r.wantedOutput().Roots, Output: r.state.Output, LockDir: r.job.LockDir,
 	}
 }
 

@@ -16,13 +16,19 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-// upToDate reports whether every migration is applied, by one query and with no lock.
+// upToDate reports whether every migration is applied. It takes no lock.
 func (s *Store) upToDate(ctx context.Context) bool {
-	var ours, rivers int64
-	err := s.writer.QueryRowContext(ctx, `SELECT (SELECT max(version_id) FROM mdmbatch_version),
-		(SELECT max(version) FROM river_migration WHERE line = 'main')`).Scan(&ours, &rivers)
-	return err == nil && ours == lastVersion(migrationFiles, "migrations") &&
-		rivers == lastVersion(s.RiverDriver().GetMigrationFS("main"), "migration/main")
+	var ours int64
+	err := s.writer.QueryRowContext(ctx, `SELECT max(version_id) FROM mdmbatch_version`).Scan(&ours)
+	if err != nil || ours != lastVersion(migrationFiles, "migrations") {
+		return false
+	}
+	rivers, err := s.riverVersion(ctx)
+	return err == nil && rivers == s.knownRiverVersion()
+}
+
+func (s *Store) knownRiverVersion() int64 {
+	return lastVersion(s.riverDriver().GetMigrationFS("main"), "migration/main")
 }
 
 func lastVersion(files fs.FS, dir string) (last int64) {
@@ -56,13 +62,11 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, otherSuffix 
 	if current > target {
 		return fmt.Errorf("a newer mdmbatch has written it (format %d; this one reads up to %d). Upgrade mdmbatch", current, target)
 	}
-	// A new database has no such table.
-	var found int64
-	_ = s.writer.QueryRowContext(ctx, `SELECT max(version) FROM river_migration WHERE line = 'main'`).Scan(&found)
-	if known := lastVersion(s.RiverDriver().GetMigrationFS("main"), "migration/main"); found > known {
+	found, _ := s.riverVersion(ctx) // A new database has no version to read.
+	if known := s.knownRiverVersion(); found > known {
 		return fmt.Errorf("a newer mdmbatch has written it (queue format %d; this one reads up to %d). Upgrade mdmbatch", found, known)
 	}
-	rivers, err := rivermigrate.New(s.RiverDriver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	rivers, err := rivermigrate.New(s.riverDriver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}

@@ -69,19 +69,11 @@ func (s *Store) Retire(ctx context.Context, n Node) (retired bool, tasks []int64
 				return err
 			}
 		}
-		// A webhook that the node was posting is posted again. So may be one of another node, which event_id makes harmless.
-		if err := t.exec(`UPDATE river_job SET state = 'available' WHERE state = 'running' AND queue = $1`, EventQueue); err != nil {
+		jobs, err := t.jobs()
+		if err != nil {
 			return err
 		}
-		// Each node has a queue of its own, named by its id. River would keep these jobs running for ever.
-		if err := t.exec(`DELETE FROM river_job WHERE queue = $1`, n.ID); err != nil {
-			return err
-		}
-		// River's leader would remove the rest, but there is none where only commands run.
-		if err := t.exec(`DELETE FROM river_job WHERE state IN ('completed', 'discarded') AND queue = $1`, EventQueue); err != nil {
-			return err
-		}
-		return t.exec(`DELETE FROM river_queue WHERE name = $1`, n.ID)
+		return jobs.clearJobsOf(n.ID)
 	})
 	return retired && err == nil, tasks, err
 }
@@ -97,6 +89,10 @@ func (s *Store) Abandon(ctx context.Context, jobID int64) error {
 		if err := t.exec(`UPDATE task_run SET job_id = NULL, node_id = NULL WHERE active AND job_id = $1`, jobID); err != nil {
 			return err
 		}
-		return t.exec(`DELETE FROM river_job WHERE id = $1`, jobID)
+		jobs, err := t.jobs()
+		if err != nil {
+			return err
+		}
+		return jobs.cancelJob(jobID)
 	})
 }

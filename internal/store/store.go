@@ -69,6 +69,3 @@ func Open(ctx context.Context, url string, nodeTimeout time.Duration) (s *Store,
 
 // Close closes all connections.
 func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
-
-// RiverDriver returns the driver through which River reaches the same database.
-func (s *Store) RiverDriver() riverdriver.Driver[*sql.Tx] { return s.dialect.river(s.writer.DB) }

@@ -13,8 +13,8 @@ import (
 const (
 	// roundSize is how many New tasks one round of admission looks at.
 	roundSize = 8
-	// A survey of all waiting tasks is followed by a rest so many times as long, to keep a long
-	// backlog from costing an idle daemon more than a hundredth of a core.
+	// A survey looks at all waiting tasks. The next one comes after surveyRest times as long as it took,
+	// so that a long backlog costs an idle daemon at most a hundredth of a core.
 	surveyRest = 100
 	// notesAtOnce is for how many tasks one transaction writes what they wait for.
 	notesAtOnce = 200
@@ -50,6 +50,7 @@ func (n *node) dispatch(ctx context.Context, q *queue) {
 	}
 }
 
+// admission describes a round that looks at up to limit New tasks, or at all of them if limit is 0.
 func (d *dispatcher) admission(limit int) store.Admission {
 	return store.Admission{
 		Self: task.Host{ID: d.id, Name: d.name, Slots: 1, Tickets: 1}, Only: d.Only, Limit: limit,
@@ -81,8 +82,8 @@ func (d *dispatcher) poll(ctx context.Context) error {
 		}
 	}
 	if limit == 0 {
-		// Behind a coexistence group, all the tasks wait for another one each time. Writing that down
-		// earns a rest too, where it is more than the one commit that any change takes.
+		// Each time a coexistence group passes to another task, waiting_for changes for all the tasks behind
+		// it. Where writing that takes more than one commit, it counts towards the cost of the survey.
 		if len(changed) > notesAtOnce {
 			cost += time.Since(noting)
 		}
@@ -96,9 +97,10 @@ func (d *dispatcher) admit(ctx context.Context) error {
 	for limit := roundSize; ; limit *= 4 {
 		verdicts, err := d.Store.Admit(ctx, d.admission(limit))
 		if slices.ContainsFunc(verdicts, task.Verdict.Acts) {
-			d.queue.bell.ring()
+			d.queue.fetchNow()
 		}
-		if err != nil || len(verdicts) < limit || slices.ContainsFunc(verdicts, func(v task.Verdict) bool { return v.Wait == task.WaitSlot }) {
+		slotsFull := slices.ContainsFunc(verdicts, func(v task.Verdict) bool { return v.Wait == task.WaitSlot })
+		if err != nil || len(verdicts) < limit || slotsFull {
 			return err
 		}
 	}

@@ -14,51 +14,50 @@ import (
 )
 
 const (
-	// eventInterval is how soon an event is posted. River then repeats a failed attempt after 1 s, 16 s,
-	// 81 s and so on, for about a day.
+	// eventInterval is how soon an event is posted.
 	eventInterval = time.Second
-	eventAttempts = 14
 	// eventTimeout is well above the webhook's own. An event that has been running for longer is posted
 	// again: River leaves it so when the reply to its fetch is lost, or its end cannot be stored.
 	eventTimeout = time.Minute
 )
 
-type eventArgs struct {
-	Event task.Event `json:"event"`
-}
-
-func (eventArgs) Kind() string { return "post_event" }
-
+// announce queues an event, in the transaction that makes it true.
 func (q *queue) announce(ctx context.Context, tx *sql.Tx, e task.Event) error {
-	_, err := q.client.InsertTx(ctx, tx, eventArgs{e}, &river.InsertOpts{Queue: store.EventQueue, MaxAttempts: eventAttempts})
+	_, err := q.client.InsertTx(ctx, tx, store.EventJob{Event: e}, nil)
 	q.announced.Store(true)
 	return err
 }
 
-// A poster has a timeout because River rescues no job without one.
-type poster struct {
-	river.WorkerDefaults[eventArgs]
+// An eventWorker posts events to the webhook.
+type eventWorker struct {
+	river.WorkerDefaults[store.EventJob]
 	*node
 }
 
-func (poster) Timeout(*river.Job[eventArgs]) time.Duration { return eventTimeout }
+// Timeout is set because River rescues no job without one.
+func (*eventWorker) Timeout(*river.Job[store.EventJob]) time.Duration { return eventTimeout }
 
-func (p *poster) Work(ctx context.Context, job *river.Job[eventArgs]) error {
+func (w *eventWorker) Work(ctx context.Context, job *river.Job[store.EventJob]) error {
 	e := job.Args.Event
-	err := p.Post(ctx, e)
+	err := w.Post(ctx, e)
 	if err != nil {
-		p.Logs.Warn("the webhook did not take an event", logging.Event("notify.failed"), zap.String("kind", string(e.Kind)), zap.String("task_name", e.Name),
+		w.Logs.Warn("the webhook did not take an event", logging.Event("notify.failed"), zap.String("kind", string(e.Kind)), zap.String("task_name", e.Name),
 			zap.Int("attempt", job.Attempt), zap.Bool("last", job.Attempt == job.MaxAttempts), zap.Error(err))
 	}
 	return err
 }
 
-// flushEvents gives this node's events their first attempt, for there may be no other node to do it.
+// flushEvents waits until this node's events have begun their first attempt, for there may be no other
+// node to make it. Stopping River then waits for those attempts to end.
 func (n *node) flushEvents(ctx context.Context, q *queue) {
+	if !q.announced.Load() {
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	for q.announced.Load() {
-		if underWay, err := n.Store.EventsUnderWay(ctx); !underWay || err != nil || !pause(ctx, 20*time.Millisecond) {
+	for {
+		waiting, err := n.Store.EventsWaiting(ctx)
+		if err != nil || !waiting || !pause(ctx, 20*time.Millisecond) {
 			return
 		}
 	}

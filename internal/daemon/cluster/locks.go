@@ -17,20 +17,19 @@ import (
 // file's name because locks do not hold across hosts on every shared file system.
 type lockDir struct{ dir, host string }
 
-type life int
+// A processState is what a node's lock file says of its process.
+type processState int
 
 const (
-	elsewhere life = iota
+	// elsewhere means that there is no such file for this host, so that only heartbeats can tell.
+	elsewhere processState = iota
 	living
 	dead
 )
 
-// LockDir returns the folder of lock files, which exists while a node runs.
-func LockDir(home string) string { return filepath.Join(home, ".nodes") }
-
 func newLockDir(home string) lockDir {
 	host, _ := os.Hostname()
-	return lockDir{LockDir(home), url.PathEscape(host)}
+	return lockDir{dir: filepath.Join(home, ".nodes"), host: url.PathEscape(host)}
 }
 
 func (l lockDir) path(id string) string { return filepath.Join(l.dir, l.host+"."+id+".lock") }
@@ -51,7 +50,7 @@ func (l lockDir) hold(id string) (unlock func(), err error) {
 
 func (l lockDir) remove(id string) { _ = os.Remove(l.path(id)) }
 
-func (l lockDir) probe(id string) life {
+func (l lockDir) probe(id string) processState {
 	lock := flock.New(l.path(id), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	switch free, err := lock.TryRLock(); {

@@ -1,5 +1,5 @@
-// Package cluster makes a process a node: it admits tasks, runs them as River jobs, and keeps the
-// lifeline by which the tasks of a dead node move to a live one.
+// Package cluster makes a process a node: it admits tasks, runs them as River jobs, and writes the
+// heartbeats by which the tasks of a dead node move to a live one.
 package cluster
 
 import (
@@ -16,22 +16,14 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/engine"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 )
 
-// A Job is one run of one task.
-type Job struct {
-	ID, TaskID int64
-	// Drain ends when the node is shutting down.
-	Drain context.Context
-	// Owned reports whether, at that time, no other node can have taken the task.
-	Owned func(time.Time) bool
-	// Node is the name of the node.
-	Node     string
-	Announce store.Announce
-}
+// A Job is what Options.Work is given.
+type Job = engine.Job
 
 // A Duty is something that a daemon keeps doing until ctx ends.
 type Duty func(ctx context.Context, d Daemon)
@@ -50,7 +42,7 @@ type Options struct {
 	Config func() *config.File
 	Logs   *logging.Logs
 	// Work runs a job. Its context ends if the node is retired.
-	Work func(context.Context, Job)
+	Work func(context.Context, engine.Job)
 	// Post tells the webhook of an event, once.
 	Post func(context.Context, task.Event) error
 	// Purged removes the files that retention keeps no longer. It follows each search for tasks to purge.
@@ -66,8 +58,9 @@ type node struct {
 	id, name string
 	timeout  time.Duration
 	locks    lockDir
-	drain    context.Context
-	term     atomic.Pointer[term]
+	// drain ends when the node begins to shut down.
+	drain      context.Context
+	membership atomic.Pointer[membership]
 	// wake asks the dispatcher for a round.
 	wake chan struct{}
 	// working holds the ids of the jobs that are being worked on.
@@ -84,7 +77,7 @@ func Run(ctx context.Context, o Options) error {
 		Options: o, id: strings.ToLower(rand.Text()[:16]), name: settings.InstanceName, timeout: settings.NodeTimeout,
 		locks: newLockDir(settings.Home), drain: drain, wake: make(chan struct{}, 1),
 	}
-	if o.Only != 0 {
+	if !n.isDaemon() {
 		n.name = fmt.Sprintf("%s-run-%d-%d", n.name, os.Getpid(), o.Only)
 	}
 	unlock, err := n.locks.hold(n.id)
@@ -96,12 +89,12 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	// What follows must outlive ctx, for the drain needs the database and the heartbeat.
-	alive, die := context.WithCancel(context.WithoutCancel(ctx))
+	alive, endDuties := context.WithCancel(context.WithoutCancel(ctx))
 	defer n.leave(alive)
 	var duties sync.WaitGroup
 	defer duties.Wait()
-	defer die()
-	duties.Go(func() { startDrain(n.keepLifeline(alive)) })
+	defer endDuties()
+	duties.Go(func() { startDrain(n.keepHeartbeat(alive)) })
 
 	notes := &noteKeeper{node: n}
 	if err := notes.compare(alive); err != nil {
@@ -113,17 +106,16 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	if o.Only == 0 {
+	if n.isDaemon() {
 		o.Logs.Info("node started", logging.Event("node.started"), zap.String("database", config.MaskURL(settings.DatabaseURL)), zap.String("home", settings.Home))
-		duties.Go(func() { n.keepTidy(drain) })
 		duties.Go(func() { n.keepScrubbed(drain) })
-		duties.Go(func() { n.answerDoorbell(drain) })
+		duties.Go(func() { n.listenForWakeUps(drain) })
 		for _, duty := range o.Duties {
-			duties.Go(func() { duty(drain, Daemon{q.announce, n.wakeDispatcher}) })
+			duties.Go(func() { duty(drain, Daemon{Announce: q.announce, Wake: n.wakeDispatcher}) })
 		}
 	}
 	n.dispatch(drain, q)
-	if o.Only == 0 {
+	if n.isDaemon() {
 		o.Logs.Info("draining: waiting for the requests in flight", logging.Event("node.draining"))
 	}
 	for n.busy() {
@@ -139,16 +131,20 @@ func Run(ctx context.Context, o Options) error {
 	return nil
 }
 
+// isDaemon is false for the private node of a command.
+func (n *node) isDaemon() bool { return n.Only == 0 }
+
 // row returns the node as the database is to show it.
 func (n *node) row() store.Node {
 	row := store.Node{ID: n.id, Name: n.name, TimeoutMs: n.timeout.Milliseconds()}
-	if n.Only == 0 && n.drain.Err() == nil {
+	if n.isDaemon() && n.drain.Err() == nil {
 		settings := &n.Config().Settings
 		row.Slots, row.Tickets = settings.TasksConcurrent, settings.TicketsConcurrent
 	}
 	return row
 }
 
+// busy reports whether the node is working on any task.
 func (n *node) busy() (found bool) {
 	n.working.Range(func(_, _ any) bool {
 		found = true
@@ -170,7 +166,7 @@ func (n *node) leave(ctx context.Context) {
 	defer cancel()
 	if _, _, err := n.Store.Retire(ctx, n.row()); err != nil {
 		n.Logs.Warn("the node could not sign off; it counts as dead after node.timeout", logging.Event("node.stopped"), zap.Error(err))
-	} else if n.Only == 0 {
+	} else if n.isDaemon() {
 		n.Logs.Info("node stopped", logging.Event("node.stopped"))
 	}
 }

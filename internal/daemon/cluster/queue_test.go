@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/engine"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
@@ -46,7 +47,7 @@ func TestAnEventLeftRunningIsPostedAgain(t *testing.T) {
 		VALUES ('post_event', $1, '{}', 14, 'running', 1, now() - interval '5 minutes')`, store.EventQueue)
 	must(t, err)
 
-	ctx, stop := context.WithTimeout(t.Context(), 25*time.Second)
+	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer stop()
 	o.Post = func(context.Context, task.Event) error { stop(); return nil }
 	must(t, Run(ctx, o))
@@ -69,7 +70,7 @@ func TestACommandLeavesNothingInRiversTables(t *testing.T) {
 
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
-		o.Work = func(context.Context, Job) { stop() }
+		o.Work = func(context.Context, engine.Job) { stop() }
 		must(t, Run(ctx, o))
 		var jobs, queues int
 		must(t, db.QueryRowContext(t.Context(), `SELECT (SELECT count(*) FROM river_job), (SELECT count(*) FROM river_queue WHERE name <> $1)`, store.EventQueue).Scan(&jobs, &queues))

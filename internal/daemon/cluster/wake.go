@@ -11,18 +11,18 @@ import (
 	"mdmbatch/internal/store"
 )
 
-// A doorbell is a local socket on which a command tells a daemon of the same host to look for tasks
-// now. It carries no data, and without it the daemon merely looks at its next poll.
-
-func doorbellAddress(nodeID string) string {
+// wakeAddress names the local socket on which a command tells a daemon of the same host to look for
+// tasks now. It carries no data, and without it the daemon merely looks at its next poll.
+func wakeAddress(nodeID string) string {
 	if runtime.GOOS == "linux" {
-		return "@mdmbatch-" + nodeID // a name with no file, which goes with the process
+		return "@mdmbatch-" + nodeID // Such a socket has no file, so a killed daemon leaves none behind.
 	}
 	return filepath.Join(os.TempDir(), "mdmbatch-"+nodeID)
 }
 
-func (n *node) answerDoorbell(ctx context.Context) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "unix", doorbellAddress(n.id))
+// listenForWakeUps wakes the dispatcher whenever a command connects, until ctx ends.
+func (n *node) listenForWakeUps(ctx context.Context) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "unix", wakeAddress(n.id))
 	if err != nil {
 		return
 	}
@@ -45,7 +45,7 @@ func Wake(ctx context.Context, s *store.Store) {
 		if n.Slots == 0 {
 			continue
 		}
-		if conn, err := dialer.DialContext(ctx, "unix", doorbellAddress(n.ID)); err == nil {
+		if conn, err := dialer.DialContext(ctx, "unix", wakeAddress(n.ID)); err == nil {
 			_ = conn.Close()
 		}
 	}
