@@ -11,9 +11,6 @@ import (
 	"mdmbatch/config"
 )
 
-// lookItUp is the way out of every doubt.
-const lookItUp = "The request may have been applied: look the record up in the target, then use resolve or restart --in-doubt"
-
 // passwordField marks the page with which a single sign-on gateway answers in the target's place.
 var passwordField = regexp.MustCompile(`(?i)<input\s[^>]*type\s*=\s*["']?password`)
 
@@ -86,7 +83,7 @@ func (c *categorizer) byResultCode(header *fasthttp.ResponseHeader, body []byte,
 	case isHTML(header, body):
 		return c.webPage(status)
 	}
-	return ours(InDoubt, "NO_RESULT_CODE", "%s answered %s, but not with a whole MDM reply that has a ResultCode. %s. Check that Submitter.url names the service itself%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
+	return newReply(InDoubt, "NO_RESULT_CODE", "%s answered %s, but not with a whole MDM reply that has a ResultCode. %s. Check that Submitter.url names the service itself%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
 }
 
 func (c *categorizer) byStatusAlone(header *fasthttp.ResponseHeader, body []byte, fixedURL bool) Reply {
@@ -98,7 +95,7 @@ func (c *categorizer) byStatusAlone(header *fasthttp.ResponseHeader, body []byte
 		return c.unproven(header, body)
 	}
 	if status == http.StatusMultiStatus {
-		return ours(InDoubt, statusCode(status), "%s answered %s, so parts of the request may have been refused. %s%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
+		return newReply(InDoubt, statusCode(status), "%s answered %s, so parts of the request may have been refused. %s%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
 	}
 	// MDM sends its refusals under 200, and no setting makes a success of one.
 	if bytes.Contains(body, []byte("FATAL")) && readContent(body, nil).results&resultFatal != 0 {
@@ -118,15 +115,15 @@ func (c *categorizer) byStatusAlone(header *fasthttp.ResponseHeader, body []byte
 }
 
 func (c *categorizer) webPage(status int) Reply {
-	return ours(InDoubt, "WEB_PAGE", "%s answered %s with a web page, perhaps a login page. %s. Check Submitter.url, Submitter.user and Submitter.password", c.endpoint, statusLine(status), lookItUp)
+	return newReply(InDoubt, "WEB_PAGE", "%s answered %s with a web page, perhaps a login page. %s. Check Submitter.url, Submitter.user and Submitter.password", c.endpoint, statusLine(status), lookItUp)
 }
 
 func (c *categorizer) soapFault(status int, body []byte) Reply {
-	return ours(InDoubt, "SOAP_FAULT", "%s answered %s with a SOAP fault. %s%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
+	return newReply(InDoubt, "SOAP_FAULT", "%s answered %s with a SOAP fault. %s%s", c.endpoint, statusLine(status), lookItUp, c.quote(body))
 }
 
 func (c *categorizer) tooLarge() Reply {
-	return ours(InDoubt, "REPLY_TOO_LARGE", "the reply of %s is larger than the limit of %d MiB. %s. Have the template ask for less detail", c.endpoint, MaxReplySize>>20, lookItUp)
+	return newReply(InDoubt, "REPLY_TOO_LARGE", "the reply of %s is larger than the limit of %d MiB. %s. Have the template ask for less detail", c.endpoint, MaxReplySize>>20, lookItUp)
 }
 
 // mentionsSuccess reports whether a body that cannot be read may be what is left of a success.

@@ -114,25 +114,25 @@ func (d *dialer) probe(ctx context.Context) error {
 // explain categorizes an error that came before the target could read a request.
 func (d *dialer) explain(err error) Reply {
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return ours(Misconfigured, "BAD_CERTIFICATE", "the certificate of %s is not accepted: %v. Put its authority's certificate in Submitter.tls.ca, and check that Submitter.url uses a name that it bears", d.endpoint, bad.Err)
+		return newReply(Misconfigured, "BAD_CERTIFICATE", "the certificate of %s is not accepted: %v. Put its authority's certificate in Submitter.tls.ca, and check that Submitter.url uses a name that it bears", d.endpoint, bad.Err)
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
-		return ours(Misconfigured, "TLS", "%s does not speak TLS. Check the scheme and the port in Submitter.url", d.endpoint)
+		return newReply(Misconfigured, "TLS", "%s does not speak TLS. Check the scheme and the port in Submitter.url", d.endpoint)
 	}
 	if refusesCertificate(err) {
-		return ours(Misconfigured, "TLS", "%s refused the TLS handshake (%v). If it wants a client certificate, set Submitter.tls.cert and Submitter.tls.key to one that it trusts", d.endpoint, err)
+		return newReply(Misconfigured, "TLS", "%s refused the TLS handshake (%v). If it wants a client certificate, set Submitter.tls.cert and Submitter.tls.key to one that it trusts", d.endpoint, err)
 	}
 	if isAlert(err, alertProtocolVersion, alertInsufficientSecurity, alertUnrecognizedName) {
-		return ours(Misconfigured, "TLS", "%s refused the TLS handshake (%v). It must offer TLS 1.2 or later, under the host name in Submitter.url", d.endpoint, err)
+		return newReply(Misconfigured, "TLS", "%s refused the TLS handshake (%v). It must offer TLS 1.2 or later, under the host name in Submitter.url", d.endpoint, err)
 	}
 	if d.proxy == nil {
-		return ours(NotApplied, "UNREACHABLE", "cannot connect to %s: %v. Check that the target is up, and the host and port in Submitter.url", d.endpoint, err)
+		return newReply(NotApplied, "UNREACHABLE", "cannot connect to %s: %v. Check that the target is up, and the host and port in Submitter.url", d.endpoint, err)
 	}
 	category, code := NotApplied, "UNREACHABLE"
 	if status, ok := errors.AsType[proxyStatus](err); ok && status.lasting() {
 		category, code = Misconfigured, "PROXY"
 	}
-	return ours(category, code, "cannot connect to %s through the proxy %s: %v. Check Submitter.url, and the address and login in %s, or list the target in NO_PROXY", d.endpoint, d.proxy.Host, err, proxyVariable(d.endpoint))
+	return newReply(category, code, "cannot connect to %s through the proxy %s: %v. Check Submitter.url, and the address and login in %s, or list the target in NO_PROXY", d.endpoint, d.proxy.Host, err, proxyVariable(d.endpoint))
 }
 
 // The TLS alerts (RFC 8446, section 6) that trying again does not cure.

@@ -93,7 +93,7 @@ func (s *httpSubmitter) connectTimeout() time.Duration {
 func (s *httpSubmitter) submit(req *Request) Reply {
 	path, ok := s.endpoint.pathOf(req.URL)
 	if !ok {
-		return ours(Misconfigured, "BAD_URL", "a record's URL leads away from %s. Submitter.url may hold placeholders only in its path and query", s.endpoint)
+		return newReply(Misconfigured, "BAD_URL", "a record's URL leads away from %s. Submitter.url may hold placeholders only in its path and query", s.endpoint)
 	}
 	start := time.Now()
 	c := s.idle.take(start)
@@ -156,21 +156,16 @@ func (s *httpSubmitter) broken(c *conn, status int, err error, fixedURL bool) Re
 	case errors.Is(err, fasthttp.ErrBodyTooLarge):
 		reply = s.categorizer.tooLarge()
 	case isTimeout(c.readErr):
-		reply = ours(InDoubt, "TIMEOUT", "%s gave no whole reply within %s. %s. If the target is merely slow, raise Submitter.timeout or lower Submitter.number", s.endpoint, s.timeout, lookItUp)
+		reply = newReply(InDoubt, "TIMEOUT", "%s gave no whole reply within %s. %s. If the target is merely slow, raise Submitter.timeout or lower Submitter.number", s.endpoint, s.timeout, lookItUp)
 	case c.readErr != nil:
 		s.dropped.Store(true)
 		s.idle.distrust()
-		reply = ours(InDoubt, "CONNECTION_LOST", "the connection to %s was lost after the request was sent and before the reply was whole (%v). %s", s.endpoint, c.readErr, lookItUp)
+		reply = newReply(InDoubt, "CONNECTION_LOST", "the connection to %s was lost after the request was sent and before the reply was whole (%v). %s", s.endpoint, c.readErr, lookItUp)
 	default:
-		reply = ours(InDoubt, "BAD_REPLY", "the reply of %s is not HTTP, or its headers exceed %d KiB. %s. Check the scheme and the port in Submitter.url", s.endpoint, readBufferSize>>10, lookItUp)
+		reply = newReply(InDoubt, "BAD_REPLY", "the reply of %s is not HTTP, or its headers exceed %d KiB. %s. Check the scheme and the port in Submitter.url", s.endpoint, readBufferSize>>10, lookItUp)
 	}
 	if status != 0 {
 		reply.Status, reply.RetryAfter = status, retryAfter(&c.resp.Header, time.Now())
 	}
 	return reply
-}
-
-// ours makes a reply with one of our own reason codes.
-func ours(category Category, code, format string, args ...any) Reply {
-	return Reply{Category: category, Codes: []string{code}, Reason: fmt.Sprintf(format, args...)}
 }

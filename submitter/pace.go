@@ -16,23 +16,25 @@ type Pacer struct {
 	limiter *rate.Limiter
 	// sizer is nil unless it chooses the number.
 	sizer *sizer
-	// eased is how far refusals have lowered the limit, in tenths.
-	eased int
+	// cutTenths is how far refusals have lowered the limit, in tenths of a request.
+	cutTenths int
 	// probing holds the limit at one until a probe gets a clear reply.
 	probing bool
-	// setbacks counts the probes in a row that got no clear reply.
-	setbacks  int
+	// failedProbes counts the probes in a row that got no clear reply.
+	failedProbes int
+	// No request starts before holdUntil.
 	holdUntil time.Time
+	// downSince is zero while the target is up.
 	downSince time.Time
 	latency   time.Duration
 }
 
-// Backoff returns the wait after the nth setback in a row.
+// Backoff returns the wait after the nth attempt in a row that came to nothing.
 func Backoff(n int) time.Duration {
 	return min(50*time.Millisecond<<min(n-1, 10), 2*time.Second)
 }
 
-// Set changes the most requests in flight, and the most a second, which is 0 for no limit.
+// Set changes the most requests in flight, and the most records a second, which is 0 for no limit.
 func (p *Pacer) Set(now time.Time, number int, perSecond float64) {
 	p.sizer = nil
 	p.resize(number)
@@ -59,10 +61,18 @@ func (p *Pacer) Chosen() (number int, settled bool) {
 	return p.sizer.chosen, true
 }
 
-func (p *Pacer) resize(number int) { p.number, p.eased = number, min(p.eased, 10*(number-1)) }
+func (p *Pacer) resize(number int) {
+	p.number = number
+	p.setCut(p.cutTenths)
+}
+
+// setCut always leaves room for one request.
+func (p *Pacer) setCut(tenths int) {
+	p.cutTenths = max(0, min(tenths, 10*(p.number-1)))
+}
 
 func (p *Pacer) setRate(now time.Time, perSecond float64) {
-	// A fiftieth of a second's worth makes up for late timers.
+	// Timers fire late, so the records of a fiftieth of a second may go at once.
 	burst := max(1, int(perSecond/50))
 	switch {
 	case perSecond == 0:
@@ -83,15 +93,23 @@ func (p *Pacer) Limit(now time.Time) int {
 	case p.probing:
 		return 1
 	}
-	return p.number - (p.eased+9)/10
+	return p.number - (p.cutTenths+9)/10
 }
 
-// Take asks to start a request. It returns 0 if the rate allows that now, and otherwise the wait.
-func (p *Pacer) Take(now time.Time) time.Duration {
-	if p.limiter == nil || p.limiter.AllowN(now, 1) {
+// Take asks to start a request of so many records. It returns 0 if the rate allows that now, and otherwise the wait.
+func (p *Pacer) Take(now time.Time, records int) time.Duration {
+	if p.limiter == nil {
 		return 0
 	}
-	return 1 + time.Duration((1-p.limiter.TokensAt(now))/float64(p.limiter.Limit())*float64(time.Second))
+	if !p.limiter.AllowN(now, 1) {
+		missing := 1 - p.limiter.TokensAt(now)
+		return 1 + time.Duration(missing/float64(p.limiter.Limit())*float64(time.Second))
+	}
+	// The other records are owed, and delay the next request. The limiter takes no more than its burst at once.
+	for range records - 1 {
+		p.limiter.ReserveN(now, 1)
+	}
+	return 0
 }
 
 // Probing reports whether the next request is a probe.
@@ -134,13 +152,16 @@ func (p *Pacer) Observe(now time.Time, a Attempt) {
 			p.latency = a.Took
 		}
 		p.latency += (a.Took - p.latency) / 16
-		p.eased = max(0, p.eased-1)
+		p.setCut(p.cutTenths - 1)
 		// A late reply to an earlier request says nothing of how the target is now.
 		if a.Probe {
-			p.probing, p.setbacks, p.eased, p.downSince = false, 0, 0, time.Time{}
+			p.probing = false
+			p.failedProbes = 0
+			p.cutTenths = 0
+			p.downSince = time.Time{}
 		}
 	case NotApplied:
-		p.eased = min(p.eased+10, 10*(p.number-1))
+		p.setCut(p.cutTenths + 10)
 		if a.Others == 0 || a.RetryAfter > 0 {
 			p.hold(now, a.Others == 0, a.RetryAfter)
 			p.noteDown(now)
@@ -160,11 +181,12 @@ func (p *Pacer) noteDown(now time.Time) {
 	}
 }
 
-func (p *Pacer) hold(now time.Time, setback bool, atLeast time.Duration) {
+// hold lets only probes go, and none for a while: longer with each probe that has failed.
+func (p *Pacer) hold(now time.Time, probeFailed bool, atLeast time.Duration) {
 	p.probing = true
-	if setback {
-		p.setbacks++
-		atLeast = max(atLeast, Backoff(p.setbacks))
+	if probeFailed {
+		p.failedProbes++
+		atLeast = max(atLeast, Backoff(p.failedProbes))
 	}
 	if until := now.Add(atLeast); until.After(p.holdUntil) {
 		p.holdUntil = until

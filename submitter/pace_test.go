@@ -49,7 +49,7 @@ func TestPacerKeepsTheRate(t *testing.T) {
 		p.Set(time.Time{}, 4, perSecond)
 		start, sent := time.Unix(1e9, 0), 0.0
 		for now := start; now.Sub(start) < 10*time.Second; {
-			wait := p.Take(now)
+			wait := p.Take(now, 1)
 			if now = now.Add(wait); wait == 0 {
 				sent++
 			}
@@ -60,7 +60,16 @@ func TestPacerKeepsTheRate(t *testing.T) {
 	}
 }
 
-func TestPacerShrinksWhileEased(t *testing.T) {
+func TestTheRateCountsTheRecordsOfAParcel(t *testing.T) {
+	var p Pacer
+	now := time.Unix(1e9, 0)
+	p.Set(now, 4, 10)
+	if first, second := p.Take(now, 200), p.Take(now, 200); first != 0 || second.Round(time.Millisecond) != 20*time.Second {
+		t.Errorf("parcels of 200 at 10 records a second wait %s and %s", first, second)
+	}
+}
+
+func TestPacerShrinksWhileCut(t *testing.T) {
 	var p Pacer
 	now := time.Unix(1e9, 0)
 	p.Set(time.Time{}, 10, 1)
@@ -68,7 +77,7 @@ func TestPacerShrinksWhileEased(t *testing.T) {
 		p.Observe(now, Attempt{Category: NotApplied, Others: 1})
 	}
 	p.Set(time.Time{}, 2, 0)
-	if limit, waits := p.Limit(now), p.Take(now)+p.Take(now); limit != 1 || waits != 0 {
+	if limit, waits := p.Limit(now), p.Take(now, 1)+p.Take(now, 1); limit != 1 || waits != 0 {
 		t.Errorf("limit %d, waits %s", limit, waits)
 	}
 }

@@ -36,11 +36,11 @@ func (s *httpSubmitter) Ping(ctx context.Context) (Reply, bool) {
 	status, _ := c.exchange(time.Now().Add(s.timeout), true) // The status and readErr say all that matters.
 	switch {
 	case GatewayDown(status):
-		reply := ours(NotApplied, statusCode(status), "%s answers %s, so the server behind it is down or busy", s.endpoint, statusLine(status))
+		reply := newReply(NotApplied, statusCode(status), "%s answers %s, so the server behind it is down or busy", s.endpoint, statusLine(status))
 		reply.Status, reply.RetryAfter = status, retryAfter(&c.resp.Header, time.Now())
 		return reply, true
 	case isTimeout(c.readErr):
-		return ours(NotApplied, "TIMEOUT", "%s gives no reply within %s", s.endpoint, s.timeout), true
+		return newReply(NotApplied, "TIMEOUT", "%s gives no reply within %s", s.endpoint, s.timeout), true
 	}
 	return Reply{}, false
 }

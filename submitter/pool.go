@@ -5,70 +5,91 @@ import (
 	"time"
 )
 
-// A Pool sends requests from as many goroutines as there are requests in flight. One goroutine owns
-// it, and decides how many that is. J is whatever stands for a record.
-type Pool[J any] struct {
+// A Pool sends parcels from as many goroutines as there are parcels in flight. One goroutine owns it,
+// and decides how many that is. R is whatever stands for a record.
+type Pool[R any] struct {
 	submitter Submitter
-	newRender func() Render[J]
-	jobs      chan J
-	results   chan Result[J]
+	newRender func() Render[R]
+	parcels   chan Parcel[R]
+	results   chan Result[R]
 	workers   sync.WaitGroup
 	started   int
 	inFlight  int
 }
 
-// A Render writes the request for a job into req, whose slices it may reuse.
-type Render[J any] func(job J, req *Request) error
+// A Parcel is the records that go in one request.
+type Parcel[R any] struct {
+	// Records has at least one record. The pool's owner leaves it alone until it has the result.
+	Records []R
+	// Probe marks a request that is sent to find out whether the target is back.
+	Probe bool
+}
 
-// A Result is what became of a job.
-type Result[J any] struct {
-	Job J
+// A Render writes the request for the records of a parcel into req, whose slices it may reuse.
+type Render[R any] func(records []R, req *Request) error
+
+// A Result is what became of a parcel.
+type Result[R any] struct {
+	Parcel[R]
 	// Err is the error of rendering. Nothing was sent then.
-	Err   error
+	Err error
+	// Reply tells how the target is, by which requests are paced. Outcome tells what became of a record.
 	Reply Reply
 	Took  time.Duration
 }
 
-// NewPool returns an idle pool. Each of its goroutines gets a Render of its own.
-func NewPool[J any](s Submitter, newRender func() Render[J]) *Pool[J] {
-	return &Pool[J]{submitter: s, newRender: newRender, jobs: make(chan J, 256), results: make(chan Result[J], 256)}
+// Outcome returns what became of the record at that place in the parcel.
+func (r *Result[R]) Outcome(i int) *Reply {
+	if r.Reply.PerRecord == nil {
+		return &r.Reply
+	}
+	return &r.Reply.PerRecord[i]
 }
 
-// Send starts a job at once.
-func (p *Pool[J]) Send(job J) {
-	if p.inFlight++; p.inFlight > p.started {
+// NewPool returns an idle pool. Each of its goroutines gets a Render of its own.
+func NewPool[R any](s Submitter, newRender func() Render[R]) *Pool[R] {
+	return &Pool[R]{submitter: s, newRender: newRender, parcels: make(chan Parcel[R], 256), results: make(chan Result[R], 256)}
+}
+
+// Send starts a parcel at once.
+func (p *Pool[R]) Send(parcel Parcel[R]) {
+	p.inFlight++
+	if p.inFlight > p.started {
 		p.started++
 		p.workers.Go(p.work)
 	}
-	p.jobs <- job
+	p.parcels <- parcel
 }
 
-func (p *Pool[J]) work() {
+func (p *Pool[R]) work() {
 	render := p.newRender()
 	var req Request
-	for job := range p.jobs {
-		r := Result[J]{Job: job}
-		if r.Err = render(job, &req); r.Err == nil {
+	for parcel := range p.parcels {
+		result := Result[R]{Parcel: parcel}
+		req.Records = len(parcel.Records)
+		result.Err = render(parcel.Records, &req)
+		if result.Err == nil {
 			start := time.Now()
-			r.Reply = p.submitter.Submit(&req)
-			r.Took = time.Since(start)
+			result.Reply = p.submitter.Submit(&req)
+			result.Took = time.Since(start)
+			result.Reply.cover(len(parcel.Records))
 		}
-		p.results <- r
+		p.results <- result
 	}
 }
 
-// Results yields one result for each job. The owner calls Done for each that it takes.
-func (p *Pool[J]) Results() <-chan Result[J] { return p.results }
+// Results yields one result for each parcel. The owner calls Done for each that it takes.
+func (p *Pool[R]) Results() <-chan Result[R] { return p.results }
 
 // Done notes that a result was taken.
-func (p *Pool[J]) Done() { p.inFlight-- }
+func (p *Pool[R]) Done() { p.inFlight-- }
 
-// InFlight returns the number of jobs whose results have not been taken.
-func (p *Pool[J]) InFlight() int { return p.inFlight }
+// InFlight returns the number of parcels whose results have not been taken.
+func (p *Pool[R]) InFlight() int { return p.inFlight }
 
-// Close waits for the jobs in flight, and drops their results.
-func (p *Pool[J]) Close() {
-	close(p.jobs)
+// Close waits for the parcels in flight, and drops their results.
+func (p *Pool[R]) Close() {
+	close(p.parcels)
 	for ; p.inFlight > 0; p.inFlight-- {
 		<-p.results
 	}

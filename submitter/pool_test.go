@@ -2,6 +2,7 @@ package submitter
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -18,12 +19,13 @@ func (b *barrier) Submit(req *Request) Reply {
 
 func (*barrier) Close() error { return nil }
 
-func TestPoolRunsEveryJobAtOnce(t *testing.T) {
+func TestPoolRunsEveryParcelAtOnce(t *testing.T) {
 	const jobs = 600 // more than its channels hold
 	errOdd := errors.New("odd")
 	var target barrier
 	pool := NewPool(&target, func() Render[int] {
-		return func(job int, req *Request) error {
+		return func(records []int, req *Request) error {
+			job := records[0]
 			if job%2 == 1 {
 				return errOdd
 			}
@@ -34,7 +36,7 @@ func TestPoolRunsEveryJobAtOnce(t *testing.T) {
 	start := func() {
 		target.arrivals.Add(jobs / 2)
 		for job := range jobs {
-			pool.Send(job)
+			pool.Send(Parcel[int]{Records: []int{job}})
 		}
 	}
 	start()
@@ -42,8 +44,9 @@ func TestPoolRunsEveryJobAtOnce(t *testing.T) {
 	for pool.InFlight() > 0 {
 		r := <-pool.Results()
 		pool.Done()
-		seen[r.Job] = true
-		if errors.Is(r.Err, errOdd) != (r.Job%2 == 1) || r.Err == nil && r.Reply.Reason != strconv.Itoa(r.Job) {
+		job := r.Records[0]
+		seen[job] = true
+		if errors.Is(r.Err, errOdd) != (job%2 == 1) || r.Err == nil && r.Reply.Reason != strconv.Itoa(job) {
 			t.Errorf("%+v", r)
 		}
 	}
@@ -54,5 +57,59 @@ func TestPoolRunsEveryJobAtOnce(t *testing.T) {
 	pool.Close()
 	if pool.InFlight() != 0 {
 		t.Errorf("%d in flight after Close", pool.InFlight())
+	}
+}
+
+// A fixedReply is a submitter that gives every request the same reply.
+type fixedReply Reply
+
+func (r fixedReply) Submit(*Request) Reply { return Reply(r) }
+func (fixedReply) Close() error            { return nil }
+
+// sendParcel sends one request through a pool, as a parcel of so many records.
+func sendParcel(s Submitter, records int, url string) Result[int] {
+	pool := NewPool(s, func() Render[int] {
+		return func(_ []int, req *Request) error {
+			req.URL, req.Body = []byte(url), []byte("<a/>")
+			return nil
+		}
+	})
+	defer pool.Close()
+	pool.Send(Parcel[int]{Records: make([]int, records)})
+	defer pool.Done()
+	return <-pool.Results()
+}
+
+func TestEachRecordOfAParcelGetsAnOutcome(t *testing.T) {
+	each := func(categories ...Category) Reply {
+		reply := Reply{Category: Succeeded, PerRecord: []Reply{}}
+		for _, category := range categories {
+			reply.PerRecord = append(reply.PerRecord, Reply{Category: category})
+		}
+		return reply
+	}
+	for name, c := range map[string]struct {
+		reply   Reply
+		request Category
+		want    []Category
+	}{
+		"a shared success":       {Reply{Category: Succeeded}, Succeeded, []Category{Succeeded, Succeeded}},
+		"a shared busy":          {Reply{Category: NotApplied}, NotApplied, []Category{NotApplied, NotApplied}},
+		"a refusal of one":       {Reply{Category: Failed}, Failed, []Category{Failed}},
+		"a refusal of several":   {Reply{Category: Failed}, InDoubt, []Category{InDoubt, InDoubt}},
+		"outcomes of their own":  {each(NotApplied, Failed, Succeeded), Failed, []Category{NotApplied, Failed, Succeeded}},
+		"each turned away":       {each(NotApplied, NotApplied), NotApplied, []Category{NotApplied, NotApplied}},
+		"an outcome is missing":  {each(Succeeded), InDoubt, []Category{InDoubt, InDoubt}},
+		"an outcome is too many": {each(Succeeded, Succeeded), InDoubt, []Category{InDoubt}},
+		"an empty list":          {each(), InDoubt, []Category{InDoubt}},
+	} {
+		result := sendParcel(fixedReply(c.reply), len(c.want), "")
+		var got []Category
+		for i := range result.Records {
+			got = append(got, result.Outcome(i).Category)
+		}
+		if !slices.Equal(got, c.want) || result.Reply.Category != c.request {
+			t.Errorf("%s: the request is %d and the records %d, want %d and %d", name, result.Reply.Category, got, c.request, c.want)
+		}
 	}
 }

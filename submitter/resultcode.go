@@ -35,9 +35,9 @@ func refusal(errs []dwlError) Reply {
 // unclearCodes is the outcome of a reply that has ResultCodes, and is neither applied nor refused.
 func (c *categorizer) unclearCodes(found *content, body []byte) Reply {
 	if found.results&resultFatal == 0 {
-		return ours(InDoubt, "UNKNOWN_RESULT_CODE", "the reply has an unknown ResultCode, or its ResultCodes do not cover all of it. %s%s", lookItUp, c.quote(body))
+		return newReply(InDoubt, "UNKNOWN_RESULT_CODE", "the reply has an unknown ResultCode, or its ResultCodes do not cover all of it. %s%s", lookItUp, c.quote(body))
 	}
-	return ours(InDoubt, "MIXED_RESULT_CODES", "the reply has both a success and a FATAL, so a part of the request may stand. %s. The errors: %s",
+	return newReply(InDoubt, "MIXED_RESULT_CODES", "the reply has both a success and a FATAL, so a part of the request may stand. %s. The errors: %s",
 		lookItUp, cmp.Or(describe(found.errors), "none are given"))
 }
 

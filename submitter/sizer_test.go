@@ -56,7 +56,7 @@ func simulate(p *Pacer, target model, length time.Duration) (succeeded, peak int
 	for now := start; now.Sub(start) < length; {
 		next := p.HoldUntil()
 		for len(flights) < p.Limit(now) {
-			if wait := p.Take(now); wait > 0 {
+			if wait := p.Take(now, 1); wait > 0 {
 				next = now.Add(wait)
 				break
 			}

@@ -70,7 +70,7 @@ func (c *categorizer) unproven(header *fasthttp.ResponseHeader, body []byte) Rep
 	if status < http.StatusBadRequest {
 		advice = ". A redirect is never followed; if it leads to a login page, check Submitter.url, Submitter.user and Submitter.password"
 	}
-	reply := ours(InDoubt, statusCode(status), "%s answered %s. %s%s%s", c.endpoint, statusLine(status), lookItUp, advice, c.quote(body))
+	reply := newReply(InDoubt, statusCode(status), "%s answered %s. %s%s%s", c.endpoint, statusLine(status), lookItUp, advice, c.quote(body))
 	reply.RetryAfter = retryAfter(header, time.Now())
 	return reply
 }

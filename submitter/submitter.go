@@ -39,13 +39,15 @@ type Target struct {
 	TaskHeaders map[string]string
 }
 
-// A Request is one record, rendered.
+// A Request is a parcel of records, rendered. The tasks of mdmbatch put one record in each.
 type Request struct {
 	// URL is the whole URL when Submitter.url holds placeholders, and otherwise empty.
 	URL  []byte
 	Body []byte
 	// Key is the Idempotency-Key.
 	Key []byte
+	// Records is how many records the request holds. 0 stands for one.
+	Records int
 }
 
 // A Category says what a reply means for its record.
@@ -83,6 +85,10 @@ type Reply struct {
 	Captured []string
 	// Warning holds what the target has warned of along with a success. It may quote the record.
 	Warning string
+	// PerRecord, unless it is nil, holds the outcome of each of the request's records in their order, and
+	// takes the place of the fields above. Without it the records share one outcome, except that a refusal
+	// of several leaves them in doubt.
+	PerRecord []Reply
 }
 
 // Code returns the first reason code, by which failures are grouped.

@@ -9,34 +9,42 @@ import (
 )
 
 // A backlog holds the records that are not reserved, and says which is next: one whose wait is over,
-// else one that was given back, else a new one.
+// else one that was given back or whose turn has come, else a new one.
 type backlog struct {
-	s       *sender
-	delayed delays
-	// retrying counts the records in delayed.
+	sender *sender
+	// delayed holds the records that wait for another attempt, and retrying counts them.
+	delayed  byDueTime
 	retrying waitingRoom
-	again    []*item
-	// window holds new records, shuffled.
-	window []*item
-	fresh  []item
-	ended  bool
-	order  *order
+	// front holds the records that go before any new one.
+	front []*stagedRecord
+	// shuffled holds up to randomizedWindowSize new records.
+	shuffled []*stagedRecord
+	// unread is the rest of the latest block.
+	unread     []stagedRecord
+	inputEnded bool
+	// order is nil without Submitter.orderBy.
+	order *order
 }
 
 func newBacklog(s *sender) backlog {
-	b := backlog{s: s}
+	b := backlog{sender: s}
 	if len(s.Requests.OrderBy) > 0 {
 		b.order = newOrder(s.Requests.OrderBy)
 	}
 	return b
 }
 
-func (b *backlog) hungry() bool { return len(b.fresh) == 0 && !b.ended }
+// needsBlock reports whether the backlog is ready for the feeder's next block.
+func (b *backlog) needsBlock() bool { return len(b.unread) == 0 && !b.inputEnded }
 
-func (b *backlog) take(in batch) { b.fresh, b.ended = in.items, len(in.items) == 0 }
+func (b *backlog) add(block fedBlock) {
+	b.unread = block.records
+	b.inputEnded = len(block.records) == 0
+}
 
+// drained reports whether no record is left, and none will come.
 func (b *backlog) drained() bool {
-	return b.ended && len(b.delayed)+len(b.again)+len(b.window) == 0
+	return b.inputEnded && len(b.delayed)+len(b.front)+len(b.shuffled) == 0
 }
 
 // full reports whether so many records wait that no new one is taken.
@@ -50,113 +58,129 @@ func (b *backlog) behindOthers() int {
 	return b.order.held.records
 }
 
-func (b *backlog) putBack(items []*item) { b.again = slices.Concat(items, b.again) }
+// putBack takes records that were reserved and not sent.
+func (b *backlog) putBack(records []*stagedRecord) { b.front = slices.Concat(records, b.front) }
 
 // delay has a copy of the record wait, so later changes to it are not seen.
-func (b *backlog) delay(it *item, until time.Time) {
-	it.due = until
-	heap.Push(&b.delayed, b.retrying.enter(it))
+func (b *backlog) delay(rec *stagedRecord, until time.Time) {
+	rec.due = until
+	heap.Push(&b.delayed, b.retrying.enter(rec))
 }
 
 // next returns the record to reserve, or nil if there is none now.
-func (b *backlog) next(now time.Time) *item {
-	if b.s.traffic.lull.probeTurnedAway {
-		if it := b.nextInLine(); it != nil {
-			return it
+func (b *backlog) next(now time.Time) *stagedRecord {
+	if b.sender.traffic.stall.probeTurnedAway {
+		if rec := b.nextInLine(); rec != nil {
+			return rec
 		}
 	}
 	if len(b.delayed) > 0 {
 		due := b.delayed[0].due
 		if !due.After(now) {
-			it := heap.Pop(&b.delayed).(*item)
-			b.retrying.leave(it)
-			return it
+			rec := heap.Pop(&b.delayed).(*stagedRecord)
+			b.retrying.leave(rec)
+			return rec
 		}
-		b.s.wakeAt(due)
+		b.sender.wakeAt(due)
 	}
 	return b.nextInLine()
 }
 
 // nextInLine returns a record that has no wait, or nil.
-func (b *backlog) nextInLine() (it *item) {
-	if len(b.again) > 0 {
-		it = b.again[0]
-		b.again[0] = nil // or the slice would keep the record in memory
-		b.again = b.again[1:]
-		return it
+func (b *backlog) nextInLine() *stagedRecord {
+	if len(b.front) > 0 {
+		rec := b.front[0]
+		b.front[0] = nil // Otherwise the slice's array would keep the record in memory.
+		b.front = b.front[1:]
+		return rec
 	}
-	if len(b.window) == 0 {
-		for range max(1, b.s.Settings.RandomizedWindowSize) {
-			if it = b.pull(); it == nil {
-				break
-			}
-			b.window = append(b.window, it)
-		}
-		rand.Shuffle(len(b.window), func(i, j int) { b.window[i], b.window[j] = b.window[j], b.window[i] })
+	if len(b.shuffled) == 0 {
+		b.shuffleNewRecords()
 	}
-	if last := len(b.window) - 1; last >= 0 {
-		it, b.window = b.window[last], b.window[:last]
+	last := len(b.shuffled) - 1
+	if last < 0 {
+		return nil
 	}
-	return it
+	rec := b.shuffled[last]
+	b.shuffled = b.shuffled[:last]
+	return rec
 }
 
-// pull returns the next new record that may be sent.
-func (b *backlog) pull() *item {
-	for len(b.fresh) > 0 && !b.full() && b.s.halt == nil {
-		it := &b.fresh[0]
-		b.fresh = b.fresh[1:]
+func (b *backlog) shuffleNewRecords() {
+	for range max(1, b.sender.Settings.RandomizedWindowSize) {
+		rec := b.nextNew()
+		if rec == nil {
+			break
+		}
+		b.shuffled = append(b.shuffled, rec)
+	}
+	rand.Shuffle(len(b.shuffled), func(i, j int) { b.shuffled[i], b.shuffled[j] = b.shuffled[j], b.shuffled[i] })
+}
+
+// nextNew returns the block's next record that may be sent, or nil. It deals with the others on its way.
+func (b *backlog) nextNew() *stagedRecord {
+	for len(b.unread) > 0 && !b.full() && b.sender.halt == nil {
+		rec := &b.unread[0]
+		b.unread = b.unread[1:]
 		switch {
-		case !it.send:
-			b.s.Step.Ledger.Skip(it.No)
-			if it.failedBefore && b.order != nil {
-				b.order.noteFailed(it)
+		case !rec.send:
+			b.sender.Step.Ledger.Skip(rec.No)
+			if rec.failedBefore && b.order != nil {
+				b.order.noteFailed(rec)
 			}
-		case it.passedOver:
-			b.s.journal.succeed(it, nil)
+		case rec.passedOver:
+			b.sender.journal.succeed(rec, nil)
 		case b.order == nil:
-			return it
+			return rec
 		default:
-			if blocker, mayGo := b.order.enter(it); mayGo {
-				return it
-			} else if blocker != 0 {
-				b.failUnsent(it, blocker)
+			blocker, mayGo := b.order.enter(rec)
+			if mayGo {
+				return rec
+			}
+			if blocker != 0 {
+				b.failUnsent(rec, blocker)
 			}
 		}
 	}
 	return nil
 }
 
-// settled lets the next record of the same order go, or fails all that wait behind this one.
-func (b *backlog) settled(it *item, succeeded bool) {
-	if it.lane == nil {
+// succeeded lets go the next record that is equal to this one in Submitter.orderBy.
+func (b *backlog) succeeded(rec *stagedRecord) {
+	if rec.queue == nil {
 		return
 	}
-	if succeeded {
-		if next := b.order.advance(it); next != nil {
-			b.again = append(b.again, next)
-		}
-		return
-	}
-	for _, behind := range b.order.close(it) {
-		b.failUnsent(behind, it.No)
+	if next := b.order.advance(rec); next != nil {
+		b.front = append(b.front, next)
 	}
 }
 
-func (b *backlog) failUnsent(it *item, blocker int64) {
-	it.lane = nil
-	b.s.fail(it, it.unsentOutcome(), "EARLIER_FAILED", fmt.Sprintf(
+// failed fails all the records that wait behind this one in Submitter.orderBy.
+func (b *backlog) failed(rec *stagedRecord) {
+	if rec.queue == nil {
+		return
+	}
+	for _, behind := range b.order.close(rec) {
+		b.failUnsent(behind, rec.No)
+	}
+}
+
+func (b *backlog) failUnsent(rec *stagedRecord, blocker int64) {
+	rec.queue = nil // Its queue is closed already.
+	b.sender.fail(rec, rec.unsentOutcome(), "EARLIER_FAILED", fmt.Sprintf(
 		"not sent, because record %d, which is equal in Submitter.orderBy, did not succeed. Put that one right, and restart the failed records", blocker))
 }
 
-// delays is a heap of records by when their wait is over.
-type delays []*item
+// byDueTime is a heap of records by when their wait is over.
+type byDueTime []*stagedRecord
 
-func (d delays) Len() int           { return len(d) }
-func (d delays) Less(i, j int) bool { return d[i].due.Before(d[j].due) }
-func (d delays) Swap(i, j int)      { d[i], d[j] = d[j], d[i] }
-func (d *delays) Push(x any)        { *d = append(*d, x.(*item)) }
-func (d *delays) Pop() any {
-	last := (*d)[len(*d)-1]
-	*d = slices.Delete(*d, len(*d)-1, len(*d))
+func (h byDueTime) Len() int           { return len(h) }
+func (h byDueTime) Less(i, j int) bool { return h[i].due.Before(h[j].due) }
+func (h byDueTime) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *byDueTime) Push(x any)        { *h = append(*h, x.(*stagedRecord)) }
+
+func (h *byDueTime) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = slices.Delete(*h, len(*h)-1, len(*h))
 	return last
 }

@@ -30,10 +30,10 @@ func (c capturesByBlock) take() map[int64][]byte {
 }
 
 // warn keeps the warning, if any, with which a record has succeeded.
-func (j *journal) warn(it *item, warning string) {
+func (j *journal) warn(rec *stagedRecord, warning string) {
 	if warning == "" {
 		return
 	}
-	j.warnings.of(it.block).Add(it.No, []record.Value{{Text: warning}})
-	j.captures.of(it.block) // Warnings are stored in the row of the block's captures, so there must be one.
+	j.warnings.of(rec.block).Add(rec.No, []record.Value{{Text: warning}})
+	j.captures.of(rec.block) // Warnings are stored in the row of the block's captures, so there must be one.
 }

@@ -98,10 +98,14 @@ func (s *storm) runOnce() {
 
 func TestThePromiseHoldsInAStorm(t *testing.T) {
 	const records = 400
-	for seed := range uint64(16) {
+	for seed := range uint64(24) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			s := &storm{rand: rand.New(rand.NewPCG(seed, 0)), ordered: seed&1 > 0, idempotent: seed&2 > 0, applied: map[int64]int{}, last: map[int64]submitter.Category{}}
+			parcelSize := 1
+			if seed >= 16 {
+				parcelSize, s.idempotent = 3+int(seed&2)*5, false
+			}
 			settings := []string{"Submitter.retryReasons=LOCKED", fmt.Sprint("Submitter.idempotent=", s.idempotent),
 				fmt.Sprint("randomizedWindowSize=", seed&4*5), fmt.Sprint("Submitter.number=", 3+seed&8*3)}
 			if s.ordered {
@@ -109,6 +113,7 @@ func TestThePromiseHoldsInAStorm(t *testing.T) {
 			}
 			s.rig = newRig(t, records, 100, settings...)
 			s.rig.answer = s.answer
+			s.parcelSize = parcelSize
 			for range 3 {
 				s.requeue()
 				for s.step().Ledger.Pending > 0 && !t.Failed() {

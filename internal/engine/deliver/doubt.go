@@ -21,23 +21,23 @@ func PutInDoubt(ctx context.Context, run *store.Run, step *store.Step, d Doubt) 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	j := newJournal(run, step, nil, nil)
-	batches := newFeeder(run, step).feed(ctx)
+	blocks := newFeeder(run, step).feed(ctx)
 	for {
-		var b batch
+		var b fedBlock
 		select {
-		case b = <-batches:
+		case b = <-blocks:
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if b.err != nil || len(b.items) == 0 || b.items[0].No > d.Last {
+		if b.err != nil || len(b.records) == 0 || b.records[0].No > d.Last {
 			return b.err
 		}
-		for i := range b.items {
-			if it := &b.items[i]; !it.send {
-				step.Ledger.Skip(it.No)
-			} else if it.No <= d.Last {
-				it.pass = max(it.pass, d.Pass)
-				j.fail(it, task.RecordInDoubt, store.RestoredCode, d.Reason)
+		for i := range b.records {
+			if rec := &b.records[i]; !rec.send {
+				step.Ledger.Skip(rec.No)
+			} else if rec.No <= d.Last {
+				rec.pass = max(rec.pass, d.Pass)
+				j.fail(rec, task.RecordInDoubt, store.RestoredCode, d.Reason)
 			}
 		}
 		if err := run.Commit(ctx, j.take()); err != nil {

@@ -12,84 +12,105 @@ import (
 	"mdmbatch/record"
 )
 
-// An item is a staged record on its way through one run.
-type item struct {
+// A stagedRecord is a record of a block, with what one run knows of it.
+type stagedRecord struct {
 	block.Entry
 	block int64
 	pass  int
-	// send is false for a record that is only passed by. failedBefore then says that it has a failure row.
-	send, failedBefore bool
+	// send is false for a record that is not pending. It is fed only so that the ledger can skip it, or
+	// so that Submitter.orderBy learns that it has failed.
+	send bool
+	// failedBefore marks a record that Stage or an earlier run has failed, and that is not queued again.
+	failedBefore bool
 	// requeued marks a record whose failure row goes if it succeeds.
 	requeued bool
 	// doubted marks a record that an earlier request may have applied.
 	doubted bool
 	// passedOver marks a record that the submit writer's `when` does not take.
 	passedOver bool
-	probe      bool
 
 	// notApplied counts the attempts that were not applied, and retries those that Submitter.retries bounds.
 	notApplied, retries int
 	// refusals is nil until the target turns the record away.
 	refusals *refusals
-	due      time.Time
-	lane     *lane
+	// due is when its wait for the next attempt ends.
+	due time.Time
+	// queue is nil without Submitter.orderBy.
+	queue *keyQueue
 }
 
-// unsentOutcome is the outcome of a record that this run gives up without sending it.
-func (it *item) unsentOutcome() task.Outcome {
-	if it.doubted {
+// unsentOutcome is the outcome of a record that this run gives up without having applied it.
+func (rec *stagedRecord) unsentOutcome() task.Outcome {
+	if rec.doubted {
 		return task.RecordInDoubt
 	}
 	return task.RecordFailed
 }
 
-// A batch is the items of one block. One with none is the last.
-type batch struct {
-	items []item
-	err   error
+// A fedBlock holds the records of one block that concern a run. One with no records is the last.
+type fedBlock struct {
+	records []stagedRecord
+	err     error
 }
 
-func newFeeder(run *store.Run, step *store.Step) feeder {
-	// A first run has no failure rows but those of Stage, which the blocks show too.
-	return feeder{run: run, step: step.Name, unsent: slices.Clone(step.Ledger.Unsent), fresh: step.CommitNo == 0 && step.Pass == 1}
-}
-
-// feed reads ahead the blocks that hold anything to deliver.
-func (f feeder) feed(ctx context.Context) <-chan batch {
-	out := make(chan batch)
-	put := func(b batch) bool {
-		select {
-		case out <- b:
-			return true
-		case <-ctx.Done():
-			return false
-		}
-	}
-	go func() {
-		blocks, err := f.run.Blocks(ctx, f.step)
-		for _, b := range blocks {
-			var items []item
-			if items, err = f.load(ctx, b); err != nil || len(items) > 0 && !put(batch{items: items}) {
-				break
-			}
-		}
-		put(batch{err: err})
-	}()
-	return out
-}
-
+// A feeder reads the blocks of a step, beside the goroutine that delivers them.
 type feeder struct {
-	run            *store.Run
-	step           string
-	unsent         ledger.Set
-	fresh, ordered bool
+	run  *store.Run
+	step string
+	// unsent is a copy of the ledger's set as it was when the run began.
+	unsent ledger.Set
+	// firstRun spares reading the failure rows: there are none but those of Stage, which the blocks show too.
+	firstRun bool
+	// ordered has the records that failed before fed too, for Submitter.orderBy.
+	ordered bool
 	// takes is nil when every record is to be sent.
 	takes func([]record.Value) bool
 }
 
-func (f *feeder) load(ctx context.Context, b store.Block) (items []item, err error) {
+func newFeeder(run *store.Run, step *store.Step) *feeder {
+	return &feeder{run: run, step: step.Name, unsent: slices.Clone(step.Ledger.Unsent), firstRun: step.CommitNo == 0 && step.Pass == 1}
+}
+
+// feed reads, one ahead, the blocks that hold anything to deliver. It stops when ctx ends.
+func (f *feeder) feed(ctx context.Context) <-chan fedBlock {
+	out := make(chan fedBlock)
+	go func() {
+		last := fedBlock{err: f.feedAll(ctx, out)}
+		select {
+		case out <- last:
+		case <-ctx.Done():
+		}
+	}()
+	return out
+}
+
+func (f *feeder) feedAll(ctx context.Context, out chan<- fedBlock) error {
+	blocks, err := f.run.Blocks(ctx, f.step)
+	if err != nil {
+		return err
+	}
+	for _, b := range blocks {
+		records, err := f.load(ctx, b)
+		if err != nil {
+			return err
+		}
+		if len(records) == 0 {
+			continue
+		}
+		select {
+		case out <- fedBlock{records: records}:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// load returns the records of a block that concern this run. It does not unpack a block that has none.
+func (f *feeder) load(ctx context.Context, b store.Block) ([]stagedRecord, error) {
 	var failures map[int64]task.Failure
-	if !f.fresh {
+	if !f.firstRun {
+		var err error
 		if failures, err = f.run.Failures(ctx, f.step, b); err != nil {
 			return nil, err
 		}
@@ -105,24 +126,28 @@ func (f *feeder) load(ctx context.Context, b store.Block) (items []item, err err
 	if err != nil {
 		return nil, err
 	}
-	var rec record.Record
-	items = make([]item, 0, len(entries))
+	var decoded record.Record
+	records := make([]stagedRecord, 0, len(entries))
 	for _, e := range entries {
-		it := item{Entry: e, block: b.No, pass: 1}
+		rec := stagedRecord{Entry: e, block: b.No, pass: 1}
 		unsent := f.unsent.Has(e.No)
 		if failure, ok := failures[e.No]; ok {
-			it.pass, it.requeued, it.doubted = failure.Pass, true, failure.Outcome == task.RecordInDoubt
-			it.send, it.failedBefore = failure.Queued, !failure.Queued
+			rec.pass = failure.Pass
+			rec.requeued = true
+			rec.doubted = failure.Outcome == task.RecordInDoubt
+			rec.send = failure.Queued
+			rec.failedBefore = !failure.Queued
 		} else {
-			it.send, it.failedBefore = unsent && e.State == block.Ready, e.State == block.Rejected || e.State == block.Broken
+			rec.send = unsent && e.State == block.Ready
+			rec.failedBefore = e.State == block.Rejected || e.State == block.Broken
 		}
-		if it.send && f.takes != nil {
-			e.Decode(&rec)
-			it.passedOver = !f.takes(rec.Values)
+		if rec.send && f.takes != nil {
+			e.Decode(&decoded)
+			rec.passedOver = !f.takes(decoded.Values)
 		}
-		if it.send || unsent || it.failedBefore && f.ordered {
-			items = append(items, it)
+		if rec.send || unsent || rec.failedBefore && f.ordered {
+			records = append(records, rec)
 		}
 	}
-	return items, nil
+	return records, nil
 }

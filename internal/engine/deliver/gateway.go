@@ -8,8 +8,8 @@ import (
 )
 
 // firstGatewayWait is the wait after the first probe that a gateway could not deliver. It doubles
-// without a cap, to stretch the few probes that may be risked over a restart of the server, in case
-// the gateway answers pings by itself.
+// without a cap. A gateway may answer pings by itself while its server is down, and then the few probes
+// that may be lost have to last until the server has restarted.
 const firstGatewayWait = 50 * time.Millisecond
 
 // A gateway follows whether the server behind a gateway is up. A record sent to find that out would
@@ -29,12 +29,12 @@ type pingAnswer struct {
 }
 
 // noteGatewayError closes the gateway, and returns how long to wait before the first ping.
-func (s *sender) noteGatewayError(it *item, reply *submitter.Reply) time.Duration {
+func (s *sender) noteGatewayError(r *result) time.Duration {
 	s.gateway.closed = s.gateway.pinger != nil
-	if !it.probe {
-		return reply.RetryAfter
+	if !r.Probe {
+		return r.Reply.RetryAfter
 	}
-	return max(reply.RetryAfter, firstGatewayWait<<min(s.streak.probes, mostProbesInDoubt))
+	return max(r.Reply.RetryAfter, firstGatewayWait<<min(s.failures.lostProbes, mostLostProbes))
 }
 
 // ping starts a ping if one is due.
@@ -63,9 +63,8 @@ func (s *sender) settlePing(now time.Time, a pingAnswer) {
 		s.traffic.noteDown()
 		s.pacer.Observe(now, submitter.Attempt{Category: submitter.NotApplied, RetryAfter: a.reply.RetryAfter, Probe: true})
 		s.notePause(now, &a.reply)
-		if s.paused != a.reply.Reason {
-			s.paused = a.reply.Reason
-			s.journal.waitFor("the target: " + s.paused)
+		if s.pause.reason != a.reply.Reason {
+			s.showPause(a.reply.Reason)
 		}
 	}
 }

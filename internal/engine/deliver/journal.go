@@ -20,15 +20,15 @@ type journal struct {
 	// What the next commit will hold.
 	dirty              bool
 	next               store.Progress
-	reserved           []*item
+	reserved           []*stagedRecord
 	captures, warnings capturesByBlock
 
 	// The commit in progress. done is nil when there is none.
 	done       chan error
-	committing []*item
+	committing []*stagedRecord
 	started    time.Time
-	// took is the recent time of a commit.
-	took time.Duration
+	// commitTime is the recent time of a commit.
+	commitTime time.Duration
 
 	sampler sampler
 	scratch record.Record
@@ -42,38 +42,43 @@ func newJournal(run *store.Run, step *store.Step, capture []string, meter Meter)
 	return j
 }
 
+// idle reports whether all changes are stored.
 func (j *journal) idle() bool { return !j.dirty && j.done == nil }
 
-func (j *journal) reserve(it *item) {
-	j.step.Ledger.Reserve(it.No)
-	j.reserved, j.dirty = append(j.reserved, it), true
+// reserve opens a record. It may be sent once committed has returned it.
+func (j *journal) reserve(rec *stagedRecord) {
+	j.step.Ledger.Reserve(rec.No)
+	j.reserved = append(j.reserved, rec)
+	j.dirty = true
 }
 
-func (j *journal) giveBack(it *item) {
-	if it.requeued {
-		j.step.Ledger.Close(it.No)
+// giveBack ends the reservation of a record that stays pending.
+func (j *journal) giveBack(rec *stagedRecord) {
+	if rec.requeued {
+		j.step.Ledger.Close(rec.No)
 	} else {
-		j.step.Ledger.GiveBack(it.No)
+		j.step.Ledger.GiveBack(rec.No)
 	}
 	j.dirty = true
 }
 
 // doubt notes that a record which is to be sent again may have been applied. Its queued failure row
 // outlives the run, and puts it in doubt if the task comes to rest first.
-func (j *journal) doubt(it *item, code, reason string) {
-	if it.doubted {
+func (j *journal) doubt(rec *stagedRecord, code, reason string) {
+	if rec.doubted {
 		return
 	}
-	it.doubted, it.requeued = true, true
-	j.next.Repeats = append(j.next.Repeats, j.failure(it, task.RecordInDoubt, code, reason))
+	rec.doubted = true
+	rec.requeued = true
+	j.next.Repeats = append(j.next.Repeats, j.failure(rec, task.RecordInDoubt, code, reason))
 	j.dirty = true
 }
 
-func (j *journal) succeed(it *item, captured []string) {
-	j.step.Ledger.Settle(it.No, task.RecordSucceeded)
+func (j *journal) succeed(rec *stagedRecord, captured []string) {
+	j.step.Ledger.Settle(rec.No, task.RecordSucceeded)
 	j.dirty = true
-	if it.requeued {
-		j.next.Cleared.Add(it.No)
+	if rec.requeued {
+		j.next.Cleared.Add(rec.No)
 	}
 	if len(captured) == 0 {
 		return
@@ -82,46 +87,53 @@ func (j *journal) succeed(it *item, captured []string) {
 	for i, at := range j.columns[:min(len(j.columns), len(captured))] {
 		values[at].Text = captured[i]
 	}
-	j.captures.of(it.block).Add(it.No, values)
+	j.captures.of(rec.block).Add(rec.No, values)
 }
 
 // fail settles a record as failed or in doubt.
-func (j *journal) fail(it *item, o task.Outcome, code, reason string) {
-	j.step.Ledger.Settle(it.No, o)
-	j.note(it, o, code, reason)
-}
-
-// note adds the failure row of a record that the ledger has settled.
-func (j *journal) note(it *item, o task.Outcome, code, reason string) {
-	j.next.Failures = append(j.next.Failures, j.failure(it, o, code, reason))
+func (j *journal) fail(rec *stagedRecord, outcome task.Outcome, code, reason string) {
+	j.step.Ledger.Settle(rec.No, outcome)
+	j.next.Failures = append(j.next.Failures, j.failure(rec, outcome, code, reason))
 	j.dirty = true
 }
 
-func (j *journal) failure(it *item, o task.Outcome, code, reason string) task.Failure {
-	it.Decode(&j.scratch)
+func (j *journal) failure(rec *stagedRecord, outcome task.Outcome, code, reason string) task.Failure {
+	rec.Decode(&j.scratch)
 	return task.Failure{
-		Step: j.step.Name, RecordNo: it.No, Line: it.Line, Outcome: o, Code: code, Reason: reason,
-		Record: j.step.Facts.Layout.Describe(j.scratch.Values), Pass: it.pass, Block: it.block,
+		Step: j.step.Name, RecordNo: rec.No, Line: rec.Line, Outcome: outcome, Code: code, Reason: reason,
+		Record: j.step.Facts.Layout.Describe(j.scratch.Values), Pass: rec.pass, Block: rec.block,
 	}
 }
 
-func (j *journal) waitFor(what string) { j.next.WaitingFor, j.dirty = &what, true }
+// waitFor has the task's row say what it waits for, or that it does not wait if that is empty.
+func (j *journal) waitFor(what string) {
+	j.next.WaitingFor = &what
+	j.dirty = true
+}
 
 // take returns all that has changed, as the next commit.
 func (j *journal) take() *store.Progress {
 	p := j.next
 	j.step.CommitNo++
-	p.Step, p.CommitNo, p.Counts, p.Ledger = j.step.Name, j.step.CommitNo, j.step.Ledger.Counts, j.step.Ledger.Encode()
+	p.Step = j.step.Name
+	p.CommitNo = j.step.CommitNo
+	p.Counts = j.step.Ledger.Counts
+	p.Ledger = j.step.Ledger.Encode()
 	p.Samples = j.sampler.take(time.Now(), p.Counts)
-	p.Captures, p.Warnings = j.captures.take(), j.warnings.take()
-	j.next, j.dirty = store.Progress{}, false
+	p.Captures = j.captures.take()
+	p.Warnings = j.warnings.take()
+	j.next = store.Progress{}
+	j.dirty = false
 	return &p
 }
 
+// start begins to commit all that has changed, beside the caller, who hears of its end from done.
 func (j *journal) start(ctx context.Context, now time.Time) {
-	p, done := j.take(), make(chan error, 1)
-	j.done, j.started = done, now
-	// An item left in the spare slice would keep its whole block in memory.
+	p := j.take()
+	done := make(chan error, 1)
+	j.done = done
+	j.started = now
+	// The two slices change places. A record left in the spare one would keep its whole block in memory.
 	clear(j.committing)
 	j.committing, j.reserved = j.reserved, j.committing[:0]
 	go func() {
@@ -131,9 +143,9 @@ func (j *journal) start(ctx context.Context, now time.Time) {
 }
 
 // committed ends the commit in progress, and returns the records that may now be sent.
-func (j *journal) committed(now time.Time) []*item {
+func (j *journal) committed(now time.Time) []*stagedRecord {
 	j.done = nil
-	j.took += (now.Sub(j.started) - j.took) / 4
+	j.commitTime += (now.Sub(j.started) - j.commitTime) / 4
 	return j.committing
 }
 

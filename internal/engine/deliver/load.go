@@ -40,7 +40,7 @@ type Loading struct {
 // of it is settled, which is what makes its marker mean something.
 type unit struct {
 	marker  sqlwriter.Marker
-	items   []*item
+	records []*stagedRecord
 	rejects []sqlwriter.Reject
 	err     error
 	took    time.Duration
@@ -99,17 +99,17 @@ func (ld *loader) run(ctx, stop context.Context) (halt error) {
 	defer cancel()
 	stop, rollBack := context.WithCancelCause(stop)
 	defer rollBack(nil)
-	batches := newFeeder(ld.Run, ld.Step).feed(ctx)
+	blocks := newFeeder(ld.Run, ld.Step).feed(ctx)
 	done := make(chan *unit)
 	crew := newCrew(ld.Writers)
 	var waiting []*unit
 	for working := 0; ; {
-		for halt = cmp.Or(halt, context.Cause(stop)); halt == nil && working < crew.size && (len(waiting) > 0 || batches != nil); {
+		for halt = cmp.Or(halt, context.Cause(stop)); halt == nil && working < crew.size && (len(waiting) > 0 || blocks != nil); {
 			if len(waiting) == 0 {
 				select {
-				case b := <-batches:
-					if waiting, halt = ld.units(b.items), b.err; len(b.items) == 0 {
-						batches = nil
+				case b := <-blocks:
+					if waiting, halt = ld.units(b.records), b.err; len(b.records) == 0 {
+						blocks = nil
 					}
 				case <-stop.Done():
 					halt = context.Cause(stop)
@@ -146,23 +146,23 @@ func (ld *loader) run(ctx, stop context.Context) (halt error) {
 		if err := ld.settle(u); stop.Err() == nil {
 			halt = cmp.Or(halt, err)
 		}
-		crew.observe(time.Now(), len(u.items), ld.Log)
+		crew.observe(time.Now(), len(u.records), ld.Log)
 	}
 }
 
-// units splits the items of a block by pass.
-func (ld *loader) units(items []item) (units []*unit) {
+// units splits the records of a block by pass.
+func (ld *loader) units(records []stagedRecord) (units []*unit) {
 	byPass := map[int]*unit{}
-	for i := range items {
-		it := &items[i]
-		if !it.send {
-			ld.Step.Ledger.Skip(it.No)
+	for i := range records {
+		rec := &records[i]
+		if !rec.send {
+			ld.Step.Ledger.Skip(rec.No)
 			continue
 		}
-		if byPass[it.pass] == nil {
-			byPass[it.pass] = &unit{marker: sqlwriter.Marker{Run: ld.Key, Step: ld.Step.Name, Block: it.block, Pass: it.pass}}
+		if byPass[rec.pass] == nil {
+			byPass[rec.pass] = &unit{marker: sqlwriter.Marker{Run: ld.Key, Step: ld.Step.Name, Block: rec.block, Pass: rec.pass}}
 		}
-		byPass[it.pass].items = append(byPass[it.pass].items, it)
+		byPass[rec.pass].records = append(byPass[rec.pass].records, rec)
 	}
 	for _, pass := range slices.Sorted(maps.Keys(byPass)) {
 		units = append(units, byPass[pass])
@@ -174,9 +174,9 @@ func (ld *loader) writeUnit(ctx context.Context, u *unit) (rejects []sqlwriter.R
 	if ld.Writer == nil {
 		return nil, nil
 	}
-	entries := make([]block.Entry, len(u.items))
-	for i, it := range u.items {
-		entries[i] = it.Entry
+	entries := make([]block.Entry, len(u.records))
+	for i, rec := range u.records {
+		entries[i] = rec.Entry
 	}
 	err = Persist(ctx, ld.Run, ld.Settings, ld.Log, func() (err error) {
 		var counted int64
@@ -209,11 +209,11 @@ func (ld *loader) settle(u *unit) error {
 	for _, r := range u.rejects {
 		rejects[r.No] = r
 	}
-	for _, it := range u.items {
-		if r, ok := rejects[it.No]; ok {
-			ld.journal.fail(it, task.RecordFailed, r.Code, r.Reason)
+	for _, rec := range u.records {
+		if r, ok := rejects[rec.No]; ok {
+			ld.journal.fail(rec, task.RecordFailed, r.Code, r.Reason)
 		} else if !rolledBack {
-			ld.journal.succeed(it, nil)
+			ld.journal.succeed(rec, nil)
 		}
 	}
 	if len(rejects) > 0 {

@@ -37,11 +37,11 @@ func Recover(ctx context.Context, run *store.Run, step *store.Step, idempotent b
 			if !open.Has(e.No) {
 				continue
 			}
-			it := &item{Entry: e, block: b.No, pass: max(1, earlier[e.No].Pass)}
+			rec := &stagedRecord{Entry: e, block: b.No, pass: max(1, earlier[e.No].Pass)}
 			if idempotent {
-				j.doubt(it, "CRASH", crashReason)
+				j.doubt(rec, "CRASH", crashReason)
 			} else {
-				j.fail(it, task.RecordInDoubt, "CRASH", crashReason)
+				j.fail(rec, task.RecordInDoubt, "CRASH", crashReason)
 			}
 		}
 	}

@@ -43,10 +43,15 @@ type rig struct {
 	run   *store.Run
 	live  chan plan.Live
 	owned func(time.Time) bool
+	// parcelSize, if it is above one, has the records go in parcels. unrenderable names a record that spoils its parcel.
+	parcelSize   int
+	unrenderable int64
 
 	mu sync.Mutex
 	// answer is called with mu held.
 	answer func(no int64, key string) submitter.Reply
+	// answerParcel, if it is set, answers in place of answer.
+	answerParcel func(numbers []int64) submitter.Reply
 }
 
 func (r *rig) must(err error) {
@@ -94,13 +99,45 @@ func newRig(t *testing.T, records, rejectEvery int, settings ...string) *rig {
 }
 
 func (r *rig) Submit(req *submitter.Request) submitter.Reply {
-	no, err := strconv.ParseInt(strings.Trim(string(req.Body), "</a>"), 10, 64)
-	if err != nil {
-		r.t.Errorf("the request %q", req.Body)
+	var numbers []int64
+	for line := range strings.FieldsSeq(string(req.Body)) {
+		no, err := strconv.ParseInt(strings.Trim(line, "</a>"), 10, 64)
+		if err != nil {
+			r.t.Errorf("the request %q", req.Body)
+		}
+		numbers = append(numbers, no)
+	}
+	if len(numbers) != req.Records || len(numbers) > max(1, r.parcelSize) {
+		r.t.Errorf("the request %q is to hold %d records", req.Body, req.Records)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.answer(no, string(req.Key))
+	switch {
+	case r.answerParcel != nil:
+		return r.answerParcel(numbers)
+	case r.parcelSize <= 1:
+		return r.answer(numbers[0], string(req.Key))
+	}
+	return r.answerEach(numbers)
+}
+
+func (r *rig) answerEach(numbers []int64) (reply submitter.Reply) {
+	for _, no := range numbers {
+		reply.PerRecord = append(reply.PerRecord, r.answer(no, ""))
+	}
+	return reply
+}
+
+// renderLines writes a line for each record of a parcel.
+func (r *rig) renderLines(records []*stagedRecord, req *submitter.Request) error {
+	req.Body = req.Body[:0]
+	for _, rec := range records {
+		if rec.No == r.unrenderable {
+			return &unrenderable{record: rec, cause: &record.Reject{Code: "BAD_VALUE", Reason: "it cannot be written"}}
+		}
+		req.Body = fmt.Appendf(req.Body, "<a>%d</a>\n", rec.No)
+	}
+	return nil
 }
 
 func (*rig) Close() error { return nil }
@@ -137,7 +174,12 @@ func (r *rig) send(ctx, stop context.Context) error {
 	r.must(err)
 	writers, err := r.plan.Steps[0].Bind(nil, &step.Facts.Layout, step.Facts.Input)
 	r.must(err)
-	return Send(ctx, stop, Delivery{Run: r.run, Step: step, Requests: writers.Requests, Target: r, Settings: settings, Key: "k", Live: r.live, Owned: r.owned, Log: zap.NewNop()})
+	d := Delivery{Run: r.run, Step: step, Requests: writers.Requests, Target: r, Settings: settings, Key: "k", Live: r.live, Owned: r.owned, Log: zap.NewNop()}
+	if r.parcelSize <= 1 {
+		return Send(ctx, stop, d)
+	}
+	lines := packing{size: r.parcelSize, newRender: func() submitter.Render[*stagedRecord] { return r.renderLines }}
+	return newSender(d, lines).run(ctx, stop)
 }
 
 // requeue does what restart --failed does.

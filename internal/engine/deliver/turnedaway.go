@@ -11,7 +11,7 @@ import (
 // happens to the other records tells the two apart, and a busy target must fail none.
 const (
 	// A record gets a strike when it is turned away again although the target has, since the last time,
-	// taken this many requests for each that it turned away.
+	// taken takenPerRefusal requests for each that it turned away. It fails at mostStrikes.
 	takenPerRefusal = 4
 	mostStrikes     = 10
 	// When no other record is left to compare with, those that remain are tried for this long, and at
@@ -25,23 +25,23 @@ const (
 	mostWaitFactor = 15
 )
 
-// traffic counts the target's answers in this run.
+// traffic counts the target's answers to the requests of this run.
 type traffic struct {
 	// taken counts the clear replies, and turnedAway the statuses of Submitter.notAppliedStatus.
 	taken, turnedAway int
-	lull              lull
+	stall             stall
 }
 
-// A lull is the time since the last clear reply.
-type lull struct {
-	// since is when the first request was turned away.
+// A stall is what has happened since the last clear reply.
+type stall struct {
+	// since is when the first record was turned away.
 	since time.Time
-	// newcomers counts the records that were turned away for the first time.
-	newcomers int
+	// newRefusals counts the records that were turned away for the first time.
+	newRefusals int
 	// probeTurnedAway has the next probe be a new record, since the fault may lie with those that wait.
 	probeTurnedAway bool
-	// leftOvers is true while the records that remain are suspected, and not the target.
-	leftOvers bool
+	// recordsSuspected is true while the fault seems to lie with the records that remain, and not with the target.
+	recordsSuspected bool
 }
 
 // refusals is the history of a record that has been turned away.
@@ -53,72 +53,97 @@ type refusals struct {
 	taken, turnedAway int
 }
 
-func (t *traffic) noteTaken() {
-	t.taken++
-	t.lull = lull{}
-}
-
 // noteDown clears the records of suspicion, since the target takes no request at all.
 func (t *traffic) noteDown() {
-	t.lull.leftOvers, t.lull.since = false, time.Time{}
+	t.stall.recordsSuspected = false
+	t.stall.since = time.Time{}
 }
 
-// noteRefusal updates the counts for a request that was not applied. One that got no answer says
-// nothing about its record.
-func (s *sender) noteRefusal(now time.Time, it *item, reply *submitter.Reply) {
+// turnedAway reports whether the target has answered that it did not apply a record. A request that
+// never reached it says nothing about its records.
+func turnedAway(reply *submitter.Reply) bool {
+	return reply.Category == submitter.NotApplied && reply.Status != 0
+}
+
+// noteTraffic counts a request, and adds to the history of each of its records that was turned away.
+func (s *sender) noteTraffic(now time.Time, r *result) {
 	t := &s.traffic
-	if reply.Status == 0 {
+	switch category := r.Reply.Category; {
+	case category == submitter.Succeeded || category == submitter.Failed:
+		t.taken++
+		t.stall = stall{}
+	case turnedAway(&r.Reply):
+		t.turnedAway++
+	case category == submitter.NotApplied:
 		t.noteDown()
-		return
 	}
-	t.turnedAway++
-	t.lull.probeTurnedAway = t.lull.probeTurnedAway || it.probe
-	if t.lull.since.IsZero() {
-		t.lull.since = now
-	}
-	if it.refusals == nil {
-		it.refusals = &refusals{}
-		t.lull.newcomers++
-	}
-	r := it.refusals
-	if taken := t.taken - r.taken; r.count > 0 && taken > 0 {
-		r.overtaken++
-		if !it.probe && taken >= takenPerRefusal*(t.turnedAway-r.turnedAway) {
-			r.strikes++
+	for i, rec := range r.Records {
+		if turnedAway(r.Outcome(i)) {
+			s.noteRefusal(now, rec, r.Probe)
 		}
 	}
-	r.count++
-	r.taken, r.turnedAway = t.taken+s.pool.InFlight(), t.turnedAway
-	t.lull.leftOvers = s.isLeftOver(r)
+}
+
+func (s *sender) noteRefusal(now time.Time, rec *stagedRecord, probe bool) {
+	t := &s.traffic
+	if probe {
+		t.stall.probeTurnedAway = true
+	}
+	if t.stall.since.IsZero() {
+		t.stall.since = now
+	}
+	if rec.refusals == nil {
+		rec.refusals = &refusals{}
+		t.stall.newRefusals++
+	}
+	history := rec.refusals
+	takenSince, turnedAwaySince := t.taken-history.taken, t.turnedAway-history.turnedAway
+	if history.count > 0 && takenSince > 0 {
+		history.overtaken++
+		if !probe && takenSince >= takenPerRefusal*turnedAwaySince {
+			history.strikes++
+		}
+	}
+	history.count++
+	history.taken = t.taken + s.pool.InFlight()
+	history.turnedAway = t.turnedAway
+	t.stall.recordsSuspected = s.isLeftOver(history)
 }
 
 // isLeftOver reports whether the target has taken all the records that it could, and left this one.
-func (s *sender) isLeftOver(r *refusals) bool {
-	b, newcomers := &s.backlog, s.traffic.lull.newcomers
-	if b.ended && s.traffic.taken > 0 && newcomers+b.behindOthers() <= mostLeftOver {
+func (s *sender) isLeftOver(history *refusals) bool {
+	b, newRefusals := &s.backlog, s.traffic.stall.newRefusals
+	if b.inputEnded && s.traffic.taken > 0 && newRefusals+b.behindOthers() <= mostLeftOver {
 		return true
 	}
-	return (b.ended || b.full()) && newcomers == 0 && r.overtaken > 0
+	noNewRecords := b.inputEnded || b.full()
+	return noNewRecords && newRefusals == 0 && history.overtaken > 0
 }
 
 // sendLater has a record that was not applied wait for its next attempt, or fails it if the target
 // evidently takes all records but this.
-func (s *sender) sendLater(now time.Time, it *item, reply *submitter.Reply) {
-	it.notApplied++
-	wait := submitter.Backoff(it.notApplied)
-	if r, lull := it.refusals, &s.traffic.lull; reply.Status != 0 {
-		waitedOut := lull.leftOvers && r.count >= leftOverTries && s.pool.InFlight() == 0 &&
-			now.Sub(lull.since) >= min(leftOverPatience, s.Settings.Submitter.OutageLimit)
-		if waitedOut || r.strikes >= mostStrikes {
-			s.failRefused(it, reply.Code(), fmt.Sprintf("the target turned this record away %d times with HTTP %d, while it took others. "+
-				"Its own log may say why", r.count, reply.Status))
+func (s *sender) sendLater(now time.Time, rec *stagedRecord, reply *submitter.Reply) {
+	rec.notApplied++
+	wait := submitter.Backoff(rec.notApplied)
+	if turnedAway(reply) {
+		history := rec.refusals
+		if history.strikes >= mostStrikes || s.waitedOut(now, history) {
+			s.failRefused(rec, reply.Code(), fmt.Sprintf("the target turned this record away %d times with HTTP %d, while it took others. "+
+				"Its own log may say why", history.count, reply.Status))
 			return
 		}
-		if r.overtaken > 0 && !lull.leftOvers {
-			// The other records get the time after the pause that the target has asked for.
-			wait = reply.RetryAfter + wait*time.Duration(min(r.overtaken, mostWaitFactor))
+		if history.overtaken > 0 && !s.traffic.stall.recordsSuspected {
+			// It waits beyond the pause that the target has asked for, so that the other records go first.
+			wait = reply.RetryAfter + wait*time.Duration(min(history.overtaken, mostWaitFactor))
 		}
 	}
-	s.journal.giveBack(it)
-	s.backlog.delay(it, now.Add(max(reply.RetryAfter, wait)))
+	s.journal.giveBack(rec)
+	s.backlog.delay(rec, now.Add(max(reply.RetryAfter, wait)))
+}
+
+// waitedOut reports whether a record that is left over has been tried for long enough.
+func (s *sender) waitedOut(now time.Time, history *refusals) bool {
+	stalled := &s.traffic.stall
+	patience := min(leftOverPatience, s.Settings.Submitter.OutageLimit)
+	return stalled.recordsSuspected && history.count >= leftOverTries && s.pool.InFlight() == 0 && now.Sub(stalled.since) >= patience
 }

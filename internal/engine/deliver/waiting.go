@@ -14,15 +14,15 @@ func (w *waitingRoom) full() bool { return w.records >= mostWaiting || w.bytes >
 
 // enter counts a record, and returns the copy that is to wait in its place. The record itself shares
 // memory with its whole block, which it would keep for as long as it waits.
-func (w *waitingRoom) enter(it *item) *item {
+func (w *waitingRoom) enter(rec *stagedRecord) *stagedRecord {
 	w.records++
-	w.bytes += it.Size()
-	alone := *it
-	alone.Entry = it.Clone()
+	w.bytes += rec.Size()
+	alone := *rec
+	alone.Entry = rec.Clone()
 	return &alone
 }
 
-func (w *waitingRoom) leave(it *item) {
+func (w *waitingRoom) leave(rec *stagedRecord) {
 	w.records--
-	w.bytes -= it.Size()
+	w.bytes -= rec.Size()
 }

@@ -46,29 +46,29 @@ func newLargeInput(tb testing.TB, ordered bool) *largeInput {
 }
 
 // reserve returns the next record that may be sent, and reads as many blocks as the backlog asks for.
-func (in *largeInput) reserve() *item {
+func (in *largeInput) reserve() *stagedRecord {
 	for {
-		if it := in.next(time.Now()); it != nil || !in.hungry() || in.read == largeRecords {
-			return it
+		if rec := in.next(time.Now()); rec != nil || !in.needsBlock() || in.read == largeRecords {
+			return rec
 		}
 		entries, err := block.Unpack(in.packed, in.read+1, in.read+largeBlock)
 		if err != nil {
 			in.tb.Fatal(err)
 		}
-		items := make([]item, len(entries))
+		records := make([]stagedRecord, len(entries))
 		for i, e := range entries {
-			items[i] = item{Entry: e, send: true}
+			records[i] = stagedRecord{Entry: e, send: true}
 		}
-		in.take(batch{items: items})
+		in.add(fedBlock{records: records})
 		in.read += largeBlock
 	}
 }
 
 // delayEvery has every so-manieth record wait for a retry, until the backlog gives no more.
 func (in *largeInput) delayEvery(n int64) {
-	for it := in.reserve(); it != nil; it = in.reserve() {
-		if it.No%n == 0 {
-			in.delay(it, time.Now().Add(time.Hour))
+	for rec := in.reserve(); rec != nil; rec = in.reserve() {
+		if rec.No%n == 0 {
+			in.delay(rec, time.Now().Add(time.Hour))
 		}
 	}
 }
@@ -78,8 +78,8 @@ const mostReadAhead = mostWaitingBytes/largeRecord + 2*largeBlock
 func TestHotKeyIsReadOnlyALittleAhead(t *testing.T) {
 	in := newLargeInput(t, true)
 	for no := int64(1); no <= 1500; no++ {
-		it := in.reserve()
-		if it == nil || it.No != no {
+		rec := in.reserve()
+		if rec == nil || rec.No != no {
 			t.Fatalf("record %d is not the next one", no)
 		}
 		if other := in.reserve(); other != nil {
@@ -88,7 +88,7 @@ func TestHotKeyIsReadOnlyALittleAhead(t *testing.T) {
 		if in.read-no > mostReadAhead {
 			t.Fatalf("%d records are read while record %d is under way", in.read, no)
 		}
-		in.settled(it, true)
+		in.succeeded(rec)
 	}
 }
 

@@ -5,26 +5,29 @@ import (
 	"time"
 )
 
+// The window is the records that are reserved: those in flight, and those that are ready to follow.
+// All of them are in doubt after a crash, so it is kept just wide enough that no submitter waits for a commit.
 const (
-	// shortestCycle is the least commit time that the window is sized for. Commits that come faster
+	// shortestCommit is the least time of a commit that the window is sized for. Commits that come faster
 	// than this only take processor time from the requests.
-	shortestCycle = 8 * time.Millisecond
+	shortestCommit = 8 * time.Millisecond
 	// longestLag is how long an outcome waits for a commit that would happen anyway.
 	longestLag = 10 * time.Millisecond
-	// Every reserved record is in doubt after a crash. So beyond one round of requests, no more is
-	// reserved than this much work, and never more than mostRounds.
+	// A round is one request for each submitter. Beyond one round, no more is reserved ahead than
+	// mostAhead of work, and never more than mostRounds.
 	mostAhead  = 20 * time.Millisecond
 	mostRounds = 15
 )
 
-// ahead returns how many records to reserve beyond those that can be in flight: enough to keep the
-// submitters busy during two commits.
-func ahead(limit int, latency, commitTime time.Duration) int {
+// parcelsAhead returns how many parcels to reserve beyond the limit of those in flight, so that the
+// submitters stay busy for a time.
+func parcelsAhead(limit int, latency, busyFor time.Duration) int {
 	if latency <= 0 {
 		return 1
 	}
-	rounds := float64(2*max(commitTime, shortestCycle)) / float64(latency)
-	rounds = min(rounds, max(1, float64(mostAhead)/float64(latency)), mostRounds)
+	needed := float64(busyFor) / float64(latency)
+	allowed := max(1, float64(mostAhead)/float64(latency))
+	rounds := min(needed, allowed, mostRounds)
 	return max(1, int(rounds*float64(limit)))
 }
 
@@ -38,50 +41,64 @@ func (s *sender) room(now time.Time) int {
 		s.wakeAt(s.pacer.HoldUntil())
 		return -ready
 	case s.pacer.Probing():
+		// A probe is one record, and goes alone.
 		return max(0, 1-inFlight) - ready
 	}
-	extra := ahead(limit, s.pacer.Latency(), s.journal.took)
-	want := limit - inFlight + extra
+	size := s.packing.size
+	twoCommits := 2 * max(s.journal.commitTime, shortestCommit)
+	ahead := parcelsAhead(limit, s.pacer.Latency(), twoCommits)
+	wanted := limit - inFlight + ahead
 	if s.live.Rate > 0 {
-		extra = min(extra, int(s.live.Rate*2*max(s.journal.took, shortestCycle).Seconds()))
-		want = min(want, 1+2*extra)
+		ahead = min(ahead, int(s.live.Rate*twoCommits.Seconds())/size)
+		wanted = min(wanted, 1+2*ahead)
 	}
-	// Topping up by halves keeps the commits few.
-	if ready >= want-extra/2 {
+	// Waiting until half of what was ahead is used keeps the commits few.
+	if ready >= (wanted-ahead/2)*size {
 		return 0
 	}
-	return want - ready
+	return wanted*size - ready
 }
 
-// commit starts a group commit if one is due and none is running.
+// commit fits the window to the pace, and starts a group commit if one is due and none is running.
 func (s *sender) commit(ctx context.Context, now time.Time) {
 	j := &s.journal
 	if j.done != nil {
 		return
 	}
-	room := s.room(now)
-	if room < 0 {
-		keep := len(s.ready) + room
-		for _, it := range s.ready[keep:] {
-			j.giveBack(it)
-		}
-		s.backlog.putBack(s.ready[keep:])
-		s.ready = s.ready[:keep]
-	}
-	for ; room > 0; room-- {
-		it := s.backlog.next(now)
-		if it == nil {
-			break
-		}
-		// Reserve before sending: after a crash, a record that was never reserved is known to be unsent.
-		j.reserve(it)
+	if room := s.room(now); room < 0 {
+		s.unreserve(-room)
+	} else {
+		s.reserve(now, room)
 	}
 	if !j.dirty {
 		return
 	}
-	if due := j.started.Add(longestLag); len(j.reserved) == 0 && s.pool.InFlight() > 0 && now.Before(due) {
+	due := j.started.Add(longestLag)
+	if len(j.reserved) == 0 && s.pool.InFlight() > 0 && now.Before(due) {
 		s.wakeAt(due)
 		return
 	}
 	j.start(ctx, now)
+}
+
+// reserve puts up to so many records into the next commit. They are sent only after it, so that a
+// record which was never reserved is known, after a crash, to be unsent.
+func (s *sender) reserve(now time.Time, records int) {
+	for range records {
+		rec := s.backlog.next(now)
+		if rec == nil {
+			return
+		}
+		s.journal.reserve(rec)
+	}
+}
+
+// unreserve gives the last of the ready records back to the backlog.
+func (s *sender) unreserve(records int) {
+	keep := len(s.ready) - records
+	for _, rec := range s.ready[keep:] {
+		s.journal.giveBack(rec)
+	}
+	s.backlog.putBack(s.ready[keep:])
+	s.ready = s.ready[:keep]
 }

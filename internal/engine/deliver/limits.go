@@ -1,0 +1,66 @@
+package deliver
+
+import (
+	"fmt"
+	"math"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/store"
+)
+
+// mostLostProbes is how many records a target that gives no clear reply may put in doubt.
+const mostLostProbes = 10
+
+// failureCounts holds what has gone wrong in one run, for the limits that end it.
+type failureCounts struct {
+	// total counts the records that are failed or in doubt.
+	total int
+	// inARow counts the records that the target has refused with lastCode, with no success between them.
+	inARow   int
+	lastCode string
+	// lostProbes counts the probes that have ended in doubt since the last clear reply.
+	lostProbes int
+}
+
+func (s *sender) checkFailureLimit() {
+	if s.halt == nil && failuresLeft(s.Step, s.Settings) <= 0 {
+		s.stopFor(failureLimitReached(s.Settings))
+	}
+}
+
+// failuresLeft returns how many more failed records reach MaxExceptionsAllowed.
+func failuresLeft(step *store.Step, settings *config.Settings) int64 {
+	if settings.MaxExceptionsAllowed < 0 {
+		return math.MaxInt64
+	}
+	allowed := int64(max(settings.MaxExceptionsAllowed, 1))
+	return allowed - max(0, step.Ledger.Failed-step.EarlierFailures)
+}
+
+func failureLimitReached(settings *config.Settings) error {
+	return fmt.Errorf("the number of failed records has reached MaxExceptionsAllowed=%d. See `mdmbatch failures`; "+
+		"`mdmbatch restart` goes on with the rest, and allows as many again", settings.MaxExceptionsAllowed)
+}
+
+// countFailureInARow ends the run at Submitter.maxConsecutiveFailures.
+func (s *sender) countFailureInARow(code string) {
+	f := &s.failures
+	if code != f.lastCode {
+		f.lastCode = code
+		f.inARow = 0
+	}
+	f.inARow++
+	if f.inARow == s.Settings.Submitter.MaxConsecutiveFailures {
+		s.stopFor(fmt.Errorf("%d records in a row have failed with the reason code %s (Submitter.maxConsecutiveFailures). "+
+			"See `mdmbatch failures`, mend the cause, and run `mdmbatch restart --failed`", f.inARow, code))
+	}
+}
+
+// countLostProbe ends the run at mostLostProbes.
+func (s *sender) countLostProbe(code string) {
+	s.failures.lostProbes++
+	if s.failures.lostProbes == mostLostProbes {
+		s.stopFor(fmt.Errorf("%d probes in a row got no clear reply (the last: %s), so no more records are risked. "+
+			"Check the target and Submitter.url, settle in-doubt.csv with `mdmbatch resolve`, and restart the task", mostLostProbes, code))
+	}
+}

@@ -1,0 +1,73 @@
+package deliver
+
+import (
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/internal/logging"
+	"mdmbatch/submitter"
+)
+
+// outageAfter tells an outage, of which notify.url hears, from a target that is busy for a moment.
+const outageAfter = 1500 * time.Millisecond
+
+// A pause is a time in which the target takes no requests.
+type pause struct {
+	// reason is empty while there is no pause.
+	reason string
+	// announced is true once the pause has been reported as an outage.
+	announced bool
+}
+
+// notePause tells people when the target goes down and when it is back.
+func (s *sender) notePause(now time.Time, reply *submitter.Reply) {
+	_, down := s.pacer.Down(now)
+	switch {
+	case down && s.pause.reason == "":
+		reason := reply.Reason
+		if reply.Category == submitter.InDoubt {
+			reason = "it gave no clear reply (" + reply.Code() + ")" // The reply's own reason may quote the record.
+		}
+		s.showPause(reason)
+		s.Log.Warn("the target is not taking requests; pausing and probing", logging.Event("target.paused"),
+			zap.String("reason_code", reply.Code()), zap.String("reason", reason))
+	case !down && s.pause.reason != "":
+		s.pause = pause{}
+		s.journal.waitFor("")
+		s.Log.Info("the target is back", logging.Event("target.resumed"))
+	}
+}
+
+// showPause has the task's row say why it waits.
+func (s *sender) showPause(reason string) {
+	s.pause.reason = reason
+	s.journal.waitFor("the target: " + reason)
+}
+
+// checkOutage reports a pause that lasts, and ends the run at Submitter.outageLimit.
+func (s *sender) checkOutage(now time.Time) {
+	lasted, down := s.pacer.Down(now)
+	if !down {
+		return
+	}
+	if s.traffic.stall.recordsSuspected && s.pacer.Limit(now) > 0 {
+		return // The records that remain will soon have outcomes of their own.
+	}
+	// A request that is in flight may yet show that the target is back.
+	noneInFlight := s.pool.InFlight() == 0
+	if !s.pause.announced && lasted >= outageAfter && noneInFlight && now.Before(s.pacer.HoldUntil()) {
+		s.pause.announced = true
+		s.journal.next.Outage = true
+		s.showPause(s.pause.reason)
+	}
+	limit := s.Settings.Submitter.OutageLimit
+	switch {
+	case lasted < limit:
+		s.wakeAt(now.Add(limit - lasted))
+	case noneInFlight:
+		s.stopFor(fmt.Errorf("the target has taken no request for %s (Submitter.outageLimit): %s. The records stay pending; restart the task when the target is back",
+			limit, s.pause.reason))
+	}
+}

@@ -1,0 +1,205 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/logging"
+	"mdmbatch/record"
+	"mdmbatch/submitter"
+)
+
+// ownedRecheck is how often a node that is unsure of its tasks looks again.
+const ownedRecheck = 50 * time.Millisecond
+
+var errPendingNotFound = errors.New("the ledger counts pending records that it cannot find. Restore the database from a backup")
+
+// A sender is the goroutine that decides. A record comes to it from the feeder (feed.go), waits in the
+// backlog (backlog.go), is reserved (window.go), goes to the pool in a parcel (dispatch, below), and gets
+// its outcome (settle.go), which the journal stores (journal.go).
+type sender struct {
+	Delivery
+	packing packing
+	pool    *submitter.Pool[*stagedRecord]
+	pacer   submitter.Pacer
+	live    plan.Live
+	backlog backlog
+	journal journal
+	// ready holds the records whose reservation is stored, and which are not yet sent.
+	ready []*stagedRecord
+
+	gateway  gateway
+	traffic  traffic
+	failures failureCounts
+	pause    pause
+	// halt is why nothing more is to be sent.
+	halt error
+	// wake is when the loop must run again although nothing has happened, or zero.
+	wake time.Time
+	// loggedNumber is the last choice of Submitter.number=auto that is in the log.
+	loggedNumber int
+}
+
+func newSender(d Delivery, p packing) *sender {
+	s := &sender{Delivery: d, packing: p}
+	s.journal = newJournal(d.Run, d.Step, d.Settings.Submitter.CaptureColumns, d.Meter)
+	s.backlog = newBacklog(s)
+	s.gateway.pinger, _ = d.Target.(submitter.Pinger)
+	s.pool = submitter.NewPool(d.Target, p.newRender)
+	s.setLive(plan.LiveOf(d.Settings))
+	return s
+}
+
+func (s *sender) run(ctx, stop context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer s.pool.Close()
+	defer s.gateway.abandon(cancel)
+	defer s.journal.abandon(cancel)
+	defer s.journal.sampler.setInFlight(0)
+	defer s.logChosenNumber(true)
+	s.checkFailureLimit()
+
+	f := newFeeder(s.Run, s.Step)
+	f.ordered = len(s.Requests.OrderBy) > 0
+	layout, writer := s.Step.Facts.Layout, s.Requests.Writer
+	if layout.Conditional(writer) {
+		f.takes = func(values []record.Value) bool { return layout.Takes(writer, values) }
+	}
+	return s.loop(ctx, stop, f.feed(ctx))
+}
+
+// loop starts all that can be started, waits for one thing to happen, and begins again.
+func (s *sender) loop(ctx, stop context.Context, blocks <-chan fedBlock) error {
+	alarm := time.NewTimer(time.Hour)
+	defer alarm.Stop()
+	var alarmAt time.Time
+	stopped := stop.Done()
+	for {
+		now := time.Now()
+		s.advance(ctx, now)
+		if s.idle() && (s.halt != nil || s.Step.Ledger.Pending == 0) {
+			return s.halt
+		}
+		if !s.wake.IsZero() && (alarmAt.IsZero() || s.wake.Before(alarmAt)) {
+			alarmAt = s.wake
+			alarm.Reset(alarmAt.Sub(now))
+		}
+		var nextBlock <-chan fedBlock
+		if s.halt == nil && s.backlog.needsBlock() {
+			nextBlock = blocks
+		}
+
+		select {
+		case r := <-s.pool.Results():
+			now = time.Now()
+			s.settle(now, &r)
+			for range len(s.pool.Results()) {
+				r = <-s.pool.Results()
+				s.settle(now, &r)
+			}
+		case answer := <-s.gateway.answer:
+			s.settlePing(time.Now(), answer)
+		case err := <-s.journal.done:
+			if err != nil {
+				return err
+			}
+			s.ready = append(s.ready, s.journal.committed(time.Now())...)
+		case b := <-nextBlock:
+			s.stopFor(b.err)
+			s.backlog.add(b)
+		case live := <-s.Live:
+			s.setLive(live)
+		case <-alarm.C:
+			alarmAt = time.Time{}
+		case <-stopped:
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			stopped = nil
+			s.stopFor(context.Cause(stop))
+		}
+
+		if s.backlog.drained() && s.idle() && len(s.ready) == 0 && s.Step.Ledger.Pending > 0 {
+			s.stopFor(errPendingNotFound)
+		}
+	}
+}
+
+// advance starts the ping, the requests and the commit that are due, and sets when to look again.
+func (s *sender) advance(ctx context.Context, now time.Time) {
+	s.wake = time.Time{}
+	s.checkOutage(now)
+	s.logChosenNumber(false)
+	s.ping(ctx, now)
+	s.dispatch(now)
+	s.journal.sampler.setInFlight(s.pool.InFlight())
+	s.commit(ctx, now)
+}
+
+// dispatch sends as many parcels of reserved records as the pacer allows.
+func (s *sender) dispatch(now time.Time) {
+	if s.halt != nil || s.gateway.closed || len(s.ready) == 0 {
+		return
+	}
+	if !s.Owned(now) {
+		s.wakeAt(now.Add(ownedRecheck))
+		return
+	}
+	limit, probe := s.pacer.Limit(now), s.pacer.Probing()
+	for len(s.ready) > 0 && s.pool.InFlight() < limit {
+		size := min(s.packing.size, len(s.ready))
+		if probe {
+			size = 1 // A probe may end in doubt, so it risks as little as it can.
+		}
+		if wait := s.pacer.Take(now, size); wait > 0 {
+			s.wakeAt(now.Add(wait))
+			return
+		}
+		// The parcel is a part of ready's array. That needs no copy, since ready only grows at its other end.
+		s.pool.Send(parcel{Records: s.ready[:size:size], Probe: probe})
+		s.ready = s.ready[size:]
+	}
+}
+
+// idle reports whether no request is in flight, and all that has happened is stored.
+func (s *sender) idle() bool { return s.pool.InFlight() == 0 && s.journal.idle() }
+
+// stopFor ends the sending, unless cause is nil. The first cause is the one that Send returns.
+func (s *sender) stopFor(cause error) {
+	if s.halt == nil {
+		s.halt = cause
+	}
+}
+
+// wakeAt has the loop run again no later than t.
+func (s *sender) wakeAt(t time.Time) {
+	if s.wake.IsZero() || t.Before(s.wake) {
+		s.wake = t
+	}
+}
+
+func (s *sender) setLive(live plan.Live) {
+	s.live = live
+	if live.Number == config.Auto {
+		s.pacer.SetAuto(time.Now(), live.MaxNumber, live.Rate)
+	} else {
+		s.pacer.Set(time.Now(), live.Number, live.Rate)
+	}
+}
+
+// logChosenNumber says what Submitter.number=auto has chosen, when that has settled or the run ends.
+func (s *sender) logChosenNumber(ending bool) {
+	number, settled := s.pacer.Chosen()
+	if number == 0 || number == s.loggedNumber || !settled && !ending {
+		return
+	}
+	s.loggedNumber = number
+	s.Log.Info("Submitter.number=auto has chosen a number", logging.Event("pool.sized"),
+		zap.Int("submitters", number), zap.Duration("latency", s.pacer.Latency()))
+}

@@ -1,0 +1,36 @@
+package submitter
+
+import (
+	"fmt"
+	"slices"
+)
+
+// lookItUp is the way out of every doubt.
+const lookItUp = "The request may have been applied: look the record up in the target, then use resolve or restart --in-doubt"
+
+// cover makes sure that a reply gives a true outcome to each of so many records, whichever submitter made it.
+func (r *Reply) cover(records int) {
+	switch {
+	case r.PerRecord == nil:
+		if r.Category == Failed && records > 1 {
+			r.Category = InDoubt
+			r.Reason = fmt.Sprintf("the target refused a request of %d records without saying which, and may have applied the first of them. %s. The refusal: %s",
+				records, lookItUp, r.Reason)
+		}
+	case len(r.PerRecord) != records:
+		status := r.Status
+		*r = newReply(InDoubt, "BAD_RESULTS", "the reply has %d results for %d records, so they cannot be matched. %s", len(r.PerRecord), records, lookItUp)
+		r.Status = status
+	default:
+		// One clear outcome shows that the target is at work. If there is none, the first speaks for the request.
+		outcomes := r.PerRecord
+		firstClear := slices.IndexFunc(outcomes, func(o Reply) bool { return o.Category == Succeeded || o.Category == Failed })
+		*r = outcomes[max(firstClear, 0)]
+		r.PerRecord = outcomes
+	}
+}
+
+// newReply makes a reply with one of our own reason codes.
+func newReply(category Category, code, format string, args ...any) Reply {
+	return Reply{Category: category, Codes: []string{code}, Reason: fmt.Sprintf(format, args...)}
+}
