@@ -84,7 +84,7 @@ func (s *stepRun) act(ctx context.Context) (result int, err error) {
 		return 0, s.moveRecords(ctx)
 	}
 	if s.step == nil {
-		s.step = &store.Step{Name: spec.Name, Pass: 1, Facts: store.Facts{Round: s.round}}
+		s.step = &store.Step{Name: spec.Name, Pass: 1, Facts: store.Facts{Setup: store.Setup{Round: s.round}}}
 	}
 	s.step.Facts.Settings, s.step.Facts.Context = s.plan.Settings.Values, s.values
 	switch {

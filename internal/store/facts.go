@@ -1,64 +1,105 @@
 package store
 
 import (
+	"encoding/json"
+	"slices"
+
 	"mdmbatch/internal/store/block"
-	"mdmbatch/internal/store/ledger"
 	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
 )
 
-// Facts is what a step has read, with which settings, and how far it has come apart from its records.
-// It is stored as JSON, and holds no secret.
+// Facts is all that is stored of a step apart from its records and their outcomes. It holds no secret.
+//
+// It has a part for each stretch of the step's way, and each part has one owner. Anyone may read a part.
+// Only its owner sets its fields; another package that must change it calls one of its methods. The parts
+// are embedded so that they are stored as one flat JSON object, whose names never change.
 type Facts struct {
+	Setup
+	Staged
+	Delivered
+	// Command is owned by package deliver.
+	Command CommandState `json:"command,omitempty"`
+	Publication
+	Ending
+}
+
+// Setup is what a step runs with. Package engine owns it.
+type Setup struct {
+	// Round counts the earlier runs of the step, each of which was set aside for being out of date.
+	Round int `json:"round,omitempty"`
+	// Settings are those of the latest run.
+	Settings []runtimeoverride.Value `json:"settings"`
+	// Context is the job's and the step's context as the step's writers see it.
+	Context record.Context `json:"context,omitempty"`
+}
+
+// Staged is what staging has found. Package stage owns it, and it does not change afterwards. It is empty
+// for a step that has no records.
+type Staged struct {
 	Layout block.Layout `json:"layout"`
-	Input  string       `json:"input,omitempty"`
-	SHA256 string       `json:"sha256,omitempty"`
+	// Input names the file or query that was read, and SHA256 is the checksum of a file.
+	Input  string `json:"input,omitempty"`
+	SHA256 string `json:"sha256,omitempty"`
 	// Stamp is a checksum of the staged records, by which a result file that comes back is known.
 	Stamp string         `json:"stamp,omitempty"`
 	Query *taskdef.Query `json:"query,omitempty"`
-	// Submits marks a step that sends requests, and Folder is where its result files go, below the task's.
-	Submits bool   `json:"submits,omitempty"`
-	Folder  string `json:"folder,omitempty"`
-	// Systems is where the step has its effects.
-	Systems Systems `json:"systems,omitzero"`
-	// Losses holds the tokens of the lost deliveries that the step has taken into account.
-	Losses []string `json:"losses,omitempty"`
-	// Captured names what any run has captured. It only grows, so that stored positions hold.
-	Captured []string `json:"captured,omitempty"`
-	// Unmatched names the captures that no reply had a value for, and Warned counts the records that
-	// succeeded with a warning. Both are as of the last writing of the step's files.
-	Unmatched []string                `json:"unmatched,omitempty"`
-	Warned    int64                   `json:"warned,omitempty"`
-	Settings  []runtimeoverride.Value `json:"settings"`
-
-	// Context is the job's and the step's context as the step's writers see it.
-	Context record.Context `json:"context,omitempty"`
-	// ColumnTotals holds the sums of the numeric columns of a step that was Validated and names no `totals`.
-	ColumnTotals map[string]string `json:"column_totals,omitempty"`
-	// SucceededTotals holds the same sums as Totals over the records that succeeded, if any of them differs.
-	SucceededTotals map[string]string `json:"succeeded_totals,omitempty"`
-	Command         CommandState      `json:"command,omitempty"`
-	// Done is set once the step has led on to another, or to the end.
-	Done *Done `json:"done,omitempty"`
-	// Round counts the earlier runs of the step, each of which was set aside for being out of date.
-	Round int `json:"round,omitempty"`
-	// Seen holds, by name, how far the earlier steps had come when this one began. See Steps.Missed.
-	Seen map[string]Mark `json:"seen,omitempty"`
-	// Published is the step's Version when its files were last written.
-	Published string `json:"published,omitempty"`
-	// Written holds the paths of the files that its writers have written.
-	Written []string `json:"written,omitempty"`
-	// Appends is keyed by the path of a file that the step appends to.
-	Appends map[string]*Append `json:"appends,omitempty"`
+	// Submits marks records that were staged to be sent as requests.
+	Submits bool `json:"submits,omitempty"`
+	// Folder is where the step's result files go, below the task's folder.
+	Folder string `json:"folder,omitempty"`
 }
 
-// Totals returns the step's sums by field, over the records that passed Stage.
-func (f *Facts) Totals() map[string]string {
-	if len(f.ColumnTotals) > 0 {
-		return f.ColumnTotals
+// Delivered is what delivery notes beside the ledger. Package deliver owns it.
+type Delivered struct {
+	// Systems is where the step has its effects.
+	Systems Systems `json:"systems,omitzero"`
+	// Captured names what any run has captured. It only grows, so that stored positions hold.
+	Captured []string `json:"captured,omitempty"`
+	// Losses holds the tokens of the lost deliveries that the step has taken into account.
+	Losses []string `json:"losses,omitempty"`
+}
+
+// BindTo ties the step to these systems. Once it has delivered there, it goes on at no others.
+func (d *Delivered) BindTo(systems Systems) { d.Systems = systems }
+
+// AddCaptures gives each of these names a place among the captured values, unless it has one.
+func (d *Delivered) AddCaptures(names []string) {
+	for _, name := range names {
+		if !slices.Contains(d.Captured, name) {
+			d.Captured = append(d.Captured, name)
+		}
 	}
-	return f.Context.Totals()
+}
+
+// A CommandState is empty for a command that has not run, or is to run again.
+type CommandState string
+
+// A command that is found Started has met a crash, and may or may not have done its work.
+const (
+	CommandStarted   CommandState = "started"
+	CommandSucceeded CommandState = "succeeded"
+)
+
+// Start notes that the command may have run.
+func (c *CommandState) Start() { *c = CommandStarted }
+
+// Settle notes what became of a command that was started. Unless it succeeded, a restart runs it again.
+func (c *CommandState) Settle(succeeded bool) {
+	*c = ""
+	if succeeded {
+		*c = CommandSucceeded
+	}
+}
+
+// Ending is how a step has ended, and after what. The flow in package engine owns Done. The marks, which
+// tell what is out of date, are noted by this package before an operator's command: see Steps.Missed.
+type Ending struct {
+	// Done is set once the step has led on to another, or to the end.
+	Done *Done `json:"done,omitempty"`
+	// Seen holds, by name, how far the earlier steps had come when this one began.
+	Seen map[string]Mark `json:"seen,omitempty"`
 }
 
 // Done is how a step ended.
@@ -72,29 +113,19 @@ type Done struct {
 	Context record.Context `json:"context,omitempty"`
 }
 
-// A CommandState is empty for a command that has not run, or is to run again.
-type CommandState string
-
-// A command that is found Started has met a crash, and may or may not have done its work.
-const (
-	CommandStarted   CommandState = "started"
-	CommandSucceeded CommandState = "succeeded"
-)
-
-// An Append is what a step has added to a file that others add to as well.
-type Append struct {
-	// Records holds those that are known to be in the file.
-	Records ledger.Set `json:"records,omitempty"`
-	// Once is true when anything, if only a header, is known to be in it.
-	Once bool `json:"once,omitempty"`
-	// Intent is the last addition, noted before it was made.
-	Intent *Addition `json:"intent,omitempty"`
+// Totals returns the step's sums by field, over the records that staging did not reject or filter.
+func (f *Facts) Totals() map[string]string {
+	if len(f.ColumnTotals) > 0 {
+		return f.ColumnTotals
+	}
+	return f.Context.Totals()
 }
 
-// An Addition is bytes at a place in a file, and the records that are in the file with them.
-type Addition struct {
-	Offset  int64      `json:"offset"`
-	Length  int64      `json:"length"`
-	SHA256  string     `json:"sha256"`
-	Records ledger.Set `json:"records,omitempty"`
+func (t *tx) putFacts(taskID int64, step string, f Facts) error {
+	facts, err := json.Marshal(f.withPaths(t.store.stored))
+	if err != nil {
+		return err
+	}
+	return t.exec(`INSERT INTO task_step_facts (task_id, step, facts) VALUES ($1, $2, $3)
+		ON CONFLICT (task_id, step) DO UPDATE SET facts = $3`, taskID, step, string(facts))
 }

@@ -19,7 +19,7 @@ func (r *Run) NoteSeen(ctx context.Context, steps Steps) error {
 
 func (t *tx) saveFacts(taskID int64, steps Steps) error {
 	for _, step := range steps {
-		if err := t.begin(taskID, step.Name, step.Facts, false); err != nil {
+		if err := t.putFacts(taskID, step.Name, step.Facts); err != nil {
 			return err
 		}
 	}
@@ -46,7 +46,7 @@ func (t *tx) forget(taskID int64, step *Step) error {
 	if err := t.discard(taskID); err != nil {
 		return err
 	}
-	return t.begin(taskID, step.Name, Facts{Round: step.Facts.Round + 1}, false)
+	return t.putFacts(taskID, step.Name, Facts{Setup: Setup{Round: step.Facts.Round + 1}})
 }
 
 // Round returns how many runs of a step have been forgotten.

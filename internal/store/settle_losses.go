@@ -88,7 +88,7 @@ func (r *Run) SettleLosses(ctx context.Context, step *Step, losses []Loss, pass 
 				return err
 			}
 		}
-		if err := t.begin(r.taskID, step.Name, step.Facts, false); err != nil {
+		if err := t.putFacts(r.taskID, step.Name, step.Facts); err != nil {
 			return err
 		}
 		return t.get(&counts, `UPDATE task_step SET pass = $3 WHERE task_id = $1 AND step = $2

@@ -91,7 +91,7 @@ func (s *Steering) SaveStep(step *Step) error {
 	if err != nil {
 		return err
 	}
-	if err := s.t.begin(s.Task.ID, step.Name, step.Facts, false); err != nil {
+	if err := s.t.putFacts(s.Task.ID, step.Name, step.Facts); err != nil {
 		return err
 	}
 	return s.t.sumSteps(s.Task.ID)

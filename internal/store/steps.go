@@ -78,52 +78,61 @@ type Staging struct {
 
 // Stage stores a block. It leaves a staged step as it is, whose ledger must never start again.
 func (r *Run) Stage(ctx context.Context, s Staging) error {
-	stage := func(t *tx, status task.Status) error {
-		var staged bool
-		err := t.get(&staged, `SELECT EXISTS (SELECT 1 FROM task_step WHERE task_id = $1 AND step = $2 AND staged)`, r.taskID, s.Step)
-		if err != nil || staged {
-			return err
-		}
-		if s.First {
-			if err := t.discard(r.taskID); err != nil {
-				return err
-			}
-		}
-		if b := s.Block; b.Data != nil {
-			n, err := t.count(`INSERT INTO task_block (task_id, step, block_no, first_record, last_record, data) VALUES ($1, $2, $3, $4, $5, $6)
-				ON CONFLICT DO NOTHING`, r.taskID, s.Step, b.No, b.First, b.Last, b.Data)
-			if err == nil && n > 0 { // a block that is stored again must not count twice
-				for i := range s.Rejects {
-					s.Rejects[i].Block = b.No
-				}
-				err = t.tally(r.taskID, s.Rejects)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		if err := t.putFailures(r.taskID, s.Rejects); err != nil {
-			return err
-		}
-		c, start := s.Counts, ledger.Start(s.Counts)
-		err = t.exec(`INSERT INTO task_step (task_id, step, position, staged, total, failed, filtered, pending, ledger)
-			VALUES ($1, $2, (SELECT count(*) + 1 FROM task_step WHERE task_id = $1), $3, $4, $5, $6, $7, $8)
-			ON CONFLICT (task_id, step) DO UPDATE SET staged = $3, total = $4, failed = $5, filtered = $6, pending = $7, ledger = $8`,
-			r.taskID, s.Step, s.Facts != nil, c.Total, c.Failed, c.Filtered, c.Pending, start.Encode())
-		if err != nil {
-			return err
-		}
-		if s.Facts != nil {
-			if err := t.begin(r.taskID, s.Step, *s.Facts, status == task.Pending && !r.Hold); err != nil {
-				return err
-			}
-		}
-		return t.sumSteps(r.taskID)
-	}
+	stage := func(t *tx, status task.Status) error { return r.stage(t, status, s) }
 	if s.Facts == nil {
 		return r.write(ctx, stage)
 	}
 	return r.noteFacts(ctx, s.Step, 1, s.Facts, stage)
+}
+
+func (r *Run) stage(t *tx, status task.Status, s Staging) error {
+	var staged bool
+	err := t.get(&staged, `SELECT EXISTS (SELECT 1 FROM task_step WHERE task_id = $1 AND step = $2 AND staged)`, r.taskID, s.Step)
+	if err != nil || staged {
+		return err
+	}
+	if s.First {
+		if err := t.discard(r.taskID); err != nil {
+			return err
+		}
+	}
+	if s.Block.Data != nil {
+		if err := t.putBlock(r.taskID, s); err != nil {
+			return err
+		}
+	}
+	if err := t.putFailures(r.taskID, s.Rejects); err != nil {
+		return err
+	}
+	isLast := s.Facts != nil
+	start := ledger.Start(s.Counts)
+	err = t.exec(`INSERT INTO task_step (task_id, step, position, staged, total, failed, filtered, pending, ledger)
+		VALUES ($1, $2, (SELECT count(*) + 1 FROM task_step WHERE task_id = $1), $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (task_id, step) DO UPDATE SET staged = $3, total = $4, failed = $5, filtered = $6, pending = $7, ledger = $8`,
+		r.taskID, s.Step, isLast, s.Counts.Total, s.Counts.Failed, s.Counts.Filtered, s.Counts.Pending, start.Encode())
+	if err != nil {
+		return err
+	}
+	if isLast {
+		if err := r.beginStep(t, status, s.Step, *s.Facts); err != nil {
+			return err
+		}
+	}
+	return t.sumSteps(r.taskID)
+}
+
+// putBlock stores a block and tallies its rejects. A block that is stored again does not count twice.
+func (t *tx) putBlock(taskID int64, s Staging) error {
+	b := s.Block
+	inserted, err := t.count(`INSERT INTO task_block (task_id, step, block_no, first_record, last_record, data) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT DO NOTHING`, taskID, s.Step, b.No, b.First, b.Last, b.Data)
+	if err != nil || inserted == 0 {
+		return err
+	}
+	for i := range s.Rejects {
+		s.Rejects[i].Block = b.No
+	}
+	return t.tally(taskID, s.Rejects)
 }
 
 // Discard removes the step whose staging was not finished, if there is one.
@@ -159,21 +168,19 @@ func (r *Run) Save(ctx context.Context, step *Step) error {
 		if err != nil {
 			return err
 		}
-		return t.begin(r.taskID, step.Name, step.Facts, status == task.Pending && !r.Hold)
+		return r.beginStep(t, status, step.Name, step.Facts)
 	})
 }
 
-func (t *tx) begin(taskID int64, step string, f Facts, inProgress bool) error {
-	facts, err := json.Marshal(f.withPaths(t.store.stored))
-	if err != nil {
+// beginStep stores a step's facts. The task is In Progress from then on, unless it is only being validated.
+func (r *Run) beginStep(t *tx, status task.Status, step string, f Facts) error {
+	if err := t.putFacts(r.taskID, step, f); err != nil {
 		return err
 	}
-	err = t.exec(`INSERT INTO task_step_facts (task_id, step, facts) VALUES ($1, $2, $3)
-		ON CONFLICT (task_id, step) DO UPDATE SET facts = $3`, taskID, step, string(facts))
-	if err != nil || !inProgress {
-		return err
+	if status != task.Pending || r.Hold {
+		return nil
 	}
-	return t.setStatus(taskID, task.InProgress)
+	return t.setStatus(r.taskID, task.InProgress)
 }
 
 // Version changes whenever the outcome of any of the step's records does.

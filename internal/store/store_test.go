@@ -143,7 +143,7 @@ func staging() Staging {
 	return Staging{
 		Step: step, First: true, Block: Block{No: 1, First: 1, Last: 3, Data: b.Pack()},
 		Rejects: []task.Failure{{Step: step, RecordNo: 3, Outcome: task.RecordFailed, Code: "EMPTY_KEY", Reason: "a\x00\xff"}},
-		Counts:  task.Counts{Total: 3, Failed: 1, Pending: 2}, Facts: &Facts{Layout: block.Layout{Fields: record.TextSchema("ID")}},
+		Counts:  task.Counts{Total: 3, Failed: 1, Pending: 2}, Facts: &Facts{Staged: Staged{Layout: block.Layout{Fields: record.TextSchema("ID")}}},
 	}
 }
 

@@ -44,5 +44,5 @@ func (r *Run) MayHaveDelivered(ctx context.Context, step *Step) (bool, error) {
 
 // SaveFacts stores a step's facts alone.
 func (s *Steering) SaveFacts(step *Step) error {
-	return s.t.begin(s.Task.ID, step.Name, step.Facts, false)
+	return s.t.putFacts(s.Task.ID, step.Name, step.Facts)
 }

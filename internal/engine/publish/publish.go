@@ -41,10 +41,16 @@ func (p *Publisher) Step(ctx context.Context, step *store.Step, writers *plan.Wr
 	if err := p.sumSucceeded(ctx, step); err != nil {
 		return err
 	}
-	if err := p.results(ctx, step, false); err != nil || writers == nil || step.Facts.Input == "" {
+	if err := p.results(ctx, step, false); err != nil {
 		return err
 	}
-	return p.writeFiles(ctx, step, writers)
+	if writers != nil && step.Facts.Input != "" {
+		if err := p.writeFiles(ctx, step, writers); err != nil {
+			return err
+		}
+	}
+	step.Facts.Published = step.Version()
+	return nil
 }
 
 // Validated writes what someone needs to confirm a step: valid.csv, failed.csv and, in its facts, totals.

@@ -42,11 +42,12 @@ func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *
 	}
 	defer in.Close()
 	facts := &store.Facts{
-		Layout: in.Layout, Input: in.Source.Name, Query: in.Source.Query, Folder: step.Folder(), Settings: step.Settings.Values, Context: values,
+		Setup:  store.Setup{Settings: step.Settings.Values, Context: values},
+		Staged: store.Staged{Layout: in.Layout, Input: in.Source.Name, Query: in.Source.Query, Submits: step.Submit != nil, Folder: step.Folder()},
 	}
-	facts.Systems = step.Systems()
-	if facts.Submits = step.Submit != nil; facts.Submits {
-		facts.Captured = step.Settings.Submitter.CaptureColumns
+	facts.BindTo(step.Systems())
+	if facts.Submits {
+		facts.AddCaptures(step.Settings.Submitter.CaptureColumns)
 	}
 	if checks.Layout != nil {
 		if err := checks.Layout(facts); err != nil {

@@ -1,0 +1,43 @@
+package store
+
+import "mdmbatch/internal/store/ledger"
+
+// Publication is the part of a step's facts that says which files were written, and what writing them has
+// added up. Package publish owns it.
+type Publication struct {
+	// Published is the step's Version when its files were last written.
+	Published string `json:"published,omitempty"`
+	// Written holds the paths of the files that its writers have written.
+	Written []string `json:"written,omitempty"`
+	// Appends is keyed by the path of a file that the step appends to.
+	Appends map[string]*Append `json:"appends,omitempty"`
+	// Unmatched names the captures that no reply had a value for.
+	Unmatched []string `json:"unmatched,omitempty"`
+	// Warned counts the records that succeeded with a warning.
+	Warned int64 `json:"warned,omitempty"`
+	// ColumnTotals holds the sums of the numeric columns of a step that was Validated and names no `totals`.
+	ColumnTotals map[string]string `json:"column_totals,omitempty"`
+	// SucceededTotals holds the same sums as Facts.Totals over the records that succeeded, if any of them differs.
+	SucceededTotals map[string]string `json:"succeeded_totals,omitempty"`
+}
+
+// IsPublished reports whether the step's files show the outcomes as they now stand.
+func (s *Step) IsPublished() bool { return s.Facts.Published == s.Version() }
+
+// An Append is what a step has added to a file that others add to as well.
+type Append struct {
+	// Records holds those that are known to be in the file.
+	Records ledger.Set `json:"records,omitempty"`
+	// Once is true when anything, if only a header, is known to be in it.
+	Once bool `json:"once,omitempty"`
+	// Intent is the last addition, noted before it was made.
+	Intent *Addition `json:"intent,omitempty"`
+}
+
+// An Addition is bytes at a place in a file, and the records that are in the file with them.
+type Addition struct {
+	Offset  int64      `json:"offset"`
+	Length  int64      `json:"length"`
+	SHA256  string     `json:"sha256"`
+	Records ledger.Set `json:"records,omitempty"`
+}
