@@ -21,11 +21,11 @@ func (a *app) cancelCommand() *cobra.Command {
 }
 
 func (a *app) cancel(ctx context.Context, o *ops.Ops, id int64) error {
-	t, err := o.Store.Task(ctx, id)
+	t, err := o.Task(ctx, id)
 	if err != nil {
 		return err
 	}
-	chain, err := o.Store.Chain(ctx, t.ProcessID)
+	chain, err := o.Chain(ctx, t.ProcessID)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (a *app) cancel(ctx context.Context, o *ops.Ops, id int64) error {
 		if before.Status == task.Terminated || before.Status.Completed() {
 			continue
 		}
-		now, err := o.Store.Task(ctx, before.ID)
+		now, err := o.Task(ctx, before.ID)
 		// The files of a task that was at rest follow at once, also with no daemon. One that runs may drain for long.
 		if err == nil && now.Status == task.Terminated && now.Active && !before.Active {
 			now, err = o.Wait(ctx, now.ID, func(task.Task) {})

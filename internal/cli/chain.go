@@ -4,17 +4,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 )
 
 // finishChain waits for each task in turn for as long as the chain goes on, and ends the command as the worst ended.
 func (a *app) finishChain(interrupt context.Context, o *ops.Ops, processID string) error {
 	ctx := context.WithoutCancel(interrupt)
-	tasks, err := o.Store.Chain(ctx, processID)
+	tasks, err := o.Chain(ctx, processID)
 	if err != nil {
 		return err
 	}
@@ -70,7 +68,7 @@ func (a *app) noteUnfinished(ctx context.Context, o *ops.Ops, name string) {
 	if err != nil {
 		return
 	}
-	tasks, _ := o.Store.Chain(ctx, id) // only a warning depends on it
+	tasks, _ := o.Chain(ctx, id) // only a warning depends on it
 	if t, ok := unfinished(tasks); ok {
 		a.notef("Warning: task %d of the earlier chain %s is %s. A new chain neither waits for it nor takes it up.\n", t.ID, id, t.Status)
 	}
@@ -93,15 +91,11 @@ func (a *app) stopChain(ctx context.Context, o *ops.Ops, processID string) error
 }
 
 func (a *app) showChain(ctx context.Context, o *ops.Ops, processID string) error {
-	tasks, err := o.Store.Chain(ctx, processID)
+	tasks, err := o.Chain(ctx, processID)
 	if err != nil {
 		return err
 	}
-	// The bare name may have passed to a later chain.
-	name := processID
-	if newest, err := o.FindChain(ctx, processID); err == nil && newest != processID && !strings.Contains(processID, store.RunMark) {
-		name += store.RunMark + "1"
-	}
+	name := o.NameOfChain(ctx, processID)
 	return a.show(struct {
 		ProcessID string      `json:"process_id"`
 		Tasks     []task.Task `json:"tasks"`

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/ops"
+	"mdmbatch/internal/inspect"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -16,7 +16,7 @@ connect to the target without sending a request. Exit with 1 on a fault.`,
 		Example: "  mdmbatch check --config /srv/mdmbatch/Batch.properties",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report := ops.Check(cmd.Context(), config.Locate(a.configFlag), a.parts)
+			report := inspect.Check(cmd.Context(), config.Locate(a.configFlag), a.parts)
 			err := a.show(report, func() {
 				var rows table
 				for _, f := range report.Findings {

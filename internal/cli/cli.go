@@ -16,8 +16,8 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // An exitCode ends a command that has already said all there is to say.
@@ -75,11 +75,18 @@ func Run(parts plan.Parts, args []string, stdout, stderr io.Writer) int {
 	}
 	if !a.parsed {
 		a.notef("`%s --help` shows how to call it.\n", cmd.CommandPath())
-	}
-	if _, wrong := errors.AsType[ops.CallError](err); wrong || errors.As(err, new(ops.InvalidRecord)) || !a.parsed || errors.Is(err, store.ErrNotFound) {
 		return int(exitWrongCall)
 	}
-	return int(exitFailed)
+	return int(exitForError(err))
+}
+
+// exitForError returns how a command ends that could not do what was asked.
+func exitForError(err error) exitCode {
+	switch problem.KindOf(err) {
+	case problem.WrongCall, problem.BadRecord, problem.NotFound:
+		return exitWrongCall
+	}
+	return exitFailed
 }
 
 func (a *app) root() *cobra.Command {
@@ -162,7 +169,7 @@ func (a *app) withTask(run func(ctx context.Context, o *ops.Ops, id int64) error
 func parseID(text string) (int64, error) {
 	id, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || id < 1 {
-		return 0, ops.WrongCall("%q is not a task id. `mdmbatch status` lists the tasks", text)
+		return 0, problem.WrongCall.Errorf("%q is not a task id. `mdmbatch status` lists the tasks", text)
 	}
 	return id, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mdmbatch/internal/ops"
+	"mdmbatch/problem"
 )
 
 func (a *app) defineCommand() *cobra.Command {
@@ -49,7 +50,7 @@ TASK_DEFINITION_ID, TASK_NAME, TASK_LAUNCH_ACTION_DATA and METADATA_KEY.`,
 			d.Group = group
 		}
 		if cmd.Flags().Changed("id") && d.ID < 1 {
-			return ops.WrongCall("--id is %d. Give a number from 1, or leave it out", d.ID)
+			return problem.WrongCall.Errorf("--id is %d. Give a number from 1, or leave it out", d.ID)
 		}
 		done, err := o.Define(ctx, d)
 		if err != nil {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mdmbatch/internal/demo"
 	"mdmbatch/internal/engine/publish"
-	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
 )
 
@@ -49,7 +49,7 @@ With --serve it keeps running instead, with tasks in every state, and prints a l
 
 func (a *app) demo(interrupt context.Context) (t task.Task, err error) {
 	ctx := context.WithoutCancel(interrupt)
-	d, err := ops.NewDemo(ctx, a.parts)
+	d, err := demo.New(ctx, a.parts)
 	if err != nil {
 		return t, err
 	}
@@ -59,7 +59,7 @@ func (a *app) demo(interrupt context.Context) (t task.Task, err error) {
 	a.printTable("  ", table{
 		{"Batch.properties", "sends to the built-in stand-in for an MDM server"},
 		{"add-party.xml", "the request, defined as AddParty"},
-		{"input/customers.csv", count(ops.DemoRecords) + " made-up customers, a few of them faulty"},
+		{"input/customers.csv", count(demo.Records) + " made-up customers, a few of them faulty"},
 	})
 
 	a.heading("\n2. The daemon")
@@ -70,7 +70,7 @@ func (a *app) demo(interrupt context.Context) (t task.Task, err error) {
 	a.printf("  `mdmbatch serve` runs as process %d, and polls the task table.\n", pid)
 
 	a.heading("\n3. A task is a row, which any program can insert")
-	a.printf("%s\n", indented("  ", ops.DemoSQL))
+	a.printf("%s\n", indented("  ", demo.SQL))
 	id, err := d.Insert(ctx)
 	if err != nil {
 		return t, err

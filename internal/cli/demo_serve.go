@@ -5,14 +5,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"mdmbatch/internal/ops"
+	"mdmbatch/internal/demo"
 	"mdmbatch/internal/web"
 )
 
 // serveDemo is the daemon itself, so that Ctrl-C reaches it once and it drains.
 func (a *app) serveDemo(interrupt context.Context) error {
 	ctx := context.WithoutCancel(interrupt)
-	d, token, err := ops.NewConsoleDemo(ctx, a.parts)
+	d, token, err := demo.NewWithConsole(ctx, a.parts)
 	if err != nil {
 		return err
 	}

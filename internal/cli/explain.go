@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mdmbatch/internal/inspect"
 	"mdmbatch/internal/ops"
 	"mdmbatch/runtimeoverride"
 )
@@ -37,12 +38,16 @@ in its summary.json. Exit with 1 if the task would fail.`,
 		if err != nil {
 			return err
 		}
-		var e *ops.Explanation
+		var draft inspect.Draft
 		if id, notID := parseID(args[0]); notID == nil && !describesTask {
-			e, err = o.ExplainTask(ctx, id, *requests)
+			draft, err = o.DraftOfTask(ctx, id)
 		} else {
-			e, err = o.Explain(ctx, s, *requests)
+			draft, err = o.Draft(ctx, s)
 		}
+		if err != nil {
+			return err
+		}
+		e, err := inspect.Explain(ctx, draft, *requests)
 		if err != nil {
 			return err
 		}
@@ -55,7 +60,7 @@ in its summary.json. Exit with 1 if the task would fail.`,
 	return cmd
 }
 
-func (a *app) printExplanation(e *ops.Explanation) {
+func (a *app) printExplanation(e *inspect.Explanation) {
 	if e.StepExplanation != nil {
 		a.heading("Settings for " + e.Definition)
 	} else {
@@ -76,7 +81,7 @@ func (a *app) printExplanation(e *ops.Explanation) {
 	}
 }
 
-func (a *app) printStep(e *ops.StepExplanation) {
+func (a *app) printStep(e *inspect.StepExplanation) {
 	for _, effect := range e.Does {
 		a.printf("%s\n", indented("  ", effect))
 	}

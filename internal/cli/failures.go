@@ -8,6 +8,7 @@ import (
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 func (a *app) failuresCommand() *cobra.Command {
@@ -22,9 +23,9 @@ are in the task's failed.csv and in-doubt.csv.`,
 	limit := cmd.Flags().Int("limit", 5, "show the first `N` records of each group")
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) error {
 		if *limit < 1 {
-			return ops.WrongCall("--limit is %d. Give a number from 1", *limit)
+			return problem.WrongCall.Errorf("--limit is %d. Give a number from 1", *limit)
 		}
-		t, err := o.Store.Task(ctx, id)
+		t, err := o.Task(ctx, id)
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/ops"
+	"mdmbatch/problem"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -19,7 +20,7 @@ commands look for them. What is already there stays as it is.`,
 			path := config.Locate(a.configFlag)
 			if len(args) > 0 {
 				if a.configFlag != "" {
-					return ops.WrongCall("both DIR and --config say where the home is. Give one of them")
+					return problem.WrongCall.Errorf("both DIR and --config say where the home is. Give one of them")
 				}
 				path = ops.ConfigIn(args[0])
 			}

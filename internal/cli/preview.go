@@ -12,12 +12,12 @@ import (
 
 	"mdmbatch/copybook"
 	"mdmbatch/input"
-	"mdmbatch/internal/ops"
+	"mdmbatch/internal/inspect"
 	"mdmbatch/record"
 )
 
 func (a *app) previewCommand() *cobra.Command {
-	var r ops.PreviewRequest
+	var r inspect.PreviewRequest
 	var readerFlags []*optionFlag
 	cmd := &cobra.Command{
 		Use:   "preview FILE",
@@ -36,7 +36,7 @@ The flags from --encoding on are a task's settings: --record-format is input.rec
 				return err
 			}
 			r.File, r.Values = args[0], values
-			p, err := ops.PreviewFile(cmd.Context(), a.parts, r)
+			p, err := inspect.PreviewFile(cmd.Context(), a.parts, r)
 			if a.json && err == nil {
 				return a.printJSON(previewJSON(p))
 			}
@@ -56,7 +56,7 @@ The flags from --encoding on are a task's settings: --record-format is input.rec
 	return cmd
 }
 
-func previewJSON(p *ops.Preview) any {
+func previewJSON(p *inspect.Preview) any {
 	type row struct {
 		No     int64           `json:"record_no"`
 		Line   int64           `json:"line"`
@@ -86,7 +86,7 @@ func previewJSON(p *ops.Preview) any {
 }
 
 // printPreview is also for a file that failed after p.Records, and is then not readable.
-func (a *app) printPreview(name string, p *ops.Preview, readable bool) {
+func (a *app) printPreview(name string, p *inspect.Preview, readable bool) {
 	switch {
 	case p.Layout != nil:
 		a.printf("%s, read as %s. The layout has %s:\n\n", name, p.Type, plural(int64(p.Layout.Size()), "byte"))
@@ -102,7 +102,7 @@ func (a *app) printPreview(name string, p *ops.Preview, readable bool) {
 			a.printRecord(p, &rec)
 		}
 	}
-	rejected := slices.DeleteFunc(slices.Clone(p.Records), func(rec ops.PreviewRecord) bool { return rec.Reject == nil })
+	rejected := slices.DeleteFunc(slices.Clone(p.Records), func(rec inspect.PreviewRecord) bool { return rec.Reject == nil })
 	for _, rec := range rejected {
 		a.printf("\nRecord %d is rejected as %s: %s\n", rec.No, rec.Reject.Code, rec.Reject.Reason)
 		if rec.Reject.Text != "" {
@@ -147,7 +147,7 @@ func layoutTable(l *copybook.Layout) table {
 const previewWidth = 120
 
 // recordTable puts each record in a row, and reports whether that is the way to show them.
-func recordTable(p *ops.Preview) (t table, fits bool) {
+func recordTable(p *inspect.Preview) (t table, fits bool) {
 	if p.Layout != nil || len(p.Records) == 0 || slices.ContainsFunc(p.Schema, func(f record.Field) bool { return f.Nested() }) {
 		return nil, false
 	}
@@ -173,7 +173,7 @@ func recordTable(p *ops.Preview) (t table, fits bool) {
 	return t, width <= previewWidth
 }
 
-func (a *app) printRecord(p *ops.Preview, rec *ops.PreviewRecord) {
+func (a *app) printRecord(p *inspect.Preview, rec *inspect.PreviewRecord) {
 	a.printf("\nRecord %d", rec.No)
 	if rec.Line != rec.No {
 		a.printf(", line %d", rec.Line)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mdmbatch/internal/ops"
 	"mdmbatch/option"
+	"mdmbatch/problem"
 )
 
 // An optionFlag is the flag for one option of a reader.
@@ -73,10 +73,10 @@ func optionValues(flags []*optionFlag) (option.Values, error) {
 		}
 		value := option.Value{Text: f.text}
 		if f.text == "" {
-			return nil, ops.WrongCall("--%s is empty. Give it a value, or leave it out", f.name)
+			return nil, problem.WrongCall.Errorf("--%s is empty. Give it a value, or leave it out", f.name)
 		}
 		if !f.declared.Accepts(value) {
-			return nil, ops.WrongCall("--%s takes %s", f.name, f.declared.Syntax().Takes)
+			return nil, problem.WrongCall.Errorf("--%s takes %s", f.name, f.declared.Syntax().Takes)
 		}
 		values[f.declared.Spec().Name] = value
 	}

@@ -7,6 +7,7 @@ import (
 
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 func (a *app) resolveCommand() *cobra.Command {
@@ -32,7 +33,7 @@ With --step alone, say that a step which is out of date needs nothing more.`,
 	strictFlags(cmd)
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {
 		if r.As != "" && r.As != task.RecordSucceeded && r.As != task.RecordFailed {
-			return ops.WrongCall("--as is %q. Give succeeded or failed", r.As)
+			return problem.WrongCall.Errorf("--as is %q. Give succeeded or failed", r.As)
 		}
 		if r.Records, err = parseNumbers("--records", records); err != nil {
 			return err

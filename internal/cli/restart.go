@@ -7,6 +7,7 @@ import (
 
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/ledger"
+	"mdmbatch/problem"
 )
 
 func (a *app) restartCommand() *cobra.Command {
@@ -67,10 +68,10 @@ func parseNumbers(flag, text string) (ledger.Set, error) {
 	}
 	numbers, err := ledger.ParseSet(text)
 	if err != nil {
-		return nil, ops.WrongCall("%s: %w", flag, err)
+		return nil, problem.WrongCall.Errorf("%s: %w", flag, err)
 	}
 	if len(numbers) == 0 {
-		return nil, ops.WrongCall("%s lists no number. Write it as 3,7-9", flag)
+		return nil, problem.WrongCall.Errorf("%s lists no number. Write it as 3,7-9", flag)
 	}
 	return numbers, nil
 }

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 func (a *app) restoredCommand() *cobra.Command {
@@ -23,7 +23,7 @@ With --acknowledge the nodes deliver again, and whatever may have gone is in dou
 	}
 	acknowledge := cmd.Flags().Bool("acknowledge", false, "accept the losses, and let tasks go on")
 	cmd.RunE = a.withOps(func(ctx context.Context, o *ops.Ops, _ []string) (err error) {
-		var tasks []store.LostTask
+		var tasks []task.LostTask
 		if *acknowledge {
 			tasks, err = o.AcknowledgeLosses(ctx)
 		} else {
@@ -44,7 +44,7 @@ With --acknowledge the nodes deliver again, and whatever may have gone is in dou
 	return cmd
 }
 
-func (a *app) printLostTasks(tasks []store.LostTask, acknowledged bool) {
+func (a *app) printLostTasks(tasks []task.LostTask, acknowledged bool) {
 	if len(tasks) == 0 {
 		a.printf("The database has all that this home knows of. There is nothing to acknowledge.\n")
 		return
@@ -80,7 +80,7 @@ func (a *app) heedRestore(cmd *cobra.Command, o *ops.Ops) error {
 		return nil // they say it themselves
 	}
 	err := o.RefuseIfWentBack(cmd.Context())
-	if !errors.Is(err, ops.ErrWentBack) {
+	if problem.KindOf(err) != problem.Conflict {
 		return nil // any other fault shows where it matters
 	}
 	if cmd.Name() == "run" || cmd.Name() == "runbatch" {

@@ -50,21 +50,21 @@ func (a *app) printOutcome(ctx context.Context, o *ops.Ops, t task.Task) error {
 	if t.ConfirmedBy != "" {
 		a.printf("  Confirmed by %s\n", oneLine(t.ConfirmedBy))
 	}
-	steps, err := o.Store.Steps(ctx, t.ID)
+	steps, err := o.Steps(ctx, t.ID)
 	if err != nil {
 		return err
 	}
 	for _, step := range steps {
-		totals := step.Facts.Totals()
+		totals := step.Totals
 		for _, field := range slices.Sorted(maps.Keys(totals)) {
-			a.printf("  Total of %s: %s in the valid records", strings.TrimPrefix(step.Facts.Folder+"."+field, "."), totals[field])
-			if sum, differs := step.Facts.SucceededTotals[field]; differs {
+			a.printf("  Total of %s: %s in the valid records", strings.TrimPrefix(step.Folder+"."+field, "."), totals[field])
+			if sum, differs := step.SucceededTotals[field]; differs {
 				a.printf(", %s in those that succeeded", sum)
 			}
 			a.printf("\n")
 		}
 	}
-	groups, err := o.Store.FailureGroups(ctx, t.ID)
+	groups, err := o.Failures(ctx, t.ID, ops.FailureQuery{})
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mdmbatch/internal/ops"
 	"mdmbatch/internal/sandbox"
+	"mdmbatch/problem"
 )
 
 func (a *app) sandboxCommand() *cobra.Command {
@@ -29,7 +29,7 @@ for Submitter.url. Submitter.url=sandbox: gives a task such a server without thi
 	record := f.String("record", "", "append each request to this `FILE`, as a JSON string on a line")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if opts.Delay < 0 || opts.RefuseEvery < 0 {
-			return ops.WrongCall("--delay and --refuse-every cannot be negative")
+			return problem.WrongCall.Errorf("--delay and --refuse-every cannot be negative")
 		}
 		ctx, stop := interruptible(cmd.Context())
 		defer stop()

@@ -11,6 +11,7 @@ import (
 
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/schedule"
+	"mdmbatch/problem"
 )
 
 func (a *app) scheduleCommand() *cobra.Command {
@@ -21,7 +22,7 @@ func (a *app) scheduleCommand() *cobra.Command {
   mdmbatch schedule show 1`,
 		Args: takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			return ops.WrongCall("schedule needs one of add, list, show, pause, resume and remove")
+			return problem.WrongCall.Errorf("schedule needs one of add, list, show, pause, resume and remove")
 		},
 	}
 	cmd.AddCommand(a.scheduleAddCommand(), &cobra.Command{
@@ -104,7 +105,7 @@ func (a *app) oneScheduleCommand(name, short string, do func(*ops.Ops, context.C
 		RunE: a.withOps(func(ctx context.Context, o *ops.Ops, args []string) error {
 			id, err := strconv.ParseInt(args[0], 10, 64)
 			if err != nil {
-				return ops.WrongCall("%q is not a schedule id. `mdmbatch schedule list` lists the schedules", args[0])
+				return problem.WrongCall.Errorf("%q is not a schedule id. `mdmbatch schedule list` lists the schedules", args[0])
 			}
 			s, err := do(o, ctx, id)
 			if err != nil {

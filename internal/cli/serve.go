@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/daemon"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/web"
@@ -32,7 +33,7 @@ on another node. A second signal kills, which leaves those requests in doubt.`,
 
 func (a *app) serve(ctx context.Context) error {
 	path := config.Locate(a.configFlag)
-	logs, err := ops.DaemonLogs(path, a.stderr)
+	logs, err := daemon.Logs(path, a.stderr)
 	if logs == nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // watchInterval is how often --watch and --follow look.
@@ -17,7 +17,7 @@ const watchInterval = 100 * time.Millisecond
 
 type statusFlags struct {
 	watch, blocks, nodes bool
-	store.Filter
+	task.Filter
 }
 
 func (a *app) statusCommand() *cobra.Command {
@@ -39,9 +39,9 @@ ended; without an ID, until all that are listed rest. Ctrl-C ends the watching, 
 	cmd.RunE = a.withOps(func(ctx context.Context, o *ops.Ops, args []string) error {
 		switch {
 		case f.Limit < 1:
-			return ops.WrongCall("--limit is %d. Give a number from 1", f.Limit)
+			return problem.WrongCall.Errorf("--limit is %d. Give a number from 1", f.Limit)
 		case len(args) == 0 && f.blocks:
-			return ops.WrongCall("--blocks needs a task, as in `mdmbatch status 12 --blocks`")
+			return problem.WrongCall.Errorf("--blocks needs a task, as in `mdmbatch status 12 --blocks`")
 		case len(args) == 0 && f.nodes:
 			return a.showNodes(ctx, o)
 		case len(args) == 0:
@@ -170,7 +170,7 @@ func (a *app) printTasks(tasks []task.Task, limit int) {
 }
 
 func (a *app) showBlocks(ctx context.Context, o *ops.Ops, id int64) error {
-	blocks, err := o.Store.BlockTrail(ctx, id)
+	blocks, err := o.Blocks(ctx, id)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/template"
 )
@@ -52,7 +53,7 @@ func (o once) Type() string   { return "string" }
 
 func (o once) Set(value string) error {
 	if *o.value != "" {
-		return ops.WrongCall("it is given twice, and a task takes one")
+		return problem.WrongCall.Errorf("it is given twice, and a task takes one")
 	}
 	*o.value = value
 	return nil
@@ -92,7 +93,7 @@ func parsePairs(what string, texts []string) (pairs []runtimeoverride.Pair, err 
 	for _, text := range texts {
 		name, value, ok := strings.Cut(text, "=")
 		if name = strings.TrimSpace(name); !ok || name == "" || strings.Contains(name, ";") {
-			return nil, ops.WrongCall("%s takes NAME=VALUE, and %q is not that", what, text)
+			return nil, problem.WrongCall.Errorf("%s takes NAME=VALUE, and %q is not that", what, text)
 		}
 		pairs = append(pairs, runtimeoverride.Pair{Name: name, Value: value})
 	}
@@ -121,5 +122,5 @@ func parseDue(text string, now time.Time) (time.Time, error) {
 			}
 		}
 	}
-	return time.Time{}, ops.WrongCall("--due %q is not a time. Write it as %s", text, dueForms)
+	return time.Time{}, problem.WrongCall.Errorf("--due %q is not a time. Write it as %s", text, dueForms)
 }

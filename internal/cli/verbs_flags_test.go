@@ -122,7 +122,7 @@ func (w *walk) writeFile(t *modelTask, f *modelFile) (path string) {
 	if len(f.rows) == 0 {
 		return w.path("missing.csv")
 	}
-	steps, err := w.ops.Store.Steps(w.t.Context(), t.id)
+	steps, err := w.store.Steps(w.t.Context(), t.id)
 	w.must(err)
 	reason := ""
 	for _, step := range steps {

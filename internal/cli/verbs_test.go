@@ -19,6 +19,7 @@ import (
 	"mdmbatch/internal/cli"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
+	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 	"mdmbatch/output"
@@ -71,6 +72,7 @@ type walk struct {
 	home    string
 	parts   plan.Parts
 	ops     *ops.Ops
+	store   *store.Store
 	db      *sql.DB
 	target  *modelTarget
 	rand    *rand.Rand
@@ -120,6 +122,8 @@ func startModelDaemon(t *testing.T, url string) walk {
 	w.ops, err = ops.Open(t.Context(), settings, w.parts)
 	w.must(err)
 	w.db = testdb.Open(t, url)
+	w.store, err = store.Open(t.Context(), url, time.Minute)
+	w.must(err)
 	logs, err := w.ops.NewLogs(io.Discard)
 	w.must(err)
 	ended := make(chan error)
@@ -127,6 +131,7 @@ func startModelDaemon(t *testing.T, url string) walk {
 	t.Cleanup(func() {
 		w.must(<-ended)
 		w.must(w.ops.Close())
+		w.must(w.store.Close())
 	})
 	w.waitFor("true", func() string {
 		alive, err := w.ops.DaemonAlive(t.Context())
@@ -266,9 +271,9 @@ func (w *walk) waitForModel() {
 func (w *walk) actual() string {
 	var got strings.Builder
 	for _, t := range w.chain.tasks {
-		row, err := w.ops.Store.Task(w.t.Context(), t.id)
+		row, err := w.store.Task(w.t.Context(), t.id)
 		w.must(err)
-		actions, err := w.ops.Store.Actions(w.t.Context(), t.id)
+		actions, err := w.store.Actions(w.t.Context(), t.id)
 		w.must(err)
 		var verbs []task.Verb
 		for _, a := range actions {

@@ -54,7 +54,7 @@ func benchHome(b *testing.B, bench func(b *testing.B, o *Ops, insert func(rows i
 					}
 					must(os.WriteFile(path, []byte(csv.String()), 0o600))
 				}
-				id, err := o.Store.Insert(b.Context(), store.NewTask{DefinitionID: 80, Comment: "<File>" + path + "</File>", CreatedBy: "bench"})
+				id, err := o.store.Insert(b.Context(), store.NewTask{DefinitionID: 80, Comment: "<File>" + path + "</File>", CreatedBy: "bench"})
 				must(err)
 				return id
 			})

@@ -4,14 +4,31 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 )
 
 // FindChain returns the process id of the newest chain of a name.
 func (o *Ops) FindChain(ctx context.Context, name string) (string, error) {
-	return o.Store.FindChain(ctx, chainName(name))
+	return o.store.FindChain(ctx, chainName(name))
+}
+
+// Chain returns the tasks of a chain, in the order in which they run.
+func (o *Ops) Chain(ctx context.Context, processID string) ([]task.Task, error) {
+	return o.store.Chain(ctx, processID)
+}
+
+// NameOfChain returns a name by which FindChain finds this very chain. That is its process id, unless the
+// id is a bare name which has passed to a later chain.
+func (o *Ops) NameOfChain(ctx context.Context, processID string) string {
+	newest, err := o.FindChain(ctx, processID)
+	if err == nil && newest != processID && !strings.Contains(processID, store.RunMark) {
+		return processID + store.RunMark + "1"
+	}
+	return processID
 }
 
 // StopChain stops every task of a chain, and returns once the requests in flight have ended.
@@ -25,13 +42,13 @@ func (o *Ops) StopChain(ctx context.Context, processID string) error {
 
 // haltChain goes backwards, since a task that completes while it is stopping lets the next one start.
 func (o *Ops) haltChain(ctx context.Context, processID string) error {
-	tasks, err := o.Store.Chain(ctx, processID)
+	tasks, err := o.store.Chain(ctx, processID)
 	for _, t := range slices.Backward(tasks) {
 		if !t.Status.WantsWork() {
 			continue
 		}
 		if _, err := o.Stop(ctx, t.ID); err != nil {
-			if now, readErr := o.Store.Task(ctx, t.ID); readErr != nil || now.Status.WantsWork() {
+			if now, readErr := o.store.Task(ctx, t.ID); readErr != nil || now.Status.WantsWork() {
 				return err
 			}
 		}
@@ -41,7 +58,7 @@ func (o *Ops) haltChain(ctx context.Context, processID string) error {
 
 // drainChain waits for the tasks that are being wound down, and returns the chain.
 func (o *Ops) drainChain(ctx context.Context, processID string) (tasks []task.Task, err error) {
-	tasks, err = o.Store.Chain(ctx, processID)
+	tasks, err = o.store.Chain(ctx, processID)
 	for i, t := range tasks {
 		if !t.Status.WantsWork() && !t.AtRest() {
 			if tasks[i], err = o.Wait(ctx, t.ID, func(task.Task) {}); err != nil {
@@ -68,7 +85,7 @@ func (o *Ops) RestartChain(ctx context.Context, processID string, withErrors boo
 			notes = append(notes, fmt.Sprintf("task %d is %s, so its failed records stay as they are. Give -restartWithErrors again once it has ended", t.ID, t.Status))
 		case t.Status == task.Stopped, t.Status == task.Failed, t.Status == task.CompletedWithErrors && resend:
 			_, err := o.Restart(ctx, t.ID, Restart{Failed: resend})
-			if err != nil && (!t.Status.Completed() || o.Store.Transient(err)) {
+			if err != nil && (!t.Status.Completed() || o.store.Transient(err)) {
 				return notes, err
 			} else if err != nil {
 				notes = append(notes, err.Error()) // records that need a correction do not hold up the rest
@@ -96,7 +113,7 @@ func (o *Ops) WaitInChain(interrupt context.Context, t task.Task, watch func(tas
 }
 
 func (o *Ops) blocked(ctx context.Context, t task.Task) bool {
-	tasks, _ := o.Store.Chain(ctx, t.ProcessID) // Wait reports a database that stays away
+	tasks, _ := o.store.Chain(ctx, t.ProcessID) // Wait reports a database that stays away
 	i := slices.IndexFunc(tasks, func(c task.Task) bool { return !c.Status.Completed() && c.Status != task.Terminated })
 	return i >= 0 && tasks[i].ID != t.ID && tasks[i].AtRest()
 }

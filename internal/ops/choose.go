@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
 // chooseStep returns the step that an operator names or else the only one that fits. It returns nil if
@@ -25,11 +26,11 @@ func chooseStep(s *store.Snapshot, name string, fits func(*store.Step) bool) (*s
 	}
 	switch {
 	case name != "" && len(all) == 0:
-		return nil, WrongCall("task %d has not yet run any step, so it has no step %s. Name none", s.Task.ID, name)
+		return nil, problem.WrongCall.Errorf("task %d has not yet run any step, so it has no step %s. Name none", s.Task.ID, name)
 	case name != "":
-		return nil, WrongCall("task %d has run the steps %s. Name one with --step", s.Task.ID, strings.Join(all, ", "))
+		return nil, problem.WrongCall.Errorf("task %d has run the steps %s. Name one with --step", s.Task.ID, strings.Join(all, ", "))
 	case len(fitting) > 1:
-		return nil, WrongCall("in task %d that could mean the steps %s. Name one with --step", s.Task.ID, strings.Join(fitting, ", "))
+		return nil, problem.WrongCall.Errorf("in task %d that could mean the steps %s. Name one with --step", s.Task.ID, strings.Join(fitting, ", "))
 	}
 	return chosen, nil
 }

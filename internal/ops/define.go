@@ -7,8 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )
@@ -36,7 +38,7 @@ var definitionName = regexp.MustCompile(`^\pL[\pL\pN_. -]*$`)
 
 func checkDefinitionName(name string) error {
 	if !definitionName.MatchString(name) || utf8.RuneCountInString(name) > 100 {
-		return WrongCall("%q cannot name a definition. Start with a letter, and use up to 100 letters, digits, spaces and _ . -", name)
+		return problem.WrongCall.Errorf("%q cannot name a definition. Start with a letter, and use up to 100 letters, digits, spaces and _ . -", name)
 	}
 	return nil
 }
@@ -55,7 +57,7 @@ func (o *Ops) Define(ctx context.Context, d Define) (done Defined, err error) {
 		return done, err
 	}
 	done.Placeholders = append(append([]string{}, t.Names()...), t.OptionalNames()...)
-	old, err := o.Store.Definition(ctx, done.Name)
+	old, err := o.store.Definition(ctx, done.Name)
 	if err == nil {
 		done.Name, done.Key, done.Group = old.Name, old.Key, old.Group
 	} else if !errors.Is(err, store.ErrNotFound) {
@@ -68,6 +70,15 @@ func (o *Ops) Define(ctx context.Context, d Define) (done Defined, err error) {
 		done.Group = strings.TrimSpace(*d.Group)
 	}
 	done.ID = d.ID
-	done.ID, err = o.Store.Define(ctx, done.Definition)
+	done.ID, err = o.store.Define(ctx, done.Definition)
 	return done, err
+}
+
+// readText reads a small file that an operator names, as UTF-8 or as its byte-order mark says.
+func readText(role, path string, limit int) (string, error) {
+	text, err := plan.ReadText(path, int64(limit))
+	if err != nil {
+		return "", problem.WrongCall.Errorf("cannot read the %s: %w", role, err)
+	}
+	return text, nil
 }

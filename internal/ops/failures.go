@@ -25,7 +25,7 @@ type FailureQuery struct {
 
 // Failures returns a task's failures by reason, the commonest first.
 func (o *Ops) Failures(ctx context.Context, id int64, q FailureQuery) ([]FailureGroup, error) {
-	found, err := o.Store.FailureGroups(ctx, id)
+	found, err := o.store.FailureGroups(ctx, id)
 	groups := []FailureGroup{}
 	for _, g := range found {
 		if q.Code != "" && g.Code != q.Code {
@@ -33,7 +33,7 @@ func (o *Ops) Failures(ctx context.Context, id int64, q FailureQuery) ([]Failure
 		}
 		group := FailureGroup{g, []task.Failure{}}
 		if q.Conceal {
-			first, err := o.Store.GroupFailures(ctx, id, g, 0, 1)
+			first, err := o.store.GroupFailures(ctx, id, g, 0, 1)
 			if err != nil {
 				return nil, err
 			}
@@ -41,11 +41,16 @@ func (o *Ops) Failures(ctx context.Context, id int64, q FailureQuery) ([]Failure
 				group.Reason = conceal(first[0].Reason, first[0].Record)
 			}
 		} else if q.Limit > 0 {
-			if group.Records, err = o.Store.GroupFailures(ctx, id, g, q.After, q.Limit); err != nil {
+			if group.Records, err = o.store.GroupFailures(ctx, id, g, q.After, q.Limit); err != nil {
 				return nil, err
 			}
 		}
 		groups = append(groups, group)
 	}
 	return groups, err
+}
+
+// FailuresOf returns up to limit records of one group, from the one past after.
+func (o *Ops) FailuresOf(ctx context.Context, id int64, g task.FailureGroup, after int64, limit int) ([]task.Failure, error) {
+	return o.store.GroupFailures(ctx, id, g, after, limit)
 }

@@ -2,86 +2,27 @@ package ops
 
 import (
 	"context"
-	"fmt"
-	"io/fs"
+	"io"
 	"os"
-	"path"
-	"path/filepath"
-	"slices"
-	"strings"
 
-	"mdmbatch/config"
-	"mdmbatch/internal/engine/publish"
-	"mdmbatch/internal/store"
+	"mdmbatch/internal/home"
 )
 
 // A TaskFile is a file that a task has written in its folder.
-type TaskFile struct {
-	// Name starts at the task's folder, and has forward slashes.
-	Name string `json:"name"`
-	Size int64  `json:"size"`
-}
+type TaskFile = home.TaskFile
 
-// Files lists a task's own files. Its folder may hold those of other tasks too.
-func (o *Ops) Files(ctx context.Context, id int64) (files []TaskFile, err error) {
-	out, err := o.Store.Output(ctx, id)
-	if err != nil || out.Dir == "" {
-		return nil, err
-	}
-	steps, err := o.Store.Steps(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	names := []string{out.Prefix + publish.SummaryFile}
-	for _, step := range steps {
-		for _, name := range publish.StepFiles {
-			names = append(names, path.Join(step.Facts.Folder, out.Prefix+name))
-		}
-		for _, written := range step.Facts.Written {
-			if rel, err := filepath.Rel(out.Dir, written); err == nil && filepath.IsLocal(rel) {
-				names = append(names, filepath.ToSlash(rel))
-			}
-		}
-	}
-	root, err := os.OpenRoot(out.Dir)
-	if err != nil {
-		return nil, nil //nolint:nilerr // someone has removed the folder, so there are no files
-	}
-	defer root.Close()
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		if info, err := fs.Stat(root.FS(), name); err == nil && info.Mode().IsRegular() {
-			files = append(files, TaskFile{name, info.Size()})
-		}
-	}
-	return files, nil
-}
+// Files lists a task's own files.
+func (o *Ops) Files(ctx context.Context, id int64) ([]TaskFile, error) { return o.home.Files(ctx, id) }
 
 // OpenFile opens one of the files that Files lists. The name of a result file may lack the task's prefix.
 func (o *Ops) OpenFile(ctx context.Context, id int64, name string) (*os.File, error) {
-	files, err := o.Files(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	out, err := o.Store.Output(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, f := range files {
-		if f.Name == name || f.Name == path.Join(path.Dir(name), out.Prefix+path.Base(name)) {
-			return os.OpenInRoot(out.Dir, filepath.FromSlash(f.Name))
-		}
-		names = append(names, f.Name)
-	}
-	return nil, fmt.Errorf("the file of task %d is %w. It has: %s", id, store.ErrNotFound, strings.Join(names, ", "))
+	return o.home.OpenFile(ctx, id, name)
 }
 
-// outputName returns what <OutputURL> holds for a path. One in logs/ starts at the chain's folder there,
-// and so holds when the home is moved.
-func outputName(path string, s *config.Settings) string {
-	if rel, err := filepath.Rel(filepath.Join(s.Home, "logs"), path); err == nil && filepath.IsLocal(rel) {
-		return filepath.Join("..", rel)
-	}
-	return path
+// An Upload is a task's own copy of its file.
+type Upload = home.Upload
+
+// SaveUpload stores a file under the name that its sender gave, as far as that is safe.
+func (o *Ops) SaveUpload(name string, content io.Reader) (*Upload, error) {
+	return o.home.SaveUpload(name, content)
 }

@@ -12,6 +12,7 @@ import (
 
 	"mdmbatch/input"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
@@ -50,9 +51,9 @@ type Imported struct {
 func (o *Ops) Import(ctx context.Context, path string) ([]Imported, error) {
 	rows, err := readExport(ctx, path)
 	if err != nil {
-		return nil, CallError{err}
+		return nil, problem.WrongCall.Wrap(err)
 	}
-	return rows, o.Store.DefineAll(ctx, func(existing []task.Definition) (chosen []task.Definition, err error) {
+	return rows, o.store.DefineAll(ctx, func(existing []task.Definition) (chosen []task.Definition, err error) {
 		byID, byName := map[int64]task.Definition{}, map[string]int64{}
 		for _, d := range existing {
 			byID[d.ID], byName[strings.ToLower(d.Name)] = d, d.ID
@@ -71,7 +72,7 @@ func (o *Ops) Import(ctx context.Context, path string) ([]Imported, error) {
 			}
 		}
 		if len(faults) > 0 {
-			return nil, WrongCall("nothing was imported from %s. Mend or remove these rows:\n%w", path, errors.Join(faults...))
+			return nil, problem.WrongCall.Errorf("nothing was imported from %s. Mend or remove these rows:\n%w", path, errors.Join(faults...))
 		}
 		return chosen, nil
 	})

@@ -9,10 +9,11 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/home"
 )
 
-// A Home is a home that is ready for use.
-type Home struct {
+// A NewHome is a home that is ready for use.
+type NewHome struct {
 	Dir    string `json:"home"`
 	Config string `json:"config"`
 	// Written is false when the settings were already there.
@@ -31,8 +32,8 @@ func ConfigIn(dir string) string {
 }
 
 // Init adds what a home lacks of its settings, folders and database. It overwrites nothing.
-func Init(ctx context.Context, configPath string, parts plan.Parts) (h Home, err error) {
-	if err := actAsOwner(filepath.Dir(configPath)); err != nil {
+func Init(ctx context.Context, configPath string, parts plan.Parts) (h NewHome, err error) {
+	if err := home.ActAsOwner(filepath.Dir(configPath)); err != nil {
 		return h, err
 	}
 	if err := os.MkdirAll(filepath.Dir(configPath), 0o750); err != nil {
@@ -52,7 +53,7 @@ func Init(ctx context.Context, configPath string, parts plan.Parts) (h Home, err
 		return h, err
 	}
 	defer o.Close()
-	h.Dir, h.Config = o.Config().Settings.Home, o.Config().Path
+	h.Dir, h.Config = o.home.Settings().Home, o.Config().Path
 	for _, folder := range []string{"input", "logs", "properties"} {
 		if err := os.MkdirAll(filepath.Join(h.Dir, folder), 0o750); err != nil {
 			return h, err

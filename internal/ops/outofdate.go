@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 )
@@ -20,7 +19,7 @@ func (o *Ops) runAgain(ctx context.Context, id int64, name string) (task.Task, e
 		if err != nil {
 			return err
 		}
-		p, err := plan.New(o.Config(), s.Order, o.parts)
+		p, err := o.home.Plan(s.Order)
 		if err != nil {
 			return err
 		}
@@ -87,7 +86,7 @@ func (r Resolution) accepts(steps store.Steps) bool {
 // checkStepsToRunAgain decides on a restart that has queued no record, of a task with steps that are out of
 // date. It returns nil if one of them would now run again by itself.
 func (o *Ops) checkStepsToRunAgain(s *store.Steering, behind store.Steps) error {
-	p, err := plan.New(o.Config(), s.Order, o.parts)
+	p, err := o.home.Plan(s.Order)
 	if err != nil {
 		return err
 	}

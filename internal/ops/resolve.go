@@ -10,6 +10,7 @@ import (
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A Resolution says what an operator has found out about records in doubt.
@@ -27,10 +28,10 @@ type Resolution struct {
 // out of date it returns 0. The task's files and status follow once a node has taken it up; Wait sees to that.
 func (o *Ops) Resolve(ctx context.Context, id int64, r Resolution) (resolved int64, err error) {
 	if r.As != task.RecordSucceeded && r.As != task.RecordFailed && (r.As != "" || !r.namesOnlyAStep()) {
-		return 0, WrongCall("a record is resolved as succeeded or as failed, not as %q", r.As)
+		return 0, problem.WrongCall.Errorf("a record is resolved as succeeded or as failed, not as %q", r.As)
 	}
 	if r.File != "" && len(r.Records) > 0 {
-		return 0, WrongCall("a file and a list of records both say which records to resolve. Give one of them")
+		return 0, problem.WrongCall.Errorf("a file and a list of records both say which records to resolve. Give one of them")
 	}
 	var checked *store.Step
 	if r.File != "" {
@@ -101,7 +102,7 @@ func stepsInDoubt(s *store.Snapshot, r Resolution) ([]*store.Step, error) {
 
 // readResolveFile returns the records that the file lists, and the step that it was checked against.
 func (o *Ops) readResolveFile(ctx context.Context, id int64, r Resolution) (step *store.Step, records ledger.Set, err error) {
-	s, err := o.Store.Snapshot(ctx, id)
+	s, err := o.store.Snapshot(ctx, id)
 	if err != nil {
 		return nil, nil, err
 	}

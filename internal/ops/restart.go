@@ -8,6 +8,7 @@ import (
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 var allRecords = ledger.Set{{First: 1, Last: math.MaxInt64}}
@@ -34,17 +35,17 @@ type Restart struct {
 func (r Restart) check() error {
 	switch {
 	case r.Again && r.Step == "":
-		return WrongCall("only one step is run again at a time. Name one with --step")
+		return problem.WrongCall.Errorf("only one step is run again at a time. Name one with --step")
 	case r.Again && (r.Failed || r.InDoubt || r.namesRecords() || r.SameSystem):
-		return WrongCall("running a step again sends no records, so it goes with no choice of them or of their target. Restart for the records first")
+		return problem.WrongCall.Errorf("running a step again sends no records, so it goes with no choice of them or of their target. Restart for the records first")
 	case r.File != "" && len(r.Blocks) > 0:
-		return WrongCall("a file and a list of blocks both say which records to send. Give one of them")
+		return problem.WrongCall.Errorf("a file and a list of blocks both say which records to send. Give one of them")
 	case r.File != "" && r.Failed && r.InDoubt:
-		return WrongCall("a file holds either failed records or records in doubt. Ask for one kind, and restart again for the other")
+		return problem.WrongCall.Errorf("a file holds either failed records or records in doubt. Ask for one kind, and restart again for the other")
 	case r.NotFailed && !r.InDoubt && r.namesRecords():
-		return WrongCall("a file or a list of blocks chooses among the failed records or those in doubt, and neither are to be sent. Ask for one of the two")
+		return problem.WrongCall.Errorf("a file or a list of blocks chooses among the failed records or those in doubt, and neither are to be sent. Ask for one of the two")
 	case r.Step != "" && !r.Again && !r.Failed && !r.InDoubt && !r.namesRecords():
-		return WrongCall("a step narrows the failed records or those in doubt, and neither are asked for. Ask for them, or name no step")
+		return problem.WrongCall.Errorf("a step narrows the failed records or those in doubt, and neither are asked for. Ask for them, or name no step")
 	}
 	return nil
 }

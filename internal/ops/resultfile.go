@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 
 	"mdmbatch/input"
-	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -21,7 +21,7 @@ import (
 func readResultFile(ctx context.Context, path string, s *store.Snapshot, step *store.Step, use func(*stage.ResultFile) error) error {
 	f, err := os.Open(path)
 	if err != nil {
-		return WrongCall("cannot read the file, so nothing was changed: %w", err)
+		return problem.WrongCall.Errorf("cannot read the file, so nothing was changed: %w", err)
 	}
 	defer f.Close()
 	name := filepath.Base(path)
@@ -53,7 +53,7 @@ type restartFile struct {
 }
 
 func (o *Ops) readRestartFile(ctx context.Context, id int64, r Restart) (*restartFile, error) {
-	s, err := o.Store.Snapshot(ctx, id)
+	s, err := o.store.Snapshot(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (o *Ops) readRestartFile(ctx context.Context, id int64, r Restart) (*restar
 }
 
 func (o *Ops) prepareFix(f *restartFile, file *stage.ResultFile) error {
-	p, err := plan.New(o.Config(), file.Task.Order, o.parts)
+	p, err := o.home.Plan(file.Task.Order)
 	if err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (o *Ops) prepareFix(f *restartFile, file *stage.ResultFile) error {
 		return fmt.Errorf("the job file no longer has the step %s. Put it back", f.step.Name)
 	}
 	// The spool holds customers' records, so it lies with the result files and not in a shared folder, which may also be memory.
-	folder := filepath.Join(o.Config().Settings.Home, "logs")
+	folder := filepath.Join(o.home.Settings().Home, "logs")
 	if err := os.MkdirAll(folder, 0o750); err != nil {
 		return err
 	}

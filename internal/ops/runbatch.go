@@ -16,8 +16,10 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/home"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
 )
@@ -31,7 +33,7 @@ const (
 // A link is a task of a chain that is about to be inserted, with its file if it names one.
 type link struct {
 	store.ChainTask
-	file inputFile
+	file home.InputFile
 	// upload is where a file that lies outside the input folders is to be copied.
 	upload *Upload
 }
@@ -54,7 +56,7 @@ func (o *Ops) SubmitBatch(ctx context.Context, b Batch) (string, error) {
 func (o *Ops) SubmitSIF(ctx context.Context, extension string) (string, error) {
 	extension, settings, err := o.withExtension(extension)
 	if err != nil {
-		return "", WrongCall("a single argument names an extension file; an input takes an OutputURL after it. %w", err)
+		return "", problem.WrongCall.Errorf("a single argument names an extension file; an input takes an OutputURL after it. %w", err)
 	}
 	sif := settings.SIF
 	if len(sif.FileNames) == 0 {
@@ -68,10 +70,10 @@ func (o *Ops) SubmitSIF(ctx context.Context, extension string) (string, error) {
 		}
 		b := Batch{InputURL: name, Extension: extension}
 		if !filepath.IsAbs(name) {
-			b.InputURL = filepath.Join(cmp.Or(sif.InputPath, os.Getenv("SIF_INPUT_PATH"), o.inputDir()), name)
+			b.InputURL = filepath.Join(cmp.Or(sif.InputPath, os.Getenv("SIF_INPUT_PATH"), o.home.InputDir()), name)
 		}
 		if seen[b.InputURL] {
-			return "", WrongCall("SIF_INPUT_FILE_NAMES lists %s twice, so its records would be sent twice. List it once", name)
+			return "", problem.WrongCall.Errorf("SIF_INPUT_FILE_NAMES lists %s twice, so its records would be sent twice. List it once", name)
 		}
 		seen[b.InputURL] = true
 		if dir := cmp.Or(sif.OutputPath, os.Getenv("SIF_OUTPUT_PATH")); dir != "" {
@@ -85,7 +87,7 @@ func (o *Ops) SubmitSIF(ctx context.Context, extension string) (string, error) {
 		links = append(links, l)
 	}
 	if len(links) == 0 {
-		return "", WrongCall("there is nothing to run: SIF_INPUT_FILE_NAMES is set neither in the settings nor in the environment. `mdmbatch runbatch -help` shows the other forms")
+		return "", problem.WrongCall.Errorf("there is nothing to run: SIF_INPUT_FILE_NAMES is set neither in the settings nor in the environment. `mdmbatch runbatch -help` shows the other forms")
 	}
 	return o.insertChain(ctx, "", links)
 }
@@ -99,7 +101,7 @@ func (o *Ops) withExtension(name string) (string, *config.Settings, error) {
 	}
 	resolved, err := runtimeoverride.Resolve(file, runtimeoverride.Task{ExtProperties: name})
 	if err != nil {
-		return "", nil, CallError{err}
+		return "", nil, problem.WrongCall.Wrap(err)
 	}
 	return name, &resolved.Settings, nil
 }
@@ -112,22 +114,22 @@ func (o *Ops) batchLink(b Batch) (l link, err error) {
 	c := taskdef.Comment{ExtProperties: extension, BatchProperties: b.BatchProperties, MDMInstance: b.MDMInstance}
 	path, err := plan.FilePath("InputURL", b.InputURL, "")
 	if err != nil {
-		return l, CallError{err}
+		return l, problem.WrongCall.Wrap(err)
 	}
-	if l.file, err = o.findInput(path); err != nil {
+	if l.file, err = o.home.FindInput(path); err != nil {
 		return l, err
 	}
-	if l.file.outside {
-		l.upload = o.newUpload(safeName(l.file.path))
-		l.file.name = l.upload.Name
+	if l.file.Outside {
+		l.upload = o.home.NewUpload(home.SafeName(l.file.Path))
+		l.file.Name = l.upload.Name
 	}
-	c.File = l.file.name
+	c.File = l.file.Name
 	if c.OutputURL, err = batchOutput(b.OutputURL, settings); err != nil {
-		return l, CallError{err}
+		return l, problem.WrongCall.Wrap(err)
 	}
 	comment, err := c.Format()
 	if err != nil {
-		return l, CallError{err}
+		return l, problem.WrongCall.Wrap(err)
 	}
 	l.DefinitionID, l.Priority = pureBatchID, task.DefaultPriority
 	l.CommentFor = func(string) (string, error) { return comment, nil }
@@ -169,7 +171,7 @@ func (o *Ops) SubmitAddTasks(ctx context.Context, name string, files []string) (
 		if err != nil {
 			return "", err
 		}
-		if _, err := o.Store.Definition(ctx, strconv.FormatInt(request.DefinitionID, 10)); err != nil {
+		if _, err := o.store.Definition(ctx, strconv.FormatInt(request.DefinitionID, 10)); err != nil {
 			return "", fmt.Errorf("%s: %w", file, err)
 		}
 		l := &links[i]
@@ -183,11 +185,11 @@ func (o *Ops) SubmitAddTasks(ctx context.Context, name string, files []string) (
 		} else if i > 0 {
 			l.Priority = max(l.Priority, links[i-1].Priority)
 		}
-		requester := o.Config().Settings.RequesterName
+		requester := o.home.Settings().RequesterName
 		l.CommentFor = func(processID string) (string, error) {
 			comment, err := request.FillComment(processID, l.Priority, requester)
 			if err != nil {
-				return "", WrongCall("%s: %w", file, err)
+				return "", problem.WrongCall.Errorf("%s: %w", file, err)
 			}
 			return comment, nil
 		}
@@ -196,11 +198,11 @@ func (o *Ops) SubmitAddTasks(ctx context.Context, name string, files []string) (
 }
 
 func (o *Ops) readAddTask(name string) (request taskdef.AddTask, err error) {
-	path, folder := name, filepath.Join(o.Config().Settings.Home, "templates", "jobs")
+	path, folder := name, filepath.Join(o.home.Settings().Home, "templates", "jobs")
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(name) {
 		path = filepath.Join(folder, name)
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-			return request, WrongCall("the file %s does not exist, in the working folder or in %s", name, folder)
+			return request, problem.WrongCall.Errorf("the file %s does not exist, in the working folder or in %s", name, folder)
 		}
 	}
 	text, err := readText("addTask request", path, 2*taskdef.MaxCommentSize)
@@ -208,7 +210,7 @@ func (o *Ops) readAddTask(name string) (request taskdef.AddTask, err error) {
 		return request, err
 	}
 	if request, err = taskdef.ParseAddTask(text, time.Local); err != nil {
-		return request, WrongCall("%s: %w", path, err)
+		return request, problem.WrongCall.Errorf("%s: %w", path, err)
 	}
 	return request, nil
 }
@@ -221,11 +223,11 @@ var numberedRun = regexp.MustCompile(regexp.QuoteMeta(store.RunMark) + `\d+$`)
 // secureFile sees to it that a task of a chain sends what its file holds now, or fails.
 func (o *Ops) secureFile(l *link, first bool) error {
 	if l.upload != nil {
-		l.Upload = l.upload.folder()
-		return l.upload.fill(l.file.path)
+		l.Upload = l.upload.Folder()
+		return l.upload.Fill(l.file.Path)
 	}
 	// The file of a later addTask request may be one that an earlier task of the chain is to write.
-	if l.file.path == "" && !first {
+	if l.file.Path == "" && !first {
 		return nil
 	}
 	// The process id is not known yet. No file whose name holds it can be there.
@@ -233,16 +235,16 @@ func (o *Ops) secureFile(l *link, first bool) error {
 	if err != nil {
 		return err
 	}
-	return o.tieToFile(&l.NewTask, comment, false)
+	return o.home.TieToFile(&l.NewTask, comment, false)
 }
 
 // insertChain inserts all tasks or none, and adds their process id to taskchain.txt.
 func (o *Ops) insertChain(ctx context.Context, name string, links []link) (string, error) {
 	if name != "" && (!processID.MatchString(name) || len(name) > 90 || numberedRun.MatchString(name)) {
-		return "", WrongCall("%q cannot name a chain. Use up to 90 letters, digits, spaces and _ . -, start with neither . nor -, and do not end in %s and a number", name, store.RunMark)
+		return "", problem.WrongCall.Errorf("%q cannot name a chain. Use up to 90 letters, digits, spaces and _ . -, start with neither . nor -, and do not end in %s and a number", name, store.RunMark)
 	}
 	// It is opened first, so that a chain is not left behind by a home that cannot be written.
-	list, err := os.OpenFile(filepath.Join(o.Config().Settings.Home, "taskchain.txt"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640)
+	list, err := os.OpenFile(filepath.Join(o.home.Settings().Home, "taskchain.txt"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640)
 	if err != nil {
 		return "", fmt.Errorf("cannot note the process id, so no task was submitted: %w", err)
 	}
@@ -255,13 +257,22 @@ func (o *Ops) insertChain(ctx context.Context, name string, links []link) (strin
 		l.CreatedBy = UserName()
 		tasks = append(tasks, l.ChainTask)
 	}
-	id, err := o.Store.InsertChain(ctx, name, tasks)
+	id, err := o.store.InsertChain(ctx, name, tasks)
 	if err != nil {
 		return "", err
 	}
-	cluster.Wake(ctx, o.Store)
+	cluster.Wake(ctx, o.store)
 	if _, err := fmt.Fprintln(list, id); err != nil {
 		return "", fmt.Errorf("the chain %s is inserted, but its id could not be noted: %w. Follow it with `mdmbatch runbatch -restart %[1]s`, and do not submit it again", id, err)
 	}
 	return id, nil
+}
+
+// outputName returns what <OutputURL> holds for a path. One in logs/ starts at the chain's folder there,
+// and so holds when the home is moved.
+func outputName(path string, s *config.Settings) string {
+	if rel, err := filepath.Rel(filepath.Join(s.Home, "logs"), path); err == nil && filepath.IsLocal(rel) {
+		return filepath.Join("..", rel)
+	}
+	return path
 }

@@ -1,14 +1,14 @@
 package ops
 
 import (
-	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
 // acceptSystems notes that the systems which today's settings name are the ones that the task's steps
 // have delivered to. It binds the steps to those very addresses, so a later change is refused again.
 func (o *Ops) acceptSystems(s *store.Steering) error {
-	p, err := plan.New(o.Config(), s.Order, o.parts)
+	p, err := o.home.Plan(s.Order)
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func (o *Ops) acceptSystems(s *store.Steering) error {
 		}
 	}
 	if !moved {
-		return WrongCall("by today's settings no step of task %d has another target or datasource than before. Leave out --same-system", s.Task.ID)
+		return problem.WrongCall.Errorf("by today's settings no step of task %d has another target or datasource than before. Leave out --same-system", s.Task.ID)
 	}
 	return nil
 }

@@ -11,11 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/engine/plan"
-	"mdmbatch/internal/engine/stage"
+	"mdmbatch/internal/home"
+	"mdmbatch/internal/inspect"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/schedule"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A NewSchedule is a schedule as an operator asks for it.
@@ -57,39 +58,39 @@ func (o *Ops) AddSchedule(ctx context.Context, n NewSchedule) (Schedule, error) 
 	if err != nil {
 		return Schedule{}, err
 	}
-	def, err := o.definition(ctx, n.Definition)
+	def, err := o.home.Definition(ctx, n.Definition)
 	if err != nil {
 		return Schedule{}, err
 	}
-	if file.outside {
-		file.name = o.copyName(file.path)
+	if file.Outside {
+		file.Name = o.home.CopyName(file.Path)
 	}
-	if row.Comment, err = o.comment(n.Submission, file.name); err != nil {
+	if row.Comment, err = o.comment(n.Submission, file.Name); err != nil {
 		return Schedule{}, err
 	}
 	row.DefinitionID = def.ID
 	var warnings []string
-	copyTo := filepath.Join(o.inputDir(), file.name)
-	if file.outside {
-		if err := copyFile(file.path, copyTo); err != nil {
+	copyTo := filepath.Join(o.home.InputDir(), file.Name)
+	if file.Outside {
+		if err := home.CopyFile(file.Path, copyTo); err != nil {
 			return Schedule{}, err
 		}
-		warnings = append(warnings, fmt.Sprintf("%s was copied to %s, and every tick will see that copy. To read it anew each time, add its folder to input.roots and add the schedule again", file.path, copyTo))
+		warnings = append(warnings, fmt.Sprintf("%s was copied to %s, and every tick will see that copy. To read it anew each time, add its folder to input.roots and add the schedule again", file.Path, copyTo))
 	}
-	missing, err := o.planTick(ctx, task.Order{
+	missing, err := inspect.CheckTick(ctx, o.draft(task.Order{
 		Task:       task.Task{DefinitionID: def.ID, ProcessID: cmp.Or(n.ProcessID, "0"), DueAt: first},
 		Definition: def, Comment: row.Comment, Zone: row.Zone,
-	})
+	}))
 	if err != nil {
-		if file.outside {
+		if file.Outside {
 			_ = os.Remove(copyTo)
 		}
-		return Schedule{}, WrongCall("no schedule was added, since its tasks would fail: %w", err)
+		return Schedule{}, problem.WrongCall.Errorf("no schedule was added, since its tasks would fail: %w", err)
 	}
 	if missing != "" {
 		warnings = append(warnings, fmt.Sprintf("the first tick reads %s, which is not there yet", missing))
 	}
-	id, err := o.Store.AddSchedule(ctx, row)
+	id, err := o.store.AddSchedule(ctx, row)
 	if err != nil {
 		return Schedule{}, err
 	}
@@ -99,10 +100,10 @@ func (o *Ops) AddSchedule(ctx context.Context, n NewSchedule) (Schedule, error) 
 }
 
 // locateScheduled is locate, for a file that need not exist yet.
-func (o *Ops) locateScheduled(s Submission) (inputFile, error) {
+func (o *Ops) locateScheduled(s Submission) (home.InputFile, error) {
 	file, err := o.locate(s)
-	if _, statErr := os.Stat(file.path); file.path != "" && errors.Is(statErr, fs.ErrNotExist) {
-		return o.futureInput(s.File)
+	if _, statErr := os.Stat(file.Path); file.Path != "" && errors.Is(statErr, fs.ErrNotExist) {
+		return o.home.FutureInput(s.File)
 	}
 	return file, err
 }
@@ -116,22 +117,22 @@ func (n NewSchedule) row() (row store.Schedule, first time.Time, err error) {
 	}
 	switch {
 	case n.Record != nil || !n.DueAt.IsZero():
-		return row, first, WrongCall("a schedule takes no record and no due time. Submit such a task by itself")
+		return row, first, problem.WrongCall.Errorf("a schedule takes no record and no due time. Submit such a task by itself")
 	case row.Overlap != schedule.OverlapSkip && row.Overlap != schedule.OverlapQueue:
-		return row, first, WrongCall("--overlap cannot be %q. Use skip or queue", row.Overlap)
+		return row, first, problem.WrongCall.Errorf("--overlap cannot be %q. Use skip or queue", row.Overlap)
 	case row.Missed != schedule.MissedOnce && row.Missed != schedule.MissedSkip:
-		return row, first, WrongCall("--missed cannot be %q. Use once or skip", row.Missed)
+		return row, first, problem.WrongCall.Errorf("--missed cannot be %q. Use once or skip", row.Missed)
 	case row.Zone == "":
 		if row.Zone = hostZone(); row.Zone == "" {
-			return row, first, WrongCall("this host's time zone has no name that other nodes would know. Give one, as in --tz Europe/Berlin")
+			return row, first, problem.WrongCall.Errorf("this host's time zone has no name that other nodes would know. Give one, as in --tz Europe/Berlin")
 		}
 	}
 	times, err := row.Times()
 	if err != nil {
-		return row, first, CallError{err}
+		return row, first, problem.WrongCall.Wrap(err)
 	}
 	if first = times.Next(time.Now()); first.IsZero() {
-		return row, first, WrongCall("--%s %q never fires: it means %s, which is past. Change the year", row.Syntax, row.Expression, times)
+		return row, first, problem.WrongCall.Errorf("--%s %q never fires: it means %s, which is past. Change the year", row.Syntax, row.Expression, times)
 	}
 	return row, first, nil
 }
@@ -153,37 +154,9 @@ func hostZone() string {
 	return cmp.Or(name, "UTC")
 }
 
-// planTick plans a tick's task. For a classic one it also tries the file's titles on the template, or
-// returns the file's path if it is missing.
-func (o *Ops) planTick(ctx context.Context, order task.Order) (missing string, err error) {
-	file := o.Config()
-	p, err := plan.New(file, order, o.parts)
-	if err != nil || !p.Classic {
-		return "", err
-	}
-	source, err := p.Steps[0].Input(p.Context(nil))
-	if err != nil || source.Path == "" {
-		return "", err
-	}
-	if _, _, err := plan.InputRoots(&file.Settings).Locate(source.Path); err != nil {
-		return "", err
-	}
-	if _, err := os.Stat(source.Path); errors.Is(err, fs.ErrNotExist) {
-		if strings.Contains(source.Path, "<<") {
-			return "", fmt.Errorf("%s has a placeholder that nothing fills. A date is written as in <<dueDate:yyyyMMdd>>", source.Path)
-		}
-		return source.Path, nil
-	}
-	in, err := stage.Open(ctx, p.Steps[0], p.Context(nil))
-	if err == nil {
-		in.Close()
-	}
-	return "", err
-}
-
 // Schedules returns every schedule, oldest first.
 func (o *Ops) Schedules(ctx context.Context) ([]Schedule, error) {
-	rows, err := o.Store.Schedules(ctx)
+	rows, err := o.store.Schedules(ctx)
 	all := make([]Schedule, len(rows))
 	for i := 0; i < len(rows) && err == nil; i++ {
 		all[i], err = o.describeSchedule(ctx, rows[i])
@@ -193,7 +166,7 @@ func (o *Ops) Schedules(ctx context.Context) ([]Schedule, error) {
 
 // Schedule returns one schedule.
 func (o *Ops) Schedule(ctx context.Context, id int64) (Schedule, error) {
-	row, err := o.Store.Schedule(ctx, id)
+	row, err := o.store.Schedule(ctx, id)
 	if err != nil {
 		return Schedule{}, err
 	}
@@ -203,7 +176,7 @@ func (o *Ops) Schedule(ctx context.Context, id int64) (Schedule, error) {
 func (o *Ops) describeSchedule(ctx context.Context, row store.Schedule) (Schedule, error) {
 	s := Schedule{Schedule: row, Next: []time.Time{}}
 	if row.LastTaskID != 0 {
-		last, err := o.Store.Task(ctx, row.LastTaskID)
+		last, err := o.store.Task(ctx, row.LastTaskID)
 		if err != nil {
 			return s, err
 		}
@@ -225,7 +198,7 @@ func (o *Ops) describeSchedule(ctx context.Context, row store.Schedule) (Schedul
 
 // PauseSchedule stops a schedule's ticks, and notes who said so. Its tasks go on.
 func (o *Ops) PauseSchedule(ctx context.Context, id int64, by string) (Schedule, error) {
-	if err := o.Store.PauseSchedule(ctx, id, cmp.Or(by, UserName())); err != nil {
+	if err := o.store.PauseSchedule(ctx, id, cmp.Or(by, UserName())); err != nil {
 		return Schedule{}, err
 	}
 	return o.Schedule(ctx, id)
@@ -233,7 +206,7 @@ func (o *Ops) PauseSchedule(ctx context.Context, id int64, by string) (Schedule,
 
 // ResumeSchedule ends a pause, and notes who said so. The ticks of the pause are not made up for.
 func (o *Ops) ResumeSchedule(ctx context.Context, id int64, by string) (Schedule, error) {
-	if err := o.Store.ResumeSchedule(ctx, id, cmp.Or(by, UserName())); err != nil {
+	if err := o.store.ResumeSchedule(ctx, id, cmp.Or(by, UserName())); err != nil {
 		return Schedule{}, err
 	}
 	return o.Schedule(ctx, id)
@@ -246,5 +219,22 @@ func (o *Ops) RemoveSchedule(ctx context.Context, id int64) (Schedule, error) {
 		return s, err
 	}
 	s.Next = []time.Time{}
-	return s, o.Store.RemoveSchedule(ctx, id)
+	return s, o.store.RemoveSchedule(ctx, id)
+}
+
+// Preview returns the schedule's words and next ticks. It adds nothing.
+func (n NewSchedule) Preview() (s Schedule, err error) {
+	row, tick, err := n.row()
+	if err != nil {
+		return s, err
+	}
+	times, err := row.Times()
+	if err != nil {
+		return s, err
+	}
+	s = Schedule{Schedule: row, Words: times.String(), Next: []time.Time{}}
+	for ; !tick.IsZero() && len(s.Next) < ticksShown; tick = times.Next(tick) {
+		s.Next = append(s.Next, tick)
+	}
+	return s, nil
 }

@@ -4,23 +4,22 @@ import (
 	"context"
 
 	"mdmbatch/internal/daemon/cluster"
-	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 )
 
 // DaemonAlive reports whether any node takes tasks.
 func (o *Ops) DaemonAlive(ctx context.Context) (bool, error) {
-	return cluster.DaemonAlive(ctx, o.Store, o.Config().Settings.Home)
+	return cluster.DaemonAlive(ctx, o.store, o.home.Settings().Home)
 }
 
 // Nodes returns the nodes that have joined, each with its state.
 func (o *Ops) Nodes(ctx context.Context) ([]cluster.NodeState, error) {
-	return cluster.Nodes(ctx, o.Store, o.Config().Settings.Home)
+	return cluster.Nodes(ctx, o.store, o.home.Settings().Home)
 }
 
 // Task returns a task, which says what it waits for also when no daemon is there to write that.
 func (o *Ops) Task(ctx context.Context, id int64) (task.Task, error) {
-	t, err := o.Store.Task(ctx, id)
+	t, err := o.store.Task(ctx, id)
 	if err != nil {
 		return t, err
 	}
@@ -30,8 +29,8 @@ func (o *Ops) Task(ctx context.Context, id int64) (task.Task, error) {
 }
 
 // Tasks returns the newest tasks as Task would, newest first.
-func (o *Ops) Tasks(ctx context.Context, f store.Filter) ([]task.Task, error) {
-	tasks, err := o.Store.Tasks(ctx, f)
+func (o *Ops) Tasks(ctx context.Context, f task.Filter) ([]task.Task, error) {
+	tasks, err := o.store.Tasks(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +39,7 @@ func (o *Ops) Tasks(ctx context.Context, f store.Filter) ([]task.Task, error) {
 
 func (o *Ops) noteMissingDaemon(ctx context.Context, tasks []task.Task) error {
 	// A note that this account cannot read must not keep it from seeing the tasks.
-	if wentBack, _ := o.Store.WentBack(ctx); wentBack {
+	if wentBack, _ := o.store.WentBack(ctx); wentBack {
 		for i, t := range tasks {
 			if !t.AtRest() {
 				tasks[i].WaitingFor = task.WaitRestored
@@ -62,5 +61,22 @@ func (o *Ops) noteMissingDaemon(ctx context.Context, tasks []task.Task) error {
 			tasks[i].WaitingFor = "a daemon: start one with `mdmbatch serve`"
 		}
 	}
+	return err
+}
+
+// Order returns a task with its definition and comment.
+func (o *Ops) Order(ctx context.Context, id int64) (task.Order, error) { return o.store.Order(ctx, id) }
+
+// Samples returns the points of a task's chart, oldest first.
+func (o *Ops) Samples(ctx context.Context, id int64) ([]task.Sample, error) {
+	return o.store.Samples(ctx, id)
+}
+
+// Rates returns how many records a second each task delivers, by its id.
+func (o *Ops) Rates(ctx context.Context) (map[int64]float64, error) { return o.store.Rates(ctx) }
+
+// Ping returns an error if the task database does not answer.
+func (o *Ops) Ping(ctx context.Context) error {
+	_, err := o.store.Nodes(ctx)
 	return err
 }

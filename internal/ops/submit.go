@@ -14,8 +14,11 @@ import (
 	"unicode/utf8"
 
 	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/home"
+	"mdmbatch/internal/inspect"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
@@ -67,59 +70,60 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	if err != nil {
 		return task.Task{}, err
 	}
-	if file.outside {
-		s.Upload = o.newUpload(safeName(file.path))
-		file.name = s.Upload.Name
+	if file.Outside {
+		s.Upload = o.home.NewUpload(home.SafeName(file.Path))
+		file.Name = s.Upload.Name
 	}
-	comment, err := o.comment(s, file.name)
+	comment, err := o.comment(s, file.Name)
 	if err != nil {
 		return task.Task{}, err
 	}
 	ticket := ""
 	if s.Record != nil {
-		if ticket, err = o.checkTicket(ctx, task.Order{Task: task.Task{DefinitionID: def.ID}, Definition: def, Comment: comment}, s.Record); err != nil {
+		order := task.Order{Task: task.Task{DefinitionID: def.ID}, Definition: def, Comment: comment}
+		if ticket, err = inspect.CheckTicket(ctx, o.draft(order), s.Record); err != nil {
 			return task.Task{}, err
 		}
 	}
 	row := store.NewTask{
 		DefinitionID: def.ID, Comment: comment, ProcessID: s.ProcessID, Priority: s.Priority, DueAt: s.DueAt, Ticket: ticket,
-		CreatedBy: cmp.Or(s.By, UserName()), WebUser: s.webUser(), RequestKey: s.RequestKey, Upload: s.Upload.folder(),
+		CreatedBy: cmp.Or(s.By, UserName()), WebUser: s.webUser(), RequestKey: s.RequestKey, Upload: s.Upload.Folder(),
 	}
-	if file.outside {
-		err = s.Upload.fill(file.path)
+	if file.Outside {
+		err = s.Upload.Fill(file.Path)
 	} else if s.Upload == nil {
 		// In a chain, an earlier task may be meant to write the file. A copy would then send the old one unnoticed.
-		err = o.tieToFile(&row, comment, s.ProcessID == "" && (!s.Attended || !s.DueAt.IsZero()))
+		err = o.home.TieToFile(&row, comment, s.ProcessID == "" && (!s.Attended || !s.DueAt.IsZero()))
 	}
 	if err != nil {
 		return task.Task{}, err
 	}
 	// A copy stays after an error, since the row may be there although the reply to its commit was lost.
-	id, err := o.Store.Insert(ctx, row)
+	id, err := o.store.Insert(ctx, row)
 	if err != nil {
 		return task.Task{}, err
 	}
-	cluster.Wake(ctx, o.Store)
-	return o.Store.Task(context.WithoutCancel(ctx), id)
+	cluster.Wake(ctx, o.store)
+	return o.store.Task(context.WithoutCancel(ctx), id)
 }
 
 // SubmitOnce is Submit, except that a RequestKey which has been seen returns the task that it made then.
 func (o *Ops) SubmitOnce(ctx context.Context, s Submission) (t task.Task, created bool, err error) {
 	earlier := func() (id int64) {
 		if s.RequestKey != "" {
-			id, _ = o.Store.TaskOfRequest(ctx, s.webUser(), s.RequestKey) // the unique index has the last word
+			id, _ = o.store.TaskOfRequest(ctx, s.webUser(), s.RequestKey) // the unique index has the last word
 		}
 		return id
 	}
 	id := earlier()
 	if id == 0 {
-		if t, err = o.Submit(ctx, s); err == nil || o.Store.Transient(err) {
+		if t, err = o.Submit(ctx, s); err == nil || o.store.Transient(err) {
 			return t, err == nil, err
 		} else if id = earlier(); id == 0 {
 			return t, false, err
 		}
 	}
-	t, err = o.Store.Task(ctx, id)
+	t, err = o.store.Task(ctx, id)
 	return t, false, err
 }
 
@@ -132,29 +136,29 @@ func (s Submission) webUser() string {
 
 func (o *Ops) definitionFor(ctx context.Context, s Submission) (task.Definition, error) {
 	if s.Remote {
-		return o.Store.Definition(ctx, s.Definition)
+		return o.store.Definition(ctx, s.Definition)
 	}
-	return o.definition(ctx, s.Definition)
+	return o.home.Definition(ctx, s.Definition)
 }
 
 // locate checks a submission, and finds its file.
-func (o *Ops) locate(s Submission) (file inputFile, err error) {
+func (o *Ops) locate(s Submission) (file home.InputFile, err error) {
 	if s.ProcessID != "" && !processID.MatchString(s.ProcessID) {
-		return file, WrongCall("the process id %q cannot name a folder. Use up to 100 letters, digits and _ . - and start with neither . nor -", s.ProcessID)
+		return file, problem.WrongCall.Errorf("the process id %q cannot name a folder. Use up to 100 letters, digits and _ . - and start with neither . nor -", s.ProcessID)
 	}
 	// A task row is no place for a secret, not even one that is then refused.
 	for _, pair := range s.Settings {
 		if name := strings.ToLower(pair.Name); strings.HasSuffix(name, ".password") || strings.HasPrefix(name, "submitter.header.") {
-			return file, WrongCall("a task may not set %s. Set it in Batch.properties", pair.Name)
+			return file, problem.WrongCall.Errorf("a task may not set %s. Set it in Batch.properties", pair.Name)
 		}
 	}
 	if s.Record != nil && s.File+s.SQL != "" {
-		return file, WrongCall("a ticket is one record, and reads no file and no query. Give one or the other")
+		return file, problem.WrongCall.Errorf("a ticket is one record, and reads no file and no query. Give one or the other")
 	}
 	if s.File == "" || s.Remote {
-		return inputFile{name: s.File}, nil
+		return home.InputFile{Name: s.File}, nil
 	}
-	return o.findInput(s.File)
+	return o.home.FindInput(s.File)
 }
 
 // comment returns the definition comment, with file as its <File> if that is not empty.
@@ -165,7 +169,7 @@ func (o *Ops) comment(s Submission, file string) (string, error) {
 	}
 	variables = overlay(variables, s.Variables)
 	if !utf8.ValidString(s.Comment) {
-		return "", WrongCall("the comment is not UTF-8. Convert it, and submit again")
+		return "", problem.WrongCall.Errorf("the comment is not UTF-8. Convert it, and submit again")
 	}
 	if file+s.SQL+s.Output == "" && len(variables)+len(s.Settings) == 0 {
 		return s.Comment, nil
@@ -181,7 +185,7 @@ func (o *Ops) comment(s Submission, file string) (string, error) {
 	}
 	if s.SQL != "" {
 		if c.File != "" {
-			return "", WrongCall("the task has both a file and a query, and would read only the file. Give one of them")
+			return "", problem.WrongCall.Errorf("the task has both a file and a query, and would read only the file. Give one of them")
 		}
 		c.SQLOverride = s.SQL
 	}
@@ -191,13 +195,13 @@ func (o *Ops) comment(s Submission, file string) (string, error) {
 		if c.OutputURL, err = filepath.Abs(s.Output); err != nil {
 			return "", err
 		}
-		c.OutputURL = outputName(c.OutputURL, &o.Config().Settings) + string(filepath.Separator) // a folder, also when its name has a dot
+		c.OutputURL = outputName(c.OutputURL, o.home.Settings()) + string(filepath.Separator) // a folder, also when its name has a dot
 	}
 	c.Variables = overlay(c.Variables, variables)
 	c.RuntimeOverride = mergeOverrides(c.RuntimeOverride, s.Settings)
 	text, err := c.Format()
 	if err != nil {
-		return "", CallError{err}
+		return "", problem.WrongCall.Wrap(err)
 	}
 	return text + unparsed, nil
 }
@@ -237,11 +241,11 @@ func readVariables(path string) (variables []template.Variable, err error) {
 			continue
 		}
 		if !utf8.ValidString(line) {
-			return nil, WrongCall("%s:%d is not UTF-8. Save the file as UTF-8", path, i+1)
+			return nil, problem.WrongCall.Errorf("%s:%d is not UTF-8. Save the file as UTF-8", path, i+1)
 		}
 		name, value, ok := strings.Cut(line, "=")
 		if !ok || name == "" {
-			return nil, WrongCall("%s:%d is not NAME=value. Mend it, or start it with # to make it a comment", path, i+1)
+			return nil, problem.WrongCall.Errorf("%s:%d is not NAME=value. Mend it, or start it with # to make it a comment", path, i+1)
 		}
 		variables = append(variables, template.Variable{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value)})
 	}

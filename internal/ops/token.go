@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"mdmbatch/config"
+	"mdmbatch/problem"
 )
 
 var userName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$`)
@@ -23,15 +24,15 @@ var userName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$`)
 func AddToken(configPath string, u config.User) (token string, err error) {
 	switch {
 	case !userName.MatchString(u.Name):
-		return "", WrongCall("%q cannot name a user. Use up to 64 letters, digits and _ . @ -", u.Name)
+		return "", problem.WrongCall.Errorf("%q cannot name a user. Use up to 64 letters, digits and _ . @ -", u.Name)
 	case !slices.Contains(config.Roles, u.Role):
-		return "", WrongCall("the role is %q. Give viewer, submitter or operator", u.Role)
+		return "", problem.WrongCall.Errorf("the role is %q. Give viewer, submitter or operator", u.Role)
 	case u.Role == config.RoleOperator && len(u.Definitions) > 0:
-		return "", WrongCall("an operator may use every definition. Leave --definitions out, or give another role")
+		return "", problem.WrongCall.Errorf("an operator may use every definition. Leave --definitions out, or give another role")
 	}
 	for _, name := range u.Definitions {
 		if !definitionName.MatchString(name) && strings.Trim(name, "0123456789") != "" || name == "" {
-			return "", WrongCall("%q cannot be the name of a definition", name)
+			return "", problem.WrongCall.Errorf("%q cannot be the name of a definition", name)
 		}
 	}
 	file, err := config.Load(configPath)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"time"
 
-	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/store/task"
 )
 
@@ -23,7 +22,7 @@ func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (
 	for {
 		// Looking late adds at most a fiftieth to the wait, so a ticket is answered at once.
 		delay := min(max(time.Since(start)/50, 2*time.Millisecond), 25*time.Millisecond)
-		t, err := o.Store.Task(ctx, id)
+		t, err := o.store.Task(ctx, id)
 		if err == nil {
 			lastSeen = time.Now()
 			if watch(t); t.AtRest() {
@@ -37,7 +36,7 @@ func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (
 				err = errors.Join(err, o.RefuseIfWentBack(ctx))
 			}
 		}
-		if err != nil && (!o.Store.Transient(err) || time.Since(lastSeen) > patience) {
+		if err != nil && (!o.store.Transient(err) || time.Since(lastSeen) > patience) {
 			return t, err
 		}
 		select {
@@ -57,7 +56,7 @@ func (o *Ops) Await(ctx context.Context, t task.Task) task.Task {
 			return t
 		case <-time.After(min(time.Millisecond+time.Since(start)/16, 100*time.Millisecond)):
 		}
-		if now, err := o.Store.Task(ctx, t.ID); err == nil {
+		if now, err := o.store.Task(ctx, t.ID); err == nil {
 			t = now
 		}
 	}
@@ -78,7 +77,7 @@ func (w *waiter) ensureNode(ctx context.Context) error {
 		return nil
 	}
 	w.checked = time.Now()
-	if alive, err := cluster.DaemonAlive(ctx, w.Store, w.Config().Settings.Home); alive || err != nil {
+	if alive, err := w.DaemonAlive(ctx); alive || err != nil {
 		return err
 	}
 	// The caller has the terminal; the activity log and log.file still get their lines.
@@ -90,7 +89,7 @@ func (w *waiter) ensureNode(ctx context.Context) error {
 	ended := make(chan error, 1)
 	w.ended = ended
 	go func() {
-		err := w.runNode(ctx, logs, w.id)
+		err := w.node.RunOnly(ctx, logs, w.id)
 		_ = logs.Close()
 		ended <- err
 	}()

@@ -3,11 +3,11 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // RunMark stands between a chain's name and its number in the process id of each chain but the first
@@ -82,7 +82,7 @@ func (s *Store) FindChain(ctx context.Context, name string) (string, error) {
 	first, wantsFirst := strings.CutSuffix(name, RunMark+"1")
 	last, err := s.read(ctx).lastRun(first, 0)
 	if err == nil && last == 0 {
-		err = notFound(fmt.Sprintf("no task has the process id %s. taskchain.txt in the home lists those that runbatch has made", name))
+		err = problem.NotFound.Errorf("no task has the process id %s. taskchain.txt in the home lists those that runbatch has made", name)
 	}
 	if wantsFirst {
 		return first, err

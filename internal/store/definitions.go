@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 const selectDefinition = `SELECT task_definition_id, task_name,
@@ -23,7 +24,7 @@ func (s *Store) Definition(ctx context.Context, name string) (d task.Definition,
 	err = s.read(ctx).get(&d, selectDefinition+`WHERE lower(task_name) = lower($1) OR CAST(task_definition_id AS TEXT) = $1
 		ORDER BY lower(task_name) = lower($1) DESC LIMIT 1`, storable(name, maxReason))
 	if errors.Is(err, sql.ErrNoRows) {
-		err = notFound(fmt.Sprintf("there is no definition %s. `mdmbatch check` lists them, and `mdmbatch define` adds one", name))
+		err = problem.NotFound.Errorf("there is no definition %s. `mdmbatch check` lists them, and `mdmbatch define` adds one", name)
 	}
 	return d, err
 }

@@ -8,27 +8,14 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"mdmbatch/internal/store/note"
 	"mdmbatch/internal/store/task"
 )
 
-// A LostTask is a task that had come further than the database says.
-type LostTask struct {
-	ID   int64  `json:"task_id"`
-	Name string `json:"task_name"`
-	// Status is what the database now says. It is empty if the database no longer has the task.
-	Status task.Status `json:"status,omitempty"`
-	// Began is when the first of its lost work began.
-	Began  time.Time `json:"began"`
-	Steps  []string  `json:"steps"`
-	Inputs []string  `json:"inputs"`
-}
-
 // LostTasks returns the tasks that the database has lost or set back, unless that has been
 // acknowledged. It changes nothing.
-func (s *Store) LostTasks(ctx context.Context) ([]LostTask, error) {
+func (s *Store) LostTasks(ctx context.Context) ([]task.LostTask, error) {
 	t := s.read(ctx)
 	missing, err := t.missingEntries()
 	if err != nil {
@@ -59,13 +46,13 @@ func (t *tx) lostEntries(condition string, args ...any) ([]note.Entry, error) {
 
 func byBeginning(a, b note.Entry) int { return a.Began.Compare(b.Began) }
 
-func (t *tx) lostTasks(entries []note.Entry) ([]LostTask, error) {
+func (t *tx) lostTasks(entries []note.Entry) ([]task.LostTask, error) {
 	slices.SortFunc(entries, byBeginning)
-	byKey := map[string]LostTask{}
+	byKey := map[string]task.LostTask{}
 	for _, e := range entries {
 		lost, known := byKey[e.RunKey]
 		if !known {
-			lost = LostTask{ID: e.TaskID, Name: e.TaskName, Began: e.Began, Inputs: []string{}}
+			lost = task.LostTask{ID: e.TaskID, Name: e.TaskName, Began: e.Began, Inputs: []string{}}
 			kept, err := t.hasTaskOf(e)
 			if err == nil && kept {
 				err = t.get(&lost.Status, `SELECT status FROM taskinstance WHERE task_id = $1`, e.TaskID)
@@ -82,7 +69,7 @@ func (t *tx) lostTasks(entries []note.Entry) ([]LostTask, error) {
 		}
 		byKey[e.RunKey] = lost
 	}
-	return slices.SortedFunc(maps.Values(byKey), func(a, b LostTask) int {
+	return slices.SortedFunc(maps.Values(byKey), func(a, b task.LostTask) int {
 		return cmp.Or(cmp.Compare(a.ID, b.ID), a.Began.Compare(b.Began))
 	}), nil
 }
@@ -98,7 +85,7 @@ func (t *tx) hasTaskOf(e note.Entry) (bool, error) {
 
 // AcknowledgeLosses lets the nodes deliver again, and returns the tasks that were lost or set back. Each
 // task that the database still has is given to a node, which puts in doubt what may have gone.
-func (s *Store) AcknowledgeLosses(ctx context.Context, by task.Operator) (tasks []LostTask, err error) {
+func (s *Store) AcknowledgeLosses(ctx context.Context, by task.Operator) (tasks []task.LostTask, err error) {
 	missing, err := s.read(ctx).missingEntries()
 	if err != nil {
 		return nil, err

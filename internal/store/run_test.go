@@ -168,7 +168,7 @@ func TestQueueAndResolve(t *testing.T) {
 		rows, err := f.GroupFailures(f.ctx, run.taskID, groups[1], 0, 0)
 		f.must(err)
 		f.equal("rows", []any{len(rows), rows[0].Reason}, []any{1, "a\uFFFD\uFFFD"})
-		tasks, err := f.Tasks(f.ctx, Filter{Status: task.CompletedWithErrors, Limit: 5})
+		tasks, err := f.Tasks(f.ctx, task.Filter{Status: task.CompletedWithErrors, Limit: 5})
 		f.equal("tasks", []any{len(tasks), err}, []any{1, nil})
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"mdmbatch/internal/store/schedule"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A Schedule makes a task of its definition at each tick.
@@ -63,7 +64,7 @@ func (s *Store) Schedule(ctx context.Context, id int64) (Schedule, error) {
 func (t *tx) schedule(id int64) (row Schedule, err error) {
 	err = t.get(&row, selectSchedule+`WHERE s.schedule_id = $1`, id)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = notFound(fmt.Sprintf("there is no schedule %d. `mdmbatch schedule list` lists the schedules", id))
+		err = problem.NotFound.Errorf("there is no schedule %d. `mdmbatch schedule list` lists the schedules", id)
 	}
 	return row, err
 }

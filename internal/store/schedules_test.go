@@ -42,7 +42,7 @@ func TestOneOfManyNodesMakesTheLatestMissedTick(t *testing.T) {
 			})
 		}
 		nodes.Wait()
-		tasks, err := f.Tasks(f.ctx, Filter{Limit: 10})
+		tasks, err := f.Tasks(f.ctx, task.Filter{Limit: 10})
 		f.must(err)
 		if len(tasks) != 1 || len(events) != 1 {
 			f.t.Fatalf("got %d tasks and %d events", len(tasks), len(events))

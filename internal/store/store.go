@@ -13,16 +13,12 @@ import (
 
 	"github.com/jmoiron/sqlx"
 	"github.com/riverqueue/river/riverdriver"
+
+	"mdmbatch/problem"
 )
 
-// ErrNotFound is wrapped by errors about a task or definition that does not exist.
-var ErrNotFound = errors.New("not found")
-
-// notFound is an ErrNotFound with a message of its own.
-type notFound string
-
-func (e notFound) Error() string { return string(e) }
-func (e notFound) Unwrap() error { return ErrNotFound }
+// ErrNotFound is the kind of an error about a task, definition, chain or schedule that does not exist.
+var ErrNotFound = error(problem.NotFound)
 
 // A Store is an open task database.
 type Store struct {

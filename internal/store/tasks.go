@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A NewTask is a task to insert, with its comment.
@@ -83,7 +84,7 @@ func (s *Store) Task(ctx context.Context, id int64) (task.Task, error) { return 
 func (t *tx) task(id int64) (row task.Task, err error) {
 	err = t.get(&row, selectTask+`WHERE t.task_id = $1`, id)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = notFound(fmt.Sprintf("there is no task %d. `mdmbatch status` lists the tasks", id))
+		err = problem.NotFound.Errorf("there is no task %d. `mdmbatch status` lists the tasks", id)
 	}
 	row.Output = t.store.local(row.Output)
 	return row, err
@@ -111,27 +112,8 @@ func (s *Store) Output(ctx context.Context, id int64) (o Output, err error) {
 	return o, err
 }
 
-// A Filter selects tasks.
-type Filter struct {
-	// Status is empty for any.
-	Status task.Status
-	// Group is a process group, or empty for any.
-	Group string
-	// Name is that of a definition, or empty for any. Definitions, if not nil, are the only ones.
-	Name        string
-	Definitions []int64
-	WebUser     string
-	// Search finds a task by its id, or by part of its chain, its definition's name, its creator or its reason.
-	Search string
-	// NoReasons keeps Search out of the reasons, for someone who may not read all of them.
-	NoReasons bool
-	// Before, if not 0, leaves out the tasks from that id on.
-	Before int64
-	Limit  int
-}
-
 // Tasks returns the newest tasks that pass the filter, newest first.
-func (s *Store) Tasks(ctx context.Context, f Filter) ([]task.Task, error) {
+func (s *Store) Tasks(ctx context.Context, f task.Filter) ([]task.Task, error) {
 	// The ids are found first, so that only the rows returned are joined.
 	where, args := "TRUE", []any{f.Limit}
 	add := func(condition string, value any) {

@@ -13,8 +13,8 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 const (
@@ -34,7 +34,7 @@ func (c *call) authenticate() error {
 	if err != nil || c.isAPI() {
 		return errNoToken
 	}
-	hash, err := c.ops.Store.SessionToken(c.ctx, config.HashToken(cookie.Value))
+	hash, err := c.ops.SessionToken(c.ctx, config.HashToken(cookie.Value))
 	if err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (c *call) signIn(token string) error {
 		return err
 	}
 	session := rand.Text() + rand.Text()
-	if err := c.ops.Store.AddSession(c.ctx, config.HashToken(session), c.user.TokenHash, sessionLife); err != nil {
+	if err := c.ops.AddSession(c.ctx, config.HashToken(session), c.user.TokenHash, sessionLife); err != nil {
 		return err
 	}
 	c.setCookie(session, int(sessionLife.Seconds()))
@@ -71,7 +71,7 @@ func (c *call) signOut() error {
 	if err != nil {
 		return nil //nolint:nilerr // there is no session to end
 	}
-	return c.ops.Store.EndSession(c.ctx, config.HashToken(cookie.Value))
+	return c.ops.EndSession(c.ctx, config.HashToken(cookie.Value))
 }
 
 func (c *call) setCookie(value string, maxAge int) {
@@ -98,7 +98,7 @@ func (c *call) mayUse(id int64, name string) bool {
 
 // definitions returns those that the user may use or see.
 func (c *call) definitions() (mine []task.Definition, err error) {
-	all, err := c.ops.Store.Definitions(c.ctx)
+	all, err := c.ops.Definitions(c.ctx)
 	for _, d := range all {
 		if c.mayUse(d.ID, d.Name) {
 			mine = append(mine, d)
@@ -108,7 +108,7 @@ func (c *call) definitions() (mine []task.Definition, err error) {
 }
 
 // narrow limits a filter to the tasks that the user may see.
-func (c *call) narrow(f *store.Filter) error {
+func (c *call) narrow(f *task.Filter) error {
 	f.NoReasons = !c.seesRecords()
 	if c.user.Role == config.RoleSubmitter {
 		f.WebUser = strings.ToLower(c.user.Name)
@@ -134,7 +134,7 @@ func (c *call) task() (t task.Task, err error) {
 		c.subject = append(c.subject, zap.Int64("task_id", id))
 	}
 	t, err = c.ops.Task(c.ctx, id)
-	if errors.Is(err, store.ErrNotFound) ||
+	if errors.Is(err, problem.NotFound) ||
 		err == nil && (!c.mayUse(t.DefinitionID, t.Name) || c.user.Role == config.RoleSubmitter && t.WebUser != strings.ToLower(c.user.Name)) {
 		return task.Task{}, refuse(http.StatusNotFound, "there is no task %d", id)
 	}

@@ -39,7 +39,7 @@ func TestASubmitterKeepsToTheirOwn(t *testing.T) {
 		d.equal("the rival's task", d.rested(others).Status, task.Validated)
 		d.ask("submitter", on("POST", own, "/cancel"), "").is(403)
 
-		other, err := d.ops.Store.Definition(d.t.Context(), "Other")
+		other, err := d.ops.Definition(d.t.Context(), "Other")
 		d.must(err)
 		for _, name := range []string{"Other", fmt.Sprint(other.ID), "Nobody"} {
 			d.ask("submitter", "POST /api/v1/tasks", `{"task_name": "`+name+`"}`).is(403, "only for People")
@@ -74,7 +74,7 @@ func TestAVariableStaysAValue(t *testing.T) {
 		if a.status == 400 {
 			continue
 		}
-		order, err := d.ops.Store.Order(t.Context(), a.is(201).task().ID)
+		order, err := d.ops.Order(t.Context(), a.is(201).task().ID)
 		d.must(err)
 		comment, err := taskdef.ParseComment(order.Comment)
 		d.must(err)

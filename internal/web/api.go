@@ -16,8 +16,8 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 //go:embed openapi.yaml
@@ -60,17 +60,17 @@ func (c *call) number(name string, preset, most int64) (int64, error) {
 	}
 	n, err := strconv.ParseInt(text, 10, 64)
 	if err != nil || n < 1 || n > most {
-		return 0, ops.WrongCall("%s must be a whole number from 1 to %d", name, most)
+		return 0, problem.WrongCall.Errorf("%s must be a whole number from 1 to %d", name, most)
 	}
 	return n, nil
 }
 
 // tasks returns the tasks that the query asks for, of those that the user may see.
-func (c *call) tasks() ([]task.Task, store.Filter, error) {
+func (c *call) tasks() ([]task.Task, task.Filter, error) {
 	query := c.r.URL.Query()
-	f := store.Filter{Status: task.Status(query.Get("status")), Group: query.Get("group"), Name: query.Get("task_name"), Search: strings.TrimSpace(query.Get("q"))}
+	f := task.Filter{Status: task.Status(query.Get("status")), Group: query.Get("group"), Name: query.Get("task_name"), Search: strings.TrimSpace(query.Get("q"))}
 	if f.Status != "" && !slices.Contains(task.Statuses, f.Status) {
-		return nil, f, ops.WrongCall("there is no status %s. Use one of %q", f.Status, task.Statuses)
+		return nil, f, problem.WrongCall.Errorf("there is no status %s. Use one of %q", f.Status, task.Statuses)
 	}
 	limit, err := c.number("limit", 50, 1000)
 	before, beforeErr := c.number("before", 0, 1<<62)
@@ -122,7 +122,7 @@ func (c *call) apiTicket() error {
 	query := c.r.URL.Query()
 	wait, err := time.ParseDuration(cmp.Or(query.Get("wait"), "10s"))
 	if err != nil || wait < 0 {
-		return ops.WrongCall("wait must be a time with its unit, such as 10s")
+		return problem.WrongCall.Errorf("wait must be a time with its unit, such as 10s")
 	}
 	query.Del("wait")
 	query.Set("task_name", c.r.PathValue("name"))
@@ -134,7 +134,7 @@ func (c *call) apiTicket() error {
 	if err != nil {
 		return unreadable(err)
 	} else if !json.Valid(record) {
-		return ops.WrongCall(`the body is not JSON. Send the record as one object, such as {"ID": "7"}`)
+		return problem.WrongCall.Errorf(`the body is not JSON. Send the record as one object, such as {"ID": "7"}`)
 	}
 	t, _, err := c.ticket(&req, record, wait)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/ops"
+	"mdmbatch/problem"
 )
 
 // A form is a request's body that can also come as the fields of a form.
@@ -51,7 +52,7 @@ func unreadable(err error) error {
 	if err == nil || errors.As(err, new(*http.MaxBytesError)) || errors.As(err, new(refusal)) {
 		return err
 	}
-	return ops.WrongCall("the request cannot be read: %w", err)
+	return problem.WrongCall.Errorf("the request cannot be read: %w", err)
 }
 
 // readParts streams a multipart form, so that a large file is never in memory.

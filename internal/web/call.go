@@ -12,9 +12,9 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/inspect"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/ops"
-	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
 // maxBody is the most bytes of a request that uploads no file.
@@ -96,13 +96,13 @@ func (c *call) statusOf(err error) int {
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):
 		return http.StatusRequestEntityTooLarge
-	case errors.As(err, new(ops.InvalidRecord)):
+	case problem.KindOf(err) == problem.BadRecord:
 		return http.StatusUnprocessableEntity
-	case errors.As(err, new(ops.CallError)), errors.As(err, new(ops.BadSetting)):
+	case problem.KindOf(err) == problem.WrongCall, problem.KindOf(err) == problem.BadSetting:
 		return http.StatusBadRequest
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, problem.NotFound):
 		return http.StatusNotFound
-	case c.ops.Store.Transient(err):
+	case c.ops.Unavailable(err):
 		return http.StatusServiceUnavailable
 	}
 	return http.StatusConflict
@@ -119,7 +119,7 @@ func (c *call) describe(err error) (status int, body apiError) {
 	if status, body.Error = c.statusOf(err), inConsoleWords(err.Error()); c.isAPI() {
 		body.Error = inAPIWords(err.Error())
 	}
-	if invalid, ok := errors.AsType[ops.InvalidRecord](err); ok {
+	if invalid, ok := errors.AsType[inspect.InvalidRecord](err); ok {
 		body.Reasons = invalid.Reasons
 	}
 	switch status {

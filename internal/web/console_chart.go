@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/store"
+	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
 )
@@ -96,13 +96,13 @@ type trail struct {
 }
 
 type trailCell struct {
-	store.BlockState
+	ops.Block
 	LastNo int64
 }
 
 const maxCells = 300
 
-func trailsOf(blocks []store.BlockState) (trails []trail) {
+func trailsOf(blocks []ops.Block) (trails []trail) {
 	for len(blocks) > 0 {
 		t := trail{Step: blocks[0].Step}
 		for int(t.Blocks) < len(blocks) && blocks[t.Blocks].Step == t.Step {
@@ -117,7 +117,7 @@ func trailsOf(blocks []store.BlockState) (trails []trail) {
 	return trails
 }
 
-func (t *trail) add(b store.BlockState, newCell bool) {
+func (t *trail) add(b ops.Block, newCell bool) {
 	if b.Done {
 		t.Done++
 	}

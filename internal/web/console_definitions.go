@@ -1,13 +1,13 @@
 package web
 
 import (
-	"mdmbatch/internal/ops"
+	"mdmbatch/internal/inspect"
 	"mdmbatch/internal/store/task"
 )
 
 type definitionCard struct {
 	task.Definition
-	Outline ops.Outline
+	Outline inspect.Outline
 	Flow    []flowStep
 	Fault   string
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"mdmbatch/internal/store"
+	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/taskdef"
 )
@@ -60,23 +60,25 @@ func does(s *taskdef.Step) string {
 }
 
 // taskFlow lays the steps that have begun over the job as it is today, which may have lost some of them.
-func taskFlow(job *taskdef.Job, t task.Task, begun []*store.Step) (flow []flowStep) {
+func taskFlow(job *taskdef.Job, t task.Task, begun []ops.Step) (flow []flowStep) {
 	if job != nil {
 		flow = flowOf(job)
 	}
 	find := func(name string) int { return slices.IndexFunc(flow, func(f flowStep) bool { return f.Name == name }) }
+	next := map[string]string{}
 	for _, s := range begun {
+		next[s.Name] = s.Next
 		if find(s.Name) < 0 {
 			flow = append(flow, flowStep{Name: s.Name})
 		}
 		f := &flow[find(s.Name)]
-		if f.Counts = s.Ledger.Counts; s.Facts.Done == nil || f.Pending > 0 {
+		if f.Counts = s.Counts; !s.Done || f.Pending > 0 {
 			continue
 		}
 		if f.State, f.Tone = "Done", "good"; f.Result() != task.Completed {
 			f.State, f.Tone = "Done, with errors", "warn"
 		}
-		if store.Steps(begun).IsOutOfDate(s) {
+		if s.OutOfDate {
 			f.State, f.Tone = "Out of date", "warn"
 		}
 	}
@@ -84,7 +86,7 @@ func taskFlow(job *taskdef.Job, t task.Task, begun []*store.Step) (flow []flowSt
 	at := 0
 	for range begun {
 		if at >= 0 && flow[at].State != "" {
-			at = find(store.Steps(begun).Named(flow[at].Name).Facts.Done.Next)
+			at = find(next[flow[at].Name])
 		}
 	}
 	for i := range flow {

@@ -29,7 +29,7 @@ func (c *call) settingsPage() (err error) {
 	}
 	for _, step := range p.Steps {
 		set := settingSet{Steps: []string{step.Name}}
-		for _, v := range step.Facts.Settings {
+		for _, v := range step.Settings {
 			if v.Layer == runtimeoverride.Default {
 				set.Defaults = append(set.Defaults, v)
 			} else {

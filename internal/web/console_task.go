@@ -7,7 +7,6 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/ops"
-	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/runtimeoverride"
 )
@@ -17,13 +16,13 @@ type taskHead struct {
 	taskLine
 	// Tab names the page.
 	Tab   string
-	Steps []*store.Step
+	Steps []ops.Step
 	// May holds the names of the steerings that fit the task's state and the user's role.
 	May map[string]bool
 	// CommandInDoubt names the step whose command met a crash, if there is one.
 	CommandInDoubt string
 	// OutOfDate holds the steps that have missed what an earlier one has done since.
-	OutOfDate store.Steps
+	OutOfDate []ops.Step
 	// Submitters and Limit are the live settings, as last set or recorded.
 	Submitters, Limit string
 	order             task.Order
@@ -35,19 +34,21 @@ func (c *call) taskHead(tab string) (h taskHead, err error) {
 		return h, err
 	}
 	h = taskHead{taskLine: taskLine{Task: t}, Tab: tab}
-	if h.Steps, err = c.ops.Store.Steps(c.ctx, t.ID); err != nil {
+	if h.Steps, err = c.ops.Steps(c.ctx, t.ID); err != nil {
 		return h, err
 	}
-	if h.order, err = c.ops.Store.Order(c.ctx, t.ID); err != nil {
+	if h.order, err = c.ops.Order(c.ctx, t.ID); err != nil {
 		return h, err
 	}
-	h.OutOfDate = store.Steps(h.Steps).OutOfDate()
 	sends := false
 	for _, s := range h.Steps {
-		if s.Facts.Command == store.CommandStarted && t.AtRest() {
+		if s.OutOfDate {
+			h.OutOfDate = append(h.OutOfDate, s)
+		}
+		if s.CommandStarted && t.AtRest() {
 			h.CommandInDoubt = s.Name
 		}
-		if s.Facts.Submits {
+		if s.Submits {
 			sends, h.Submitters, h.Limit = true, h.setting(s, config.KeyNumber), h.setting(s, config.KeyRate)
 		}
 	}
@@ -63,13 +64,13 @@ func (c *call) taskHead(tab string) (h taskHead, err error) {
 	return h, nil
 }
 
-func (h *taskHead) setting(step *store.Step, key string) string {
+func (h *taskHead) setting(step ops.Step, key string) string {
 	changed, _ := runtimeoverride.Parse(h.order.Overrides) // Set stores only what it can parse
 	if at := slices.IndexFunc(changed, func(p runtimeoverride.Pair) bool { return strings.EqualFold(p.Name, key) }); at >= 0 {
 		return changed[at].Value
 	}
-	if at := slices.IndexFunc(step.Facts.Settings, func(v runtimeoverride.Value) bool { return v.Key == key }); at >= 0 {
-		return step.Facts.Settings[at].Value
+	if at := slices.IndexFunc(step.Settings, func(v runtimeoverride.Value) bool { return v.Key == key }); at >= 0 {
+		return step.Settings[at].Value
 	}
 	return ""
 }
@@ -88,7 +89,7 @@ type taskOverview struct {
 
 // A review is what someone looks at before confirming a step.
 type review struct {
-	Step            *store.Step
+	Step            ops.Step
 	Valid, Rejected recordTable
 }
 
@@ -99,16 +100,16 @@ func (c *call) taskPage() (err error) {
 	if p.taskHead, err = c.taskHead("overview"); err != nil {
 		return err
 	}
-	samples, samplesErr := c.ops.Store.Samples(c.ctx, p.ID)
-	rates, ratesErr := c.ops.Store.Rates(c.ctx)
-	blocks, blocksErr := c.ops.Store.BlockTrail(c.ctx, p.ID)
+	samples, samplesErr := c.ops.Samples(c.ctx, p.ID)
+	rates, ratesErr := c.ops.Rates(c.ctx)
+	blocks, blocksErr := c.ops.Blocks(c.ctx, p.ID)
 	if p.Failed+p.InDoubt > 0 {
 		p.Reasons, err = c.failures(p.ID, ops.FailureQuery{})
 	}
 	if err := cmp.Or(err, samplesErr, ratesErr, blocksErr); err != nil {
 		return err
 	}
-	if p.Actions, err = c.ops.Store.Actions(c.ctx, p.ID); err != nil {
+	if p.Actions, err = c.ops.Actions(c.ctx, p.ID); err != nil {
 		return err
 	}
 	job, _ := c.ops.Job(c.ctx, p.Name) // without its job file, a task still has the steps that it ran
@@ -117,7 +118,7 @@ func (c *call) taskPage() (err error) {
 		p.InFlight = samples[len(samples)-1].InFlight
 	}
 	if p.May["confirm"] {
-		if p.Reviews, err = c.reviews(&p, blocks); err != nil {
+		if p.Reviews, err = c.reviews(&p); err != nil {
 			return err
 		}
 	}
@@ -125,19 +126,19 @@ func (c *call) taskPage() (err error) {
 	return c.page("task", p)
 }
 
-func (c *call) reviews(p *taskOverview, blocks []store.BlockState) (reviews []review, err error) {
+func (c *call) reviews(p *taskOverview) (reviews []review, err error) {
 	for _, step := range p.Steps {
-		if step.Ledger.Total == 0 {
+		if step.Total == 0 {
 			continue
 		}
-		valid, err := c.ops.ValidRecords(c.ctx, p.ID, step, blocks, recordsReviewed)
+		valid, err := c.ops.ValidRecords(c.ctx, p.ID, step.Name, recordsReviewed)
 		if err != nil {
 			return nil, err
 		}
 		var rejected []task.Failure
 		for _, g := range p.Reasons {
 			if g.Step == step.Name && len(rejected) < recordsReviewed*recordsReviewed {
-				some, err := c.ops.Store.GroupFailures(c.ctx, p.ID, g.FailureGroup, 0, recordsReviewed)
+				some, err := c.ops.FailuresOf(c.ctx, p.ID, g.FailureGroup, 0, recordsReviewed)
 				if err != nil {
 					return nil, err
 				}

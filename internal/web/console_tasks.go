@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 )
 
@@ -40,7 +39,7 @@ func (l taskLine) Took() time.Duration {
 
 type taskList struct {
 	Lines       []taskLine
-	Filter      store.Filter
+	Filter      task.Filter
 	Statuses    []task.Status
 	Definitions []task.Definition
 	Groups      []string
@@ -63,7 +62,7 @@ func (c *call) tasksPage() error {
 			list.Groups = append(list.Groups, d.Group)
 		}
 	}
-	rates, err := c.ops.Store.Rates(c.ctx)
+	rates, err := c.ops.Rates(c.ctx)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"mdmbatch/internal/store"
+	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/internal/testdb"
 )
@@ -113,10 +113,10 @@ func TestConsolePagesThroughFailures(t *testing.T) {
 func TestChartAndTrailStayBounded(t *testing.T) {
 	t.Parallel()
 	var samples []task.Sample
-	var blocks []store.BlockState
+	var blocks []ops.Block
 	for n := range int64(1000) {
 		samples = append(samples, task.Sample{At: time.Unix(n, 0), Done: 250 * n, Latency: 40 * time.Millisecond})
-		blocks = append(blocks, store.BlockState{Block: store.Block{No: n + 1}, Done: n < 500, Failed: n / 998})
+		blocks = append(blocks, ops.Block{No: n + 1, Done: n < 500, Failed: n / 998})
 	}
 	charts, trail := chartsOf(samples), trailsOf(blocks)[0]
 	got := fmt.Sprintln(charts[0].Last, charts[0].Top, charts[1].Last, strings.Count(charts[0].Points, ",") <= 60,

@@ -9,6 +9,7 @@ import (
 
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/template"
 )
 
@@ -47,7 +48,7 @@ func (c *call) ticketOf(f *definitionForm) (t task.Task, created bool, err error
 		if name, value, ok := strings.Cut(line, "="); ok {
 			fields = append(fields, template.Variable{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value)})
 		} else if strings.TrimSpace(line) != "" {
-			return t, false, ops.WrongCall("a line under Other fields has no =. Write each as NAME=value")
+			return t, false, problem.WrongCall.Errorf("a line under Other fields has no =. Write each as NAME=value")
 		}
 	}
 	record, err := ops.RecordOf(fields)

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"mdmbatch/internal/ops"
+	"mdmbatch/internal/inspect"
 	"mdmbatch/internal/store/task"
 )
 
@@ -16,7 +16,7 @@ type definitionForm struct {
 	Definitions []task.Definition
 	// Name is empty until one is chosen. Fault says why that one cannot be read.
 	Name, Fault string
-	ops.Outline
+	inspect.Outline
 	// Key goes into the form's action, so that a form which is sent twice makes one task.
 	Key string
 	// Given holds what a refused form said.
@@ -43,8 +43,11 @@ func (c *call) definitionForm() (f definitionForm, err error) {
 }
 
 // outline tells only an operator what is wrong with a definition, since that may quote its job file.
-func (c *call) outline(name string) (o ops.Outline, fault string) {
-	o, err := c.ops.Outline(c.ctx, name)
+func (c *call) outline(name string) (o inspect.Outline, fault string) {
+	job, err := c.ops.Job(c.ctx, name)
+	if err == nil {
+		o, err = inspect.OutlineOf(job)
+	}
 	switch {
 	case err == nil:
 		return o, ""

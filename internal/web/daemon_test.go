@@ -97,8 +97,8 @@ func startDaemon(t *testing.T, databaseURL string, settings ...string) *daemon {
 	})
 	d.base = regexp.MustCompile(`https?://127\.0\.0\.1:\d+`).FindString(d.read("daemon.log"))
 	d.until("the jobs are known", func() bool {
-		_, people := d.ops.Store.Definition(t.Context(), "People")
-		_, other := d.ops.Store.Definition(t.Context(), "Other")
+		_, people := d.ops.Definition(t.Context(), "People")
+		_, other := d.ops.Definition(t.Context(), "Other")
 		return people == nil && other == nil
 	})
 	return d

@@ -130,7 +130,7 @@ func (s *server) handler() http.Handler {
 }
 
 func (c *call) metrics() error {
-	c.ops.Metrics.Handler().ServeHTTP(c.w, c.r)
+	c.ops.Metrics().ServeHTTP(c.w, c.r)
 	return nil
 }
 
@@ -138,7 +138,7 @@ func (c *call) metrics() error {
 func (c *call) health() error {
 	ctx, cancel := context.WithTimeout(c.ctx, 2*time.Second)
 	defer cancel()
-	if _, err := c.ops.Store.Nodes(ctx); err != nil {
+	if err := c.ops.Ping(ctx); err != nil {
 		return c.json(http.StatusServiceUnavailable, map[string]string{"status": "the database does not answer"})
 	}
 	return c.json(http.StatusOK, map[string]string{"status": "ok"})

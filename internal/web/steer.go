@@ -11,6 +11,7 @@ import (
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A steering changes the task that the path names, for the API and the console alike.
@@ -127,9 +128,9 @@ func (r *resolveRequest) checkAll(hasFile bool) error {
 	all := r.All != nil && *r.All
 	switch {
 	case all && named:
-		return ops.WrongCall("all records in doubt are asked for, and also only some. Choose one of the two")
+		return problem.WrongCall.Errorf("all records in doubt are asked for, and also only some. Choose one of the two")
 	case !all && !named && (r.blankRecords || r.All != nil):
-		return ops.WrongCall("no records are chosen, so nothing was changed. List them, give a file, or ask for all")
+		return problem.WrongCall.Errorf("no records are chosen, so nothing was changed. List them, give a file, or ask for all")
 	}
 	return nil
 }
@@ -174,9 +175,9 @@ func (c *call) set(t task.Task) (task.Task, error) {
 	upload, err := c.readBody(&req)
 	upload.Discard()
 	if err == nil && upload != nil {
-		err = ops.WrongCall("settings are given as fields, and not in a file")
+		err = problem.WrongCall.Errorf("settings are given as fields, and not in a file")
 	} else if err == nil && len(req.Settings) == 0 {
-		err = ops.WrongCall(`no setting is given. Send {"settings": {"Submitter.number": 8}}`)
+		err = problem.WrongCall.Errorf(`no setting is given. Send {"settings": {"Submitter.number": 8}}`)
 	}
 	if err != nil {
 		return t, err

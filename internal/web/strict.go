@@ -12,13 +12,14 @@ import (
 	"strings"
 
 	"mdmbatch/internal/ops"
+	"mdmbatch/problem"
 )
 
 // readChoice is readBody for a request that says which records to act on. There, a field that is left out
 // means all of them, so one that is misspelled, blank, repeated or out of place must not pass for none.
 func (c *call) readChoice(body form) (*ops.Upload, error) {
 	if c.r.URL.RawQuery != "" {
-		return nil, ops.WrongCall("this request takes no query. Send its fields in the body")
+		return nil, problem.WrongCall.Errorf("this request takes no query. Send its fields in the body")
 	}
 	strict := &strictForm{body: body, fromBrowser: !c.isAPI(), kinds: map[string]reflect.Type{}}
 	for _, field := range reflect.VisibleFields(reflect.TypeOf(body).Elem()) {

@@ -17,9 +17,9 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
@@ -89,15 +89,15 @@ func (c *call) submission(t *taskRequest) (s ops.Submission, err error) {
 		return s, refuse(http.StatusForbidden, "a submitter gives a definition, an uploaded file, variables and confirm: no description, SQL, path, setting, chain, priority or due time")
 	}
 	if t.Name == "" {
-		return s, ops.WrongCall("task_name is missing. Give the name of a definition")
+		return s, problem.WrongCall.Errorf("task_name is missing. Give the name of a definition")
 	}
-	def, err := c.ops.Store.Definition(c.ctx, t.Name)
-	if len(c.user.Definitions) > 0 && !c.ops.Store.Transient(err) && (err != nil || !c.mayUse(def.ID, def.Name)) {
+	def, err := c.ops.Definition(c.ctx, t.Name)
+	if len(c.user.Definitions) > 0 && !c.ops.Unavailable(err) && (err != nil || !c.mayUse(def.ID, def.Name)) {
 		return s, refuse(http.StatusForbidden, "this token is good only for %s", strings.Join(c.user.Definitions, ", "))
 	}
 	var job *taskdef.Job
 	if err == nil && !c.isOperator() && len(t.Variables) > 0 {
-		job, _ = plan.JobOf(c.ops.Config(), task.Order{Definition: def}) // a fault in it fails the task
+		job, _ = c.ops.JobOf(def) // a fault in it fails the task
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Variables)) {
 		if job != nil && job.NamesInput(name) && !job.IsDefault(name, t.Variables[name]) {
@@ -132,14 +132,14 @@ func (c *call) submit() (t task.Task, created bool, err error) {
 	s, err := c.submission(&req)
 	if err == nil && upload != nil {
 		if s.File, s.Upload = upload.Name, upload; req.File != "" {
-			err = ops.WrongCall("it both uploads a file and names one. Give one of them")
+			err = problem.WrongCall.Errorf("it both uploads a file and names one. Give one of them")
 		}
 	}
 	if err == nil {
 		t, created, err = c.insert(s)
 	}
 	// After a lost reply from the database the task may exist, and need its file.
-	if !created && !c.ops.Store.Transient(err) {
+	if !created && !c.ops.Unavailable(err) {
 		upload.Discard()
 	}
 	return t, created, err
@@ -147,7 +147,7 @@ func (c *call) submit() (t task.Task, created bool, err error) {
 
 func (c *call) insert(s ops.Submission) (t task.Task, created bool, err error) {
 	if len(s.RequestKey) > 200 || !utf8.ValidString(s.RequestKey) {
-		return t, false, ops.WrongCall("the Idempotency-Key has more than 200 bytes, or is not UTF-8. Use a UUID, for example")
+		return t, false, problem.WrongCall.Errorf("the Idempotency-Key has more than 200 bytes, or is not UTF-8. Use a UUID, for example")
 	}
 	// A client that hangs up must not leave it unknown whether there is a task.
 	t, created, err = c.ops.SubmitOnce(context.WithoutCancel(c.ctx), s)

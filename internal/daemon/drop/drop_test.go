@@ -74,7 +74,7 @@ func (r *rig) gone(name string) {
 func (r *rig) takes(want ...string) {
 	r.t.Helper()
 	r.scan(r.t.Context(), &r.settings)
-	tasks, err := r.Store.Tasks(r.t.Context(), store.Filter{Limit: 100})
+	tasks, err := r.Store.Tasks(r.t.Context(), task.Filter{Limit: 100})
 	must(r.t, err)
 	var got []string
 	for _, row := range tasks {

@@ -1,4 +1,4 @@
-package ops
+package demo
 
 import (
 	"context"
@@ -11,25 +11,26 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/schedule"
 	"mdmbatch/internal/store/task"
 )
 
-const demoConsoleSettings = `http.listen=%s
+const consoleSettings = `http.listen=%s
 datasource.dw.url=sqlite:warehouse.db
 coexistence.exclusive.entities=PersistEntities,PureBatch
 coexistence.exclusive.ledger=payments,limits
 runtime.override.jobdef.PersistEntities=Submitter.url=sandbox:?delay=40ms&refuseEvery=4100;commitInterval=2500
 `
 
-// NewConsoleDemo is NewDemo with a console on a free port of loopback, and with tasks and a schedule for
+// NewWithConsole is New with a console on a free port of loopback, and with tasks and a schedule for
 // it to show. It returns an operator's token.
-func NewConsoleDemo(ctx context.Context, parts plan.Parts) (d *Demo, token string, err error) {
+func NewWithConsole(ctx context.Context, parts plan.Parts) (d *Demo, token string, err error) {
 	d, err = newDemo(ctx, parts, func(home string) error {
-		if err := furnishConsole(ctx, home); err != nil {
+		if err := addConsole(ctx, home); err != nil {
 			return err
 		}
-		token, err = AddToken(ConfigIn(home), config.User{Name: "demo", Role: config.RoleOperator})
+		token, err = ops.AddToken(ops.ConfigIn(home), config.User{Name: "demo", Role: config.RoleOperator})
 		return err
 	})
 	if err != nil {
@@ -41,12 +42,12 @@ func NewConsoleDemo(ctx context.Context, parts plan.Parts) (d *Demo, token strin
 	return d, token, nil
 }
 
-func furnishConsole(ctx context.Context, home string) error {
-	jobs, err := fs.Sub(demoFiles, "demo-console")
+func addConsole(ctx context.Context, home string) error {
+	jobs, err := fs.Sub(demoFiles, "console-jobs")
 	if err != nil {
 		return err
 	}
-	settings, err := os.ReadFile(ConfigIn(home))
+	settings, err := os.ReadFile(ops.ConfigIn(home))
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func furnishConsole(ctx context.Context, home string) error {
 	return errors.Join(
 		probe.Close(),
 		os.CopyFS(filepath.Join(home, "jobs"), jobs),
-		os.WriteFile(ConfigIn(home), fmt.Appendf(settings, demoConsoleSettings, probe.Addr()), 0o640),
+		os.WriteFile(ops.ConfigIn(home), fmt.Appendf(settings, consoleSettings, probe.Addr()), 0o640),
 		write("entities.csv", "ENTITY_ID,ENTITY_TYPE", 150_000, func(n int) string { return fmt.Sprint(4_000_000+n, ",mdmper") }),
 		write("payments.csv", "ID,BOOKED,KIND,AMOUNT", 24_000, func(n int) string {
 			return fmt.Sprintf("%d,2025-12-%02d,%s,%d.%02d", n, n%28+1, []string{"card", "transfer", "debit", "card", "test"}[n%5], n*37%900, n%100)
@@ -85,7 +86,7 @@ func furnishConsole(ctx context.Context, home string) error {
 // addWork asks for a task that fails, two that end, one to confirm, one that runs for minutes and one that waits for it.
 func (d *Demo) addWork(ctx context.Context) error {
 	const entities = "<File>entities.csv</File>\n<RuntimeOverride>Submitter.number=12</RuntimeOverride>\n<VariableParameter>INSTANCE_PK="
-	for _, s := range []Submission{
+	for _, s := range []ops.Submission{
 		{Definition: "AddParty", Comment: "<File>customers.csv</File>"},
 		{Definition: "AddParty", Comment: "<File>customers.csv</File>\n<VariableParameter>SOURCE_SYSTEM=7</VariableParameter>\n<RuntimeOverride>Submitter.number=16</RuntimeOverride>"},
 		{Definition: "payments", Comment: "<File>payments.csv</File>"},
@@ -98,8 +99,8 @@ func (d *Demo) addWork(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := d.AddSchedule(ctx, NewSchedule{
-		Submission: Submission{Definition: "payments", Comment: "<File>payments.csv</File>", By: "demo", Priority: task.DefaultPriority},
+	_, err := d.AddSchedule(ctx, ops.NewSchedule{
+		Submission: ops.Submission{Definition: "payments", Comment: "<File>payments.csv</File>", By: "demo", Priority: task.DefaultPriority},
 		Syntax:     schedule.At, Expression: "Mon-Fri 02:00", Zone: "Europe/Berlin",
 	})
 	return err

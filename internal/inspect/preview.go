@@ -1,4 +1,4 @@
-package ops
+package inspect
 
 import (
 	"cmp"
@@ -16,6 +16,7 @@ import (
 	"mdmbatch/input"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/option"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -56,24 +57,24 @@ func PreviewFile(ctx context.Context, parts plan.Parts, r PreviewRequest) (p *Pr
 	layout := copybook.LayoutOption.In(r.Values)
 	switch {
 	case parts.Inputs[p.Type] == nil:
-		return nil, WrongCall("there is no input type %s. Use one of %s", p.Type, strings.Join(slices.Sorted(maps.Keys(parts.Inputs)), ", "))
+		return nil, problem.WrongCall.Errorf("there is no input type %s. Use one of %s", p.Type, strings.Join(slices.Sorted(maps.Keys(parts.Inputs)), ", "))
 	case r.Records < 0 || r.Records > MaxPreview:
-		return nil, WrongCall("a preview shows 0 to %d records", MaxPreview)
+		return nil, problem.WrongCall.Errorf("a preview shows 0 to %d records", MaxPreview)
 	case options.Has(copybook.LayoutOption) && layout == "":
-		return nil, WrongCall("the input type %s needs --layout. Give it the copybook's file", p.Type)
+		return nil, problem.WrongCall.Errorf("the input type %s needs --layout. Give it the copybook's file", p.Type)
 	}
 	if err := checkPreviewOptions(p.Type, options, r.Values); err != nil {
 		return nil, err
 	}
 	info, err := os.Stat(r.File)
 	if err != nil {
-		return nil, WrongCall("cannot read the file: %w", err)
+		return nil, problem.WrongCall.Errorf("cannot read the file: %w", err)
 	} else if !info.Mode().IsRegular() {
-		return nil, WrongCall("%s is a folder or a device. Name a file", r.File)
+		return nil, problem.WrongCall.Errorf("%s is a folder or a device. Name a file", r.File)
 	}
 	if layout != "" {
 		if p.Layout, err = plan.ReadLayout(layout); errors.Is(err, os.ErrNotExist) {
-			return nil, CallError{err}
+			return nil, problem.WrongCall.Wrap(err)
 		} else if err != nil {
 			return nil, err
 		}
@@ -97,12 +98,12 @@ func PreviewFile(ctx context.Context, parts plan.Parts, r PreviewRequest) (p *Pr
 func checkPreviewOptions(inputType string, options option.List, values option.Values) error {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if options.Find(name) == nil {
-			return WrongCall("the input type %s has no option %s. Leave it out, or name another reader with --type. Its options are: %s",
+			return problem.WrongCall.Errorf("the input type %s has no option %s. Leave it out, or name another reader with --type. Its options are: %s",
 				inputType, name, cmp.Or(strings.Join(options.Settable().Names(), ", "), "none"))
 		}
 	}
 	if missing := options.Missing(values); missing != nil {
-		return WrongCall("the input type %s needs the option %s. Give its flag, which --help lists", inputType, missing.Spec().Name)
+		return problem.WrongCall.Errorf("the input type %s needs the option %s. Give its flag, which --help lists", inputType, missing.Spec().Name)
 	}
 	return nil
 }

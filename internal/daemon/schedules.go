@@ -1,4 +1,4 @@
-package ops
+package daemon
 
 import (
 	"context"
@@ -26,12 +26,12 @@ const (
 )
 
 // keepSchedules makes the tasks of ticks until ctx ends. Every daemon does, and the first one wins.
-func (o *Ops) keepSchedules(ctx context.Context, d cluster.Daemon, logs *logging.Logs) {
+func (n *Node) keepSchedules(ctx context.Context, d cluster.Daemon, logs *logging.Logs) {
 	started, broken := time.Now(), map[int64]time.Time{}
 	complain := logging.Throttled(logs.Logger, "cannot work the schedules; trying again", "database.waiting")
 	for {
 		wait := scheduleInterval
-		coming, err := o.Store.ComingTicks(ctx, wait)
+		coming, err := n.home.Store.ComingTicks(ctx, wait)
 		if err != nil && ctx.Err() == nil {
 			complain(err)
 		}
@@ -44,12 +44,12 @@ func (o *Ops) keepSchedules(ctx context.Context, d cluster.Daemon, logs *logging
 			if time.Since(broken[c.ScheduleID]) < brokenRetry {
 				continue
 			}
-			switch err := o.tick(ctx, c.ScheduleID, time.Since(started), d, logs); {
+			switch err := n.tick(ctx, c.ScheduleID, time.Since(started), d, logs); {
 			case ctx.Err() != nil:
 				return
 			case err == nil:
 				wait = tickRetry
-			case o.Store.Transient(err):
+			case n.home.Store.Transient(err):
 				complain(err)
 			default:
 				broken[c.ScheduleID] = time.Now()
@@ -64,12 +64,12 @@ func (o *Ops) keepSchedules(ctx context.Context, d cluster.Daemon, logs *logging
 	}
 }
 
-func (o *Ops) tick(ctx context.Context, id int64, up time.Duration, d cluster.Daemon, logs *logging.Logs) error {
-	announce, err := o.announceMissed(ctx, id, d.Announce)
+func (n *Node) tick(ctx context.Context, id int64, up time.Duration, d cluster.Daemon, logs *logging.Logs) error {
+	announce, err := n.announceMissed(ctx, id, d.Announce)
 	if err != nil {
 		return err
 	}
-	done, err := o.Store.Tick(ctx, id, up, announce)
+	done, err := n.home.Store.Tick(ctx, id, up, announce)
 	for _, taskID := range done.Tasks {
 		d.Wake()
 		logs.Info("a tick made a task", logging.Event("schedule.ticked"), zap.Int64("schedule_id", id), zap.Int64("task_id", taskID))
@@ -81,16 +81,16 @@ func (o *Ops) tick(ctx context.Context, id int64, up time.Duration, d cluster.Da
 }
 
 // announceMissed follows the notify settings of the schedule's definition.
-func (o *Ops) announceMissed(ctx context.Context, id int64, to store.Announce) (store.Announce, error) {
-	s, err := o.Store.Schedule(ctx, id)
+func (n *Node) announceMissed(ctx context.Context, id int64, to store.Announce) (store.Announce, error) {
+	s, err := n.home.Store.Schedule(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil // it has just been removed
 	} else if err != nil {
 		return nil, err
 	}
-	def, err := o.Store.Definition(ctx, strconv.FormatInt(s.DefinitionID, 10))
+	def, err := n.home.Store.Definition(ctx, strconv.FormatInt(s.DefinitionID, 10))
 	if err != nil {
 		return nil, err
 	}
-	return notify.Filter(plan.Notify(o.Config(), task.Order{Definition: def}, o.parts), to), nil
+	return notify.Filter(plan.Notify(n.home.Config(), task.Order{Definition: def}, n.home.Parts), to), nil
 }

@@ -1,4 +1,4 @@
-package ops
+package home
 
 import (
 	"context"
@@ -25,19 +25,19 @@ type Upload struct {
 	Name, Path string
 }
 
-// uploadFolder matches the names that newUpload gives.
+// uploadFolder matches the names that NewUpload gives.
 var uploadFolder = regexp.MustCompile(`^\d{8}-\d{6}-[a-z2-7]{10}$`)
 
-// newUpload returns a place that no task has had. It makes nothing there.
-func (o *Ops) newUpload(fileName string) *Upload {
+// NewUpload returns a place that no task has had. It makes nothing there.
+func (h *Home) NewUpload(fileName string) *Upload {
 	folder := time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:10])
 	name := filepath.Join(plan.UploadsDir, folder, fileName)
-	return &Upload{Name: name, Path: filepath.Join(o.inputDir(), name)}
+	return &Upload{Name: name, Path: filepath.Join(h.InputDir(), name)}
 }
 
-// fill makes the upload a copy of a file.
-func (u *Upload) fill(path string) error {
-	err := copyFile(path, u.Path)
+// Fill makes the upload a copy of a file.
+func (u *Upload) Fill(path string) error {
+	err := CopyFile(path, u.Path)
 	if err != nil {
 		u.Discard()
 	}
@@ -45,8 +45,8 @@ func (u *Upload) fill(path string) error {
 }
 
 // SaveUpload stores a file under the name that its sender gave, as far as that is safe.
-func (o *Ops) SaveUpload(name string, content io.Reader) (u *Upload, err error) {
-	u = o.newUpload(safeName(name))
+func (h *Home) SaveUpload(name string, content io.Reader) (u *Upload, err error) {
+	u = h.NewUpload(SafeName(name))
 	if err := os.MkdirAll(filepath.Dir(u.Path), 0o750); err != nil {
 		return nil, err
 	}
@@ -69,33 +69,34 @@ func (u *Upload) Discard() {
 	}
 }
 
-func (u *Upload) folder() string {
+// Folder returns the name of the upload's folder, as the task's row holds it. It is empty for nil.
+func (u *Upload) Folder() string {
 	if u == nil {
 		return ""
 	}
 	return filepath.Base(filepath.Dir(u.Path))
 }
 
-// removeSpentUploads removes the uploads that retention keeps no longer.
-func (o *Ops) removeSpentUploads(ctx context.Context) error {
-	spent, err := o.Store.SpentUploads(ctx, o.Config().Settings.Retention)
+// RemoveSpentUploads removes the uploads that retention keeps no longer.
+func (h *Home) RemoveSpentUploads(ctx context.Context) error {
+	spent, err := h.Store.SpentUploads(ctx, h.Settings().Retention)
 	if err != nil {
 		return err
 	}
-	stray, err := o.strayUploads(ctx)
-	return errors.Join(err, o.removeUploads(ctx, append(spent, stray...)))
+	stray, err := h.strayUploads(ctx)
+	return errors.Join(err, h.removeUploads(ctx, append(spent, stray...)))
 }
 
 // strayUploads returns the uploads that no task has, as after its row was deleted or a submit was killed.
 // A young one is left alone, since its task may be about to be inserted.
-func (o *Ops) strayUploads(ctx context.Context) (stray []store.Upload, err error) {
-	entries, _ := os.ReadDir(filepath.Join(o.inputDir(), plan.UploadsDir)) // a home need have none
-	folders, err := o.Store.UploadFolders(ctx)
+func (h *Home) strayUploads(ctx context.Context) (stray []store.Upload, err error) {
+	entries, _ := os.ReadDir(filepath.Join(h.InputDir(), plan.UploadsDir)) // a home need have none
+	folders, err := h.Store.UploadFolders(ctx)
 	if err != nil {
 		return nil, err
 	}
 	slices.Sort(folders)
-	keep := max(o.Config().Settings.Retention.Failed, 24*time.Hour)
+	keep := max(h.Settings().Retention.Failed, 24*time.Hour)
 	for _, entry := range entries {
 		if _, owned := slices.BinarySearch(folders, entry.Name()); owned || !uploadFolder.MatchString(entry.Name()) {
 			continue
@@ -107,12 +108,12 @@ func (o *Ops) strayUploads(ctx context.Context) (stray []store.Upload, err error
 	return stray, nil
 }
 
-func (o *Ops) removeUploads(ctx context.Context, spent []store.Upload) error {
+func (h *Home) removeUploads(ctx context.Context, spent []store.Upload) error {
 	if len(spent) == 0 {
 		return nil
 	}
 	// The names come from the database, so they get no further than this folder.
-	root, err := os.OpenRoot(filepath.Join(o.inputDir(), plan.UploadsDir))
+	root, err := os.OpenRoot(filepath.Join(h.InputDir(), plan.UploadsDir))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -123,14 +124,15 @@ func (o *Ops) removeUploads(ctx context.Context, spent []store.Upload) error {
 	for _, u := range spent {
 		if err := root.RemoveAll(u.Folder); err != nil {
 			faults = append(faults, err)
-		} else if err := o.Store.ForgetUpload(ctx, u.TaskID); err != nil {
+		} else if err := h.Store.ForgetUpload(ctx, u.TaskID); err != nil {
 			return err
 		}
 	}
 	return errors.Join(faults...)
 }
 
-func safeName(name string) string {
+// SafeName returns the last part of a path, without what a file system or a definition comment would trip on.
+func SafeName(name string) string {
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
 	name = strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || runtime.GOOS == "windows" && strings.ContainsRune(`<>:"|?*`, r) {

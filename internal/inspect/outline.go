@@ -1,8 +1,7 @@
-package ops
+package inspect
 
 import (
 	"cmp"
-	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,13 +24,9 @@ type Outline struct {
 	Fields []taskdef.Field
 }
 
-// Outline reads a definition's template or job file. It reads no input.
-func (o *Ops) Outline(ctx context.Context, name string) (Outline, error) {
-	job, err := o.Job(ctx, name)
-	if err != nil {
-		return Outline{}, err
-	}
-	out := Outline{Job: job, Classic: job.Path == ""}
+// OutlineOf returns the outline of a definition's job. It reads the templates, and no input.
+func OutlineOf(job *taskdef.Job) (out Outline, err error) {
+	out = Outline{Job: job, Classic: job.Path == ""}
 	for _, step := range job.Steps {
 		if step.Read != nil && step.Read.Type != "sql" && step.Read.File == "" {
 			out.TakesFile = true

@@ -1,4 +1,5 @@
-package ops
+// Package demo makes the scratch homes of `mdmbatch demo`, and runs a daemon in one.
+package demo
 
 import (
 	"context"
@@ -16,70 +17,71 @@ import (
 
 	"mdmbatch/internal/datasource"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/ops"
 )
 
-//go:embed demo demo-console
+//go:embed home console-jobs
 var demoFiles embed.FS
 
-// DemoRecords is the number of records in the demo's file.
-const DemoRecords = 3000
+// Records is the number of records in the demo's file.
+const Records = 3000
 
-// DemoSQL is all that it takes to ask the daemon for the demo's task.
-const DemoSQL = `INSERT INTO task_request (task_name, description) VALUES ('AddParty',
+// SQL is all that it takes to ask the daemon for the demo's task.
+const SQL = `INSERT INTO task_request (task_name, description) VALUES ('AddParty',
   '<File>customers.csv</File>
    <VariableParameter>SOURCE_SYSTEM=7</VariableParameter>
    <RuntimeOverride>Submitter.number=16</RuntimeOverride>');`
 
 // A Demo is a scratch home with a definition and a file to send. The home stays, to be looked at.
 type Demo struct {
-	*Ops
+	*ops.Ops
 	daemon *exec.Cmd
 	exited chan error
 }
 
-// NewDemo writes the home in a new temporary folder.
-func NewDemo(ctx context.Context, parts plan.Parts) (*Demo, error) {
+// New writes the home in a new temporary folder.
+func New(ctx context.Context, parts plan.Parts) (*Demo, error) {
 	return newDemo(ctx, parts, func(string) error { return nil })
 }
 
-// newDemo lets furnish add to the home before it is opened.
-func newDemo(ctx context.Context, parts plan.Parts, furnish func(home string) error) (*Demo, error) {
+// newDemo lets prepare add to the home before it is opened.
+func newDemo(ctx context.Context, parts plan.Parts, prepare func(home string) error) (*Demo, error) {
 	home, err := os.MkdirTemp("", "mdmbatch-demo-")
 	if err != nil {
 		return nil, err
 	}
-	files, err := fs.Sub(demoFiles, "demo")
+	files, err := fs.Sub(demoFiles, "home")
 	if err != nil {
 		return nil, err
 	}
 	if err := os.CopyFS(home, files); err != nil {
 		return nil, err
 	}
-	if _, err := Init(ctx, ConfigIn(home), parts); err != nil {
+	if _, err := ops.Init(ctx, ops.ConfigIn(home), parts); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(filepath.Join(home, "input", "customers.csv"), demoCustomers(), 0o640); err != nil {
+	if err := os.WriteFile(filepath.Join(home, "input", "customers.csv"), customers(), 0o640); err != nil {
 		return nil, err
 	}
-	if err := furnish(home); err != nil {
+	if err := prepare(home); err != nil {
 		return nil, err
 	}
-	o, err := Open(ctx, ConfigIn(home), parts)
+	o, err := ops.Open(ctx, ops.ConfigIn(home), parts)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := o.Define(ctx, Define{Name: "AddParty", TemplateFile: filepath.Join(home, "add-party.xml"), Key: new("CUSTOMER_NO")}); err != nil {
+	if _, err := o.Define(ctx, ops.Define{Name: "AddParty", TemplateFile: filepath.Join(home, "add-party.xml"), Key: new("CUSTOMER_NO")}); err != nil {
 		return nil, errors.Join(err, o.Close())
 	}
 	return &Demo{Ops: o}, nil
 }
 
-// demoCustomers makes up a file, with the faults that exports have.
-func demoCustomers() []byte {
+// customers makes up a file, with the faults that exports have.
+func customers() []byte {
 	given := strings.Fields("Amara Björn Chloé Dmitri Elif Farid Grace Hiro Inès João Kavya")
 	last := strings.Fields("O'Brien Müller Nguyen Okafor García Smith Kowalski Tanaka Rossi Haddad Novák Singh Dubois")
 	csv := []byte("CUSTOMER_NO,GIVEN_NAME,LAST_NAME\n")
-	for n := 1; n <= DemoRecords; n++ {
+	for n := 1; n <= Records; n++ {
 		fields := []string{fmt.Sprintf("C%06d", n), given[n%len(given)], last[n%len(last)]}
 		switch {
 		case n%550 == 0:
@@ -130,7 +132,7 @@ func (d *Demo) StartDaemon(ctx context.Context) (pid int, err error) {
 	}
 }
 
-// Insert runs DemoSQL as any other program would, on a connection of its own, and returns the task's id.
+// Insert runs SQL as any other program would, on a connection of its own, and returns the task's id.
 func (d *Demo) Insert(ctx context.Context) (id int64, err error) {
 	path := strings.TrimPrefix(d.Config().Settings.DatabaseURL, "sqlite:")
 	db, err := sql.Open("sqlite", datasource.SQLiteURI(path)+"?_pragma=busy_timeout(30000)")
@@ -138,7 +140,7 @@ func (d *Demo) Insert(ctx context.Context) (id int64, err error) {
 		return 0, err
 	}
 	defer db.Close()
-	if _, err := db.ExecContext(ctx, DemoSQL); err != nil {
+	if _, err := db.ExecContext(ctx, SQL); err != nil {
 		return 0, err
 	}
 	err = db.QueryRowContext(ctx, "SELECT max(task_id) FROM taskinstance").Scan(&id)

@@ -1,4 +1,4 @@
-package ops
+package home
 
 import (
 	"context"
@@ -10,11 +10,11 @@ import (
 	"mdmbatch/internal/store"
 )
 
-// tieToFile ties a new task to the bytes that its file holds now, by their checksum: the task fails rather
+// TieToFile ties a new task to the bytes that its file holds now, by their checksum: the task fails rather
 // than send others. With keepCopy it also gets a copy, so that it can send them whatever becomes of the file.
 // A file that is not there yet is read when the task starts.
-func (o *Ops) tieToFile(n *store.NewTask, comment string, keepCopy bool) error {
-	settings := &o.Config().Settings
+func (h *Home) TieToFile(n *store.NewTask, comment string, keepCopy bool) error {
+	settings := h.Settings()
 	f, path := plan.OpenCommentFile(comment, settings)
 	if f == nil {
 		return nil
@@ -30,7 +30,7 @@ func (o *Ops) tieToFile(n *store.NewTask, comment string, keepCopy bool) error {
 	n.GivenPath = path
 	var kept *Upload
 	if keepCopy {
-		kept = o.newUpload(filepath.Base(path))
+		kept = h.NewUpload(filepath.Base(path))
 		// Where there is no room or no right to make a copy, the checksum alone keeps the promise.
 		if _, err := f.Seek(0, io.SeekStart); err != nil || copyOpenFile(f, kept.Path) != nil {
 			kept.Discard()
@@ -41,15 +41,15 @@ func (o *Ops) tieToFile(n *store.NewTask, comment string, keepCopy bool) error {
 		kept.Discard()
 		return fmt.Errorf("no task was submitted for %s: %w", path, err)
 	}
-	n.Upload = kept.folder()
+	n.Upload = kept.Folder()
 	return nil
 }
 
-// removeSpareCopy removes the copy that tieToFile made, if the task is over. It follows each run.
-func (o *Ops) removeSpareCopy(ctx context.Context, taskID int64) error {
-	spare, err := o.Store.SpareCopies(ctx, taskID)
+// RemoveSpareCopy removes the copy that TieToFile made, if the task is over. It follows each run.
+func (h *Home) RemoveSpareCopy(ctx context.Context, taskID int64) error {
+	spare, err := h.Store.SpareCopies(ctx, taskID)
 	if err != nil {
 		return err
 	}
-	return o.removeUploads(ctx, spare)
+	return h.removeUploads(ctx, spare)
 }

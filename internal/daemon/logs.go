@@ -1,4 +1,4 @@
-package ops
+package daemon
 
 import (
 	"errors"
@@ -6,17 +6,18 @@ import (
 	"os"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/home"
 	"mdmbatch/internal/logging"
 )
 
-// DaemonLogs returns the logs that the settings ask for. When it cannot, it returns the cause along
+// Logs returns the logs that the settings ask for. When it cannot, it returns the cause along
 // with logs on stderr alone, so that a collector of JSON lines also gets the reason for a failed start.
-func DaemonLogs(configPath string, stderr io.Writer) (*logging.Logs, error) {
+func Logs(configPath string, stderr io.Writer) (*logging.Logs, error) {
 	node, _ := os.Hostname()
 	var bare config.Log
 	file, cause := config.Load(configPath)
 	if cause == nil {
-		cause = actAsOwner(file.Settings.Home)
+		cause = home.ActAsOwner(file.Settings.Home)
 	}
 	if cause == nil {
 		node, bare.Format = file.Settings.InstanceName, file.Settings.Log.Format

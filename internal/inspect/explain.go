@@ -1,4 +1,4 @@
-package ops
+package inspect
 
 import (
 	"cmp"
@@ -6,11 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
-	"time"
 
-	"mdmbatch/config"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/engine/transform"
@@ -87,47 +84,13 @@ type Request struct {
 	Body     string `json:"body"`
 }
 
-// ExplainTask explains a task that exists, with up to so many of its requests.
-func (o *Ops) ExplainTask(ctx context.Context, id int64, requests int) (*Explanation, error) {
-	order, err := o.Store.Order(ctx, id)
+// Explain says what a task would do, with up to so many of its requests. It reads the whole input.
+func Explain(ctx context.Context, d Draft, requests int) (*Explanation, error) {
+	p, err := d.plan()
 	if err != nil {
 		return nil, err
 	}
-	return o.explain(ctx, o.Config(), order, requests)
-}
-
-// Explain explains the task that Submit would insert, as task 0. It stores and copies nothing.
-func (o *Ops) Explain(ctx context.Context, s Submission, requests int) (*Explanation, error) {
-	file, err := o.locate(s)
-	if err != nil {
-		return nil, err
-	}
-	order, err := o.peekDefinition(ctx, s.Definition)
-	if err != nil {
-		return nil, err
-	}
-	settings := *o.Config()
-	if file.outside {
-		// Submit would copy the file in, so here it may be read where it is.
-		if file.name, err = filepath.EvalSymlinks(file.path); err != nil {
-			return nil, WrongCall("explain reads only regular files: %w", err)
-		}
-		settings.Settings.InputRoots = append(slices.Clone(settings.Settings.InputRoots), filepath.Dir(file.name))
-	}
-	order.Task = task.Task{DefinitionID: order.Definition.ID, ProcessID: cmp.Or(s.ProcessID, "0"), DueAt: cmp.Or(s.DueAt, time.Now())}
-	order.Ticket = string(s.Record)
-	if order.Comment, err = o.comment(s, file.name); err != nil {
-		return nil, err
-	}
-	return o.explain(ctx, &settings, order, requests)
-}
-
-func (o *Ops) explain(ctx context.Context, file *config.File, order task.Order, requests int) (*Explanation, error) {
-	p, err := plan.New(file, order, o.parts)
-	if err != nil {
-		return nil, err
-	}
-	e := &Explanation{Definition: order.Definition.Name, Warnings: slices.Concat(file.Warnings, p.Steps[0].Settings.Warnings, p.Unused())}
+	e := &Explanation{Definition: d.Order.Definition.Name, Warnings: slices.Concat(d.Config.Warnings, p.Steps[0].Settings.Warnings, p.Unused())}
 	values := p.Context(nil)
 	var before earlierSteps
 	for _, step := range p.Steps {

@@ -1,26 +1,25 @@
-package ops
+package inspect
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/daemon/drop"
-	"mdmbatch/internal/logging"
+	"mdmbatch/internal/home"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/taskdef"
 )
 
-// watchFolders is the duty of taking dropped files.
-func (o *Ops) watchFolders(current func() *config.File, logs *logging.Logs) cluster.Duty {
-	return func(ctx context.Context, d cluster.Daemon) {
-		scanner := drop.Scanner{Store: o.Store, Definition: o.definition, Wake: d.Wake, Log: logs.Logger}
-		scanner.Run(ctx, current)
+// checkExclusive finds a mistyped name in a coexistence group.
+func (r *Report) checkExclusive(s *config.Settings, definitions []task.Definition) {
+	for _, group := range slices.Sorted(maps.Keys(s.Exclusive)) {
+		members := s.Exclusive[group]
+		r.add("coexistence.exclusive."+group, strings.Join(members, ", "), home.CheckMembers(members, definitions))
 	}
 }
 
@@ -33,7 +32,7 @@ func (r *Report) checkWatches(s *config.Settings, definitions []task.Definition)
 	}
 	for _, w := range drop.Watches(s) {
 		_, err := taskdef.ParseComment(w.Comment)
-		if !slices.ContainsFunc(definitions, func(d task.Definition) bool { return task.InGroup([]string{w.Definition}, d.ID, d.Name) }) {
+		if !home.HasDefinition(definitions, w.Definition) {
 			err = fmt.Errorf("there is no definition %s, so its files are not taken. Correct the name, or add it with `mdmbatch define`", w.Definition)
 		}
 		r.add("watch."+w.Definition, filepath.Join(w.Dir, filepath.Base(w.Pattern)), cmp.Or(err, w.Prepare()))

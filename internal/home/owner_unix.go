@@ -1,6 +1,6 @@
 //go:build unix
 
-package ops
+package home
 
 import (
 	"errors"
@@ -11,9 +11,9 @@ import (
 	"syscall"
 )
 
-// actAsOwner turns a process of root's into one of the account that owns the home, for good. The
+// ActAsOwner turns a process of root's into one of the account that owns the home, for good. The
 // daemon runs as that account, and could not write a database, lock or folder that root had made.
-func actAsOwner(home string) error {
+func ActAsOwner(home string) error {
 	info, err := os.Stat(home)
 	if err != nil || os.Geteuid() != 0 {
 		return nil //nolint:nilerr // a home that is not there has no owner

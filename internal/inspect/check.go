@@ -1,4 +1,4 @@
-package ops
+package inspect
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/datasource"
 	"mdmbatch/internal/engine/plan"
-	"mdmbatch/internal/store"
+	"mdmbatch/internal/home"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/submitter"
@@ -63,7 +63,7 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	r := Report{OK: true}
 	file, err := config.LoadWith(configPath, parts.Options)
 	if err == nil {
-		err = actAsOwner(file.Settings.Home)
+		err = home.ActAsOwner(file.Settings.Home)
 	}
 	if err != nil {
 		r.add("settings", "", err)
@@ -73,11 +73,11 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	for _, warning := range file.Warnings {
 		r.Findings = append(r.Findings, Finding{Warning, "settings", warning})
 	}
-	definitions, err := checkDatabase(ctx, file)
+	definitions, err := checkDatabase(ctx, configPath, parts)
 	r.add("database", config.MaskURL(file.Settings.DatabaseURL), err)
 	for _, name := range slices.Sorted(maps.Keys(file.Settings.Datasources)) {
 		ds := file.Settings.Datasources[name]
-		if path, isFile := strings.CutPrefix(ds.URL, "sqlite:"); isFile && len(jobNames(&file.Settings)) > 0 {
+		if path, isFile := strings.CutPrefix(ds.URL, "sqlite:"); isFile && len(home.JobNames(&file.Settings)) > 0 {
 			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 				r.Findings = append(r.Findings, Finding{Warning, "datasource " + ds.Name, path + " does not exist yet. A job that writes to it makes it"})
 				continue
@@ -114,7 +114,7 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 			addTarget(settings.Submitter)
 		}
 	}
-	if len(targets) == 0 && len(jobNames(&file.Settings)) == 0 {
+	if len(targets) == 0 && len(home.JobNames(&file.Settings)) == 0 {
 		targets = append(targets, file.Settings.Submitter)
 	}
 	for _, target := range targets {
@@ -124,38 +124,23 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	return r
 }
 
-// checkExclusive finds a mistyped name, which would let tasks overlap unnoticed.
-func (r *Report) checkExclusive(s *config.Settings, definitions []task.Definition) {
-	for _, group := range slices.Sorted(maps.Keys(s.Exclusive)) {
-		var err error
-		for _, member := range s.Exclusive[group] {
-			if !slices.ContainsFunc(definitions, func(d task.Definition) bool { return task.InGroup([]string{member}, d.ID, d.Name) }) {
-				err = fmt.Errorf("there is no definition %s, so nothing keeps the one that is meant from overlapping. Correct the name", member)
-			}
-		}
-		r.add("coexistence.exclusive."+group, strings.Join(s.Exclusive[group], ", "), err)
-	}
-}
-
-func checkDatabase(ctx context.Context, file *config.File) ([]task.Definition, error) {
-	s := &file.Settings
-	db, err := store.Open(ctx, s.DatabaseURL, s.NodeTimeout)
+// checkDatabase returns the definitions. Job files get their rows first, as from a daemon, so that their ids can be shown.
+func checkDatabase(ctx context.Context, configPath string, parts plan.Parts) ([]task.Definition, error) {
+	h, err := home.Open(ctx, configPath, parts)
 	if err != nil {
 		return nil, err
 	}
-	defer db.Close()
-	for _, name := range jobNames(s) {
-		path, _ := plan.JobPath(s, name)
-		if err := register(ctx, db, file, name, path); err != nil {
+	defer h.Close()
+	for _, name := range home.JobNames(h.Settings()) {
+		if err := h.Register(ctx, name); err != nil {
 			return nil, err
 		}
 	}
-	definitions, err := db.Definitions(ctx)
+	definitions, err := h.Store.Definitions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	db.Home = s.Home
-	return definitions, refuseIfWentBack(ctx, db)
+	return definitions, h.RefuseIfWentBack(ctx)
 }
 
 func ping(ctx context.Context, ds config.Datasource) error {

@@ -1,0 +1,77 @@
+package home
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mdmbatch/internal/engine/publish"
+	"mdmbatch/internal/store"
+)
+
+// A TaskFile is a file that a task has written in its folder.
+type TaskFile struct {
+	// Name starts at the task's folder, and has forward slashes.
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+}
+
+// Files lists a task's own files. Its folder may hold those of other tasks too.
+func (h *Home) Files(ctx context.Context, id int64) (files []TaskFile, err error) {
+	out, err := h.Store.Output(ctx, id)
+	if err != nil || out.Dir == "" {
+		return nil, err
+	}
+	steps, err := h.Store.Steps(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	names := []string{out.Prefix + publish.SummaryFile}
+	for _, step := range steps {
+		for _, name := range publish.StepFiles {
+			names = append(names, path.Join(step.Facts.Folder, out.Prefix+name))
+		}
+		for _, written := range step.Facts.Written {
+			if rel, err := filepath.Rel(out.Dir, written); err == nil && filepath.IsLocal(rel) {
+				names = append(names, filepath.ToSlash(rel))
+			}
+		}
+	}
+	root, err := os.OpenRoot(out.Dir)
+	if err != nil {
+		return nil, nil //nolint:nilerr // someone has removed the folder, so there are no files
+	}
+	defer root.Close()
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if info, err := fs.Stat(root.FS(), name); err == nil && info.Mode().IsRegular() {
+			files = append(files, TaskFile{name, info.Size()})
+		}
+	}
+	return files, nil
+}
+
+// OpenFile opens one of the files that Files lists. The name of a result file may lack the task's prefix.
+func (h *Home) OpenFile(ctx context.Context, id int64, name string) (*os.File, error) {
+	files, err := h.Files(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	out, err := h.Store.Output(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, f := range files {
+		if f.Name == name || f.Name == path.Join(path.Dir(name), out.Prefix+path.Base(name)) {
+			return os.OpenInRoot(out.Dir, filepath.FromSlash(f.Name))
+		}
+		names = append(names, f.Name)
+	}
+	return nil, fmt.Errorf("the file of task %d is %w. It has: %s", id, store.ErrNotFound, strings.Join(names, ", "))
+}

@@ -1,0 +1,130 @@
+package inspect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/stage"
+	"mdmbatch/internal/engine/transform"
+	"mdmbatch/problem"
+	"mdmbatch/record"
+)
+
+// An InvalidRecord is the error about a ticket's record. No ticket was made.
+type InvalidRecord struct{ Reasons []string }
+
+func (e InvalidRecord) Error() string {
+	return "the record is refused: " + strings.Join(e.Reasons, "; ")
+}
+
+// Unwrap gives the error its kind.
+func (InvalidRecord) Unwrap() error { return problem.BadRecord }
+
+// CheckTicket reads a record as the task would, and returns it as it is to be stored.
+func CheckTicket(ctx context.Context, d Draft, given json.RawMessage) (string, error) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(given, &members); err != nil || len(members) == 0 || len(given) > record.MaxSize || !utf8.Valid(given) {
+		return "", InvalidRecord{[]string{`it must be one JSON object in UTF-8 of up to 4 MiB, such as {"ID": "7"}`}}
+	}
+	order := &d.Order
+	order.Task.ProcessID = "0"
+	order.Task.DueAt = time.Now()
+	order.Ticket = oneLine(given)
+	p, err := d.plan()
+	if err != nil {
+		return "", err
+	}
+	step, err := p.TicketStep()
+	if err != nil {
+		return "", problem.WrongCall.Wrap(err)
+	}
+	// A form leaves out what is optional. `required` says which of those is an error.
+	for _, f := range step.Spec.Fields {
+		if !strings.Contains(f.Name, ".") && !hasMember(members, f.Name) {
+			name, _ := json.Marshal(f.Name)
+			order.Ticket = fmt.Sprintf("%s,%s:\"\"}", strings.TrimSuffix(order.Ticket, "}"), name)
+		}
+	}
+	if p, err = d.plan(); err != nil {
+		return "", err
+	}
+	return order.Ticket, tryTicket(ctx, p, p.Step(step.Spec.Name))
+}
+
+func oneLine(object json.RawMessage) string {
+	// In valid JSON a line break can only be white space.
+	return strings.TrimSpace(strings.NewReplacer("\n", " ", "\r", " ").Replace(string(object)))
+}
+
+func hasMember(members map[string]json.RawMessage, name string) bool {
+	for member := range members {
+		if record.Fold(member) == record.Fold(name) {
+			return true
+		}
+	}
+	return false
+}
+
+// tryTicket tries the record on the step that reads it first, and on every other reader that is sure to get it.
+func tryTicket(ctx context.Context, p *plan.Plan, first *plan.Step) error {
+	forecast := transform.NewForecast(p.Context(nil), first.Functions())
+	passed := map[*plan.Step]bool{}
+	for step := p.Steps[0]; step != nil; {
+		if step.Spec.Read != nil && step.ReadsTaskFile() {
+			if err := tryTicketStep(ctx, step, forecast); err != nil {
+				return err
+			}
+		}
+		forecast.Pass(step.Spec, true)
+		passed[step] = true
+		next, _ := p.Job.Follow(step.Spec, 0)
+		if next == nil || step.Spec.Branches() {
+			break
+		}
+		step = p.Step(next.Name)
+	}
+	if passed[first] {
+		return nil
+	}
+	for _, step := range p.Steps {
+		if !passed[step] && step != first {
+			forecast.Pass(step.Spec, false)
+		}
+	}
+	return tryTicketStep(ctx, first, forecast)
+}
+
+// tryTicketStep applies those of a step's rules that need nothing from the run of an earlier step.
+func tryTicketStep(ctx context.Context, step *plan.Step, forecast *transform.Forecast) error {
+	spec, values := forecast.Known(step.Spec)
+	known := *step
+	known.Spec = spec
+	if _, _, err := transform.RunHook(spec.Before, values, step.Functions()); err != nil {
+		return err
+	}
+	in, err := stage.Open(ctx, &known, values)
+	if err != nil {
+		return InvalidRecord{[]string{err.Error()}}
+	}
+	defer in.Close()
+	var rec record.Record
+	_, reject, err := in.Next(&rec)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return InvalidRecord{[]string{err.Error()}}
+	} else if reject == nil {
+		return nil
+	}
+	reasons := in.AllReasons(&rec)
+	if !slices.Contains(reasons, reject.Reason) {
+		reasons = append(reasons, reject.Reason)
+	}
+	return InvalidRecord{reasons}
+}

@@ -1,0 +1,58 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mdmbatch/config"
+	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
+	"mdmbatch/runtimeoverride"
+)
+
+// Set changes settings of one task, with the rights of its RuntimeOverride. A running task follows
+// the live ones; the others count from its next run.
+func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair) (task.Task, error) {
+	return o.act(ctx, id, task.Set, describeSettings(o.Config(), changes), func(s *store.Steering) error {
+		if status := s.Task.Status; status == task.Completed || status == task.Terminated {
+			return fmt.Errorf("task %d is %s and will not run again, so no setting can affect it", id, status)
+		}
+		pairs, err := runtimeoverride.Parse(s.Overrides)
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			pairs = slices.DeleteFunc(pairs, func(p runtimeoverride.Pair) bool { return strings.EqualFold(p.Name, change.Name) })
+			pairs = append(pairs, change)
+		}
+		_, before := o.home.Plan(s.Order)
+		s.Overrides = runtimeoverride.Format(pairs)
+		after, err := o.home.Plan(s.Order)
+		if err == nil {
+			err = after.CheckChanges(changes)
+		}
+		if err != nil && before != nil && err.Error() == before.Error() {
+			return err // the task's own fault, whatever is set
+		} else if err != nil {
+			return problem.BadSetting.Wrap(err)
+		}
+		return s.SetOverrides(s.Overrides)
+	})
+}
+
+// describeSettings returns the changes with their secrets masked.
+func describeSettings(file *config.File, changes []runtimeoverride.Pair) string {
+	var shown []string
+	for _, change := range changes {
+		// Set refuses a change that has a fault, or takes it for one of IBM's keys that mean nothing here.
+		if a, err := file.FromTaskRow(change, "set"); err == nil {
+			shown = append(shown, a.Key+"="+a.Shown)
+		} else {
+			shown = append(shown, change.Name)
+		}
+	}
+	return strings.Join(shown, ", ")
+}
