@@ -10,10 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"mdmbatch/internal/slowtests"
 	"mdmbatch/internal/testdb"
 )
 
 func TestScenariosRunAtATinySize(t *testing.T) {
+	slowtests.SkipUnlessWanted(t, "every scenario on both databases takes minutes")
 	testdb.Postgres(t) // skips where there is none
 	var out strings.Builder
 	// A fixed number keeps this a test of the harness, and not of how soon auto learns.

@@ -54,6 +54,8 @@ func startTarget() (*target, error) {
 		Handler: t.handle,
 		// wrk ends by dropping its connections, which is no news.
 		Logger: log.New(io.Discard, "", 0),
+		// For a Date header, fasthttp would start a goroutine that outlives the server.
+		NoDefaultDate: true,
 	}
 	go t.server.Serve(listener) //nolint:errcheck // a target that stops shows in the counts
 	return t, nil

@@ -1,15 +1,17 @@
 package e2e
 
 import (
-	"bufio"
-	"context"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 )
@@ -119,33 +121,51 @@ func TestConsoleRefreshLeavesTheUserAlone(t *testing.T) {
 
 func TestDemoServesItsConsole(t *testing.T) {
 	t.Parallel()
-	_, err := binary() // the build does not count against patience
+	dir := t.TempDir()
+	stdout, err := os.Create(filepath.Join(dir, "stdout"))
 	must(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	defer cancel()
-	cmd := (&home{dir: t.TempDir()}).command(ctx, t, "demo", "--serve")
-	cmd.Env = append(cmd.Env, "TMPDIR="+cmd.Dir)
-	stdout, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
-	link := ""
-	for lines := bufio.NewScanner(stdout); link == "" && lines.Scan(); {
-		link = consoleURL.FindString(lines.Text())
-	}
+	defer stdout.Close()
+	cmd := (&home{dir: dir}).command(t.Context(), t, "demo", "--serve")
+	cmd.Env = append(cmd.Env, "TMPDIR="+dir)
+	cmd.Stdout, cmd.Stderr = stdout, t.Output()
+	demo := &daemon{cmd: cmd, exited: make(chan struct{})}
+	demo.launch(t)
+
+	var link string
+	waitFor(t, "the link", func() bool {
+		link = consoleURL.FindString(readFile(t, stdout.Name()))
+		return link != ""
+	})
 	jar, err := cookiejar.New(nil)
 	must(t, err)
-	waitFor(t, "a task in each state", func() bool {
-		reply, err := (&http.Client{Jar: jar}).Get(link)
+	client := &http.Client{Jar: jar}
+	// The link signs in, which is a commit. Following it in a loop would keep the tasks from the write lock.
+	signedIn, err := client.Get(link)
+	must(t, err)
+	must(t, signedIn.Body.Close())
+
+	badge := regexp.MustCompile(`</svg>([\w ]+)</span>`)
+	refresh := time.Tick(250 * time.Millisecond)
+	showsAll := func(states ...string) bool {
+		<-refresh
+		reply, err := client.Get(signedIn.Request.URL.String())
 		must(t, err)
 		defer reply.Body.Close()
 		page, err := io.ReadAll(reply.Body)
 		must(t, err)
-		states := map[string]bool{}
-		for _, badge := range regexp.MustCompile(`</svg>([\w ]+)</span>`).FindAllSubmatch(page, -1) {
-			states[string(badge[1])] = true
+		for _, shown := range badge.FindAllStringSubmatch(string(page), -1) {
+			states = slices.DeleteFunc(states, func(state string) bool { return state == shown[1] })
 		}
-		return states["New"] && states["In Progress"] && states["Validated"] && states["Completed"] && states["Completed With Errors"] && states["Failed"]
-	})
-	must(t, cmd.Process.Signal(syscall.SIGINT))
-	must(t, cmd.Wait())
+		return len(states) == 0
+	}
+	// Each state gets its own patience, so that a slow machine fails only when the demo makes no progress.
+	var states []string
+	for _, state := range []string{"New", "In Progress", "Failed", "Completed", "Validated", "Completed With Errors"} {
+		states = append(states, state)
+		waitFor(t, "a task that is "+state, func() bool { return showsAll(slices.Clone(states)...) })
+	}
+	demo.signal(t, syscall.SIGINT)
+	if code := demo.wait(t); code != 0 {
+		t.Errorf("the demo exited %d on SIGINT", code)
+	}
 }

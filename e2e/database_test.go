@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"mdmbatch/internal/slowtests"
 	"mdmbatch/internal/testdb"
 )
 
@@ -107,6 +108,7 @@ func TestLostReplyToCommitChangesNothing(t *testing.T) {
 
 // This test is not parallel, so that the task has the machine to run flat out on.
 func TestSQLiteShellGetsThroughWhileATaskRunsFlatOut(t *testing.T) {
+	slowtests.SkipUnlessWanted(t, "it needs the machine to itself")
 	if _, err := exec.LookPath("sqlite3"); err != nil {
 		t.Skip("the sqlite3 shell is not installed")
 	}

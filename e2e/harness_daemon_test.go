@@ -31,19 +31,25 @@ func (h *home) start(t testing.TB, args ...string) *daemon {
 	defer log.Close()
 	d := &daemon{cmd: h.command(context.Background(), t, args...), logPath: log.Name(), exited: make(chan struct{})}
 	d.cmd.Stderr = log
+	t.Cleanup(func() {
+		if t.Failed() && d.cmd.Process != nil {
+			text := d.log(t)
+			t.Logf("the log of daemon %d ends:\n%s", d.cmd.Process.Pid, text[max(0, len(text)-6000):])
+		}
+	})
+	d.launch(t)
+	return d
+}
+
+// launch starts the process, and kills it when the test ends.
+func (d *daemon) launch(t testing.TB) {
+	t.Helper()
 	must(t, d.cmd.Start())
 	go func() {
 		_ = d.cmd.Wait() // wait reads the exit code
 		close(d.exited)
 	}()
-	t.Cleanup(func() {
-		d.kill()
-		if t.Failed() {
-			text := d.log(t)
-			t.Logf("the log of daemon %d ends:\n%s", d.cmd.Process.Pid, text[max(0, len(text)-6000):])
-		}
-	})
-	return d
+	t.Cleanup(d.kill)
 }
 
 // log returns what the daemon has written to stderr so far.

@@ -8,10 +8,16 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"mdmbatch/internal/slowtests"
 )
 
-// slack is what a busy machine may add to a promised time.
-const slack = 4 * time.Second
+// late reports whether something took clearly longer than was promised. A busy machine can break any
+// such promise, so times are held to it only among the slow tests.
+func late(took, promised time.Duration) bool {
+	const slack = 4 * time.Second
+	return slowtests.Wanted() && took > promised+slack
+}
 
 // A gate holds replies back until it is opened.
 type gate chan struct{}

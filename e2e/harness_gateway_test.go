@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	"mdmbatch/internal/slowtests"
 )
 
 // A gatewayProgram is a real reverse proxy that waits one second for its server.
@@ -18,6 +20,8 @@ type gatewayProgram struct {
 	args   func(dir, config, listen string) []string
 	// timeoutCode is the reason code of a record for which it has stopped waiting.
 	timeoutCode string
+	// slowToStart is true of a program that runs the C compiler on its configuration.
+	slowToStart bool
 }
 
 var gatewayPrograms = []gatewayProgram{
@@ -35,7 +39,7 @@ http {
 		args: func(dir, config, _ string) []string { return []string{"-p", dir, "-c", config, "-e", "stderr"} },
 	},
 	{
-		name: "varnishd", timeoutCode: "HTTP_503",
+		name: "varnishd", timeoutCode: "HTTP_503", slowToStart: true,
 		config: `vcl 4.1;
 # It listens on %[2]s.
 backend default { .host = "%[1]s"; .first_byte_timeout = 1s; }`,
@@ -48,6 +52,9 @@ backend default { .host = "%[1]s"; .first_byte_timeout = 1s; }`,
 // start puts the program in front of a target, and returns the line of Batch.properties that leads through it.
 func (p gatewayProgram) start(t *testing.T, tg *target) string {
 	t.Helper()
+	if p.slowToStart {
+		slowtests.SkipUnlessWanted(t, p.name+" is slow to start")
+	}
 	path, err := exec.LookPath(p.name)
 	if err != nil {
 		path, err = exec.LookPath("/usr/sbin/" + p.name)

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+
+	"mdmbatch/internal/slowtests"
 )
 
 // A hostileGateway applies a request or not, and then answers anything. It is honest only in its
@@ -111,7 +113,7 @@ func TestAHostileGatewayCausesNoDuplicate(t *testing.T) {
 type hostileCase struct{ idempotent, resendDoubts bool }
 
 func (c hostileCase) run(t *testing.T, url string, seed uint64) {
-	const records, rounds = 400, 12
+	records, rounds := slowtests.Size(150, 400), slowtests.Size(4, 12)
 	g := &hostileGateway{seed: seed, knowsKeys: c.idempotent, attempts: map[string]int{}, applied: map[string]int{}, keys: map[string]bool{}}
 	tg := newTarget(t, g.answer)
 	h := newHome(t, url, tg.property(), "Submitter.timeout=300ms", "Submitter.retryReasons=LOCKED", fmt.Sprint("Submitter.idempotent=", c.idempotent))

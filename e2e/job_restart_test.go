@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"mdmbatch/internal/slowtests"
 )
 
 func TestJobRestartsAtTheUnfinishedStepWithItsContext(t *testing.T) {
@@ -121,7 +123,7 @@ steps:
 
 // TestJobKillsLeaveEachRowOnce takes its number of kills and its seed as TestKillsLoseNothingAndRepeatNothing does.
 func TestJobKillsLeaveEachRowOnce(t *testing.T) {
-	kills, err := strconv.Atoi(cmp.Or(os.Getenv("MDMBATCH_KILLS"), "12"))
+	kills, err := strconv.Atoi(cmp.Or(os.Getenv("MDMBATCH_KILLS"), strconv.Itoa(slowtests.Size(3, 12))))
 	must(t, err)
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("MDMBATCH_SEED"), "1"), 10, 64)
 	must(t, err)
@@ -153,7 +155,8 @@ steps:
 			must(t, h.db.QueryRow(`SELECT count(*) FROM taskinstance WHERE ended_at IS NULL`).Scan(&n))
 			return n
 		}
-		for range kills {
+		made := 0
+		for ; made < kills || cut == 0 && made < kills+spareKills; made++ {
 			for range 2 - open() {
 				ids = append(ids, h.submit(t, "n", "--file", "n.csv", "--var", fmt.Sprint("TAG=", len(ids))))
 			}
@@ -163,7 +166,7 @@ steps:
 			d.kill()
 			cut += open()
 		}
-		if t.Logf("%d kills cut %d runs of %d tasks short", kills, cut, len(ids)-1); cut == 0 {
+		if t.Logf("%d kills cut %d runs of %d tasks short", made, cut, len(ids)-1); cut == 0 {
 			t.Error("no kill met a task at work")
 		}
 		h.serve(t)

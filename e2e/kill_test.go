@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"mdmbatch/internal/slowtests"
 )
 
 const killSubmitters = 8
@@ -24,11 +26,14 @@ type killCase struct {
 	taskSize int
 }
 
+// spareKills is how many more kills a test may make if none has met any work.
+const spareKills = 20
+
 // TestKillsLoseNothingAndRepeatNothing takes the number of kills for each case and database from
 // MDMBATCH_KILLS, and its seed from MDMBATCH_SEED.
 func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
 	t.Parallel()
-	kills, err := strconv.Atoi(cmp.Or(os.Getenv("MDMBATCH_KILLS"), "8"))
+	kills, err := strconv.Atoi(cmp.Or(os.Getenv("MDMBATCH_KILLS"), strconv.Itoa(slowtests.Size(4, 8))))
 	must(t, err)
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("MDMBATCH_SEED"), "1"), 10, 64)
 	must(t, err)
@@ -67,7 +72,9 @@ func (c killCase) run(t *testing.T, url string, kills int, random *rand.Rand) {
 	}
 
 	var resumes []time.Duration
-	for life := range kills {
+	// A short run goes on until a kill has met a request in flight.
+	life := 0
+	for ; life < kills || inDoubt == 0 && life < kills+spareKills; life++ {
 		for len(open) < 3 {
 			open = append(open, h.send(t, sequence(c.taskSize)))
 		}
@@ -93,14 +100,14 @@ func (c killCase) run(t *testing.T, url string, kills int, random *rand.Rand) {
 	slices.Sort(resumes)
 	median := resumes[len(resumes)/2]
 	t.Logf("kills %d; records %d; arrived twice %d; lost %d; in doubt %d, at most %d for one kill; time to resume: median %v, longest %v",
-		kills, total.records, total.twice, total.lost, total.inDoubt, most, median.Round(time.Millisecond), slices.Max(resumes).Round(time.Millisecond))
+		life, total.records, total.twice, total.lost, total.inDoubt, most, median.Round(time.Millisecond), slices.Max(resumes).Round(time.Millisecond))
 	if most > c.mostInDoubt {
 		t.Errorf("one kill left %d records in doubt, want at most %d", most, c.mostInDoubt)
 	}
 	if total.inDoubt == 0 {
 		t.Error("no kill met a request in flight, so nothing was shown")
 	}
-	if median > time.Second+slack {
+	if late(median, time.Second) {
 		t.Errorf("a restarted daemon took %v to go on", median)
 	}
 }

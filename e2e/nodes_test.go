@@ -27,7 +27,7 @@ func (h *home) awaitMove(t *testing.T, id taskID) {
 	start := time.Now()
 	waitFor(t, "the task to move", func() bool { return h.column(t, id, "node") == "second" })
 	// A node judges others only once it has itself been alive for node.timeout, which this bound covers too.
-	if took := time.Since(start); took > nodeTimeout+2*time.Second+slack {
+	if took := time.Since(start); late(took, nodeTimeout+2*time.Second) {
 		t.Errorf("the task moved after %v", took)
 	}
 }

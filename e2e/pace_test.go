@@ -83,7 +83,7 @@ func TestRunningPoolFollowsEditsAndSet(t *testing.T) {
 			t.Helper()
 			start := time.Now()
 			tg.awaitRequests(t, task, n)
-			if took, peak := time.Since(start), tg.peak(task); peak != n || took > 2*time.Second+slack {
+			if took, peak := time.Since(start), tg.peak(task); peak != n || late(took, 2*time.Second) {
 				t.Fatalf("%d requests are in flight after %v, want %d", peak, took, n)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"go.uber.org/goleak"
 
 	"mdmbatch"
 	"mdmbatch/input"
@@ -20,7 +21,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"mdmbatch": func() {
+	testscript.Main(leakChecked{m}, map[string]func(){"mdmbatch": func() {
 		mdmbatch.Main(
 			mdmbatch.WithInput("Piped", func(ctx context.Context, src input.Source) (input.Reader, error) {
 				src.Delimiter = '|'
@@ -29,6 +30,15 @@ func TestMain(m *testing.M) {
 			mdmbatch.WithSubmitter("Moody", func(submitter.Target) (submitter.Submitter, error) { return moody{}, nil }),
 		)
 	}})
+}
+
+// leakChecked runs the tests, and fails if they leave a goroutine behind. Both testscript and goleak
+// would end the process themselves, so one has to run inside the other.
+type leakChecked struct{ tests *testing.M }
+
+func (l leakChecked) Run() (exitCode int) {
+	goleak.VerifyTestMain(l.tests, goleak.Cleanup(func(code int) { exitCode = code }))
+	return exitCode
 }
 
 // moody is a target whose answer each record chooses.

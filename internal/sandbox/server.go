@@ -124,6 +124,9 @@ func (s *Server) accept() {
 	server := &fasthttp.Server{
 		Handler: s.handle, Name: "mdmbatch-sandbox", Logger: log.New(io.Discard, "", 0),
 		MaxRequestBodySize: MaxRequestSize, ReadBufferSize: 32 << 10, DisablePreParseMultipartForm: true,
+		// For a Date header, fasthttp would start a goroutine that outlives the server.
+		NoDefaultDate: true,
+		ErrorHandler:  refuseUnreadable,
 	}
 	for {
 		conn, err := s.listener.Accept()
@@ -157,14 +160,14 @@ func (s *Server) serve(server *fasthttp.Server, conn net.Conn) {
 
 func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	if s.authorization != nil && subtle.ConstantTimeCompare(ctx.Request.Header.Peek("Authorization"), s.authorization) != 1 {
-		ctx.Error("The user or the password is wrong.", http.StatusUnauthorized)
+		replyWithText(ctx, http.StatusUnauthorized, "The user or the password is wrong.")
 		ctx.Response.Header.Set("WWW-Authenticate", `Basic realm="mdmbatch sandbox"`)
 		return
 	}
 	body := ctx.Request.Body()
 	n, err := s.begin(body)
 	if err != nil {
-		ctx.Error("The sandbox cannot record the request.", http.StatusServiceUnavailable)
+		replyWithText(ctx, http.StatusServiceUnavailable, "The sandbox cannot record the request.")
 		return
 	}
 	req, err := parseRequest(body)
@@ -173,6 +176,21 @@ func (s *Server) handle(ctx *fasthttp.RequestCtx) {
 	ctx.SetContentType("application/xml; charset=UTF-8")
 	writeReply(ctx, req, refusal, s.firstPartyID+n)
 	s.end(refusal != nil)
+}
+
+// refuseUnreadable answers what is no HTTP request, or too large a one.
+func refuseUnreadable(ctx *fasthttp.RequestCtx, err error) {
+	if _, tooLarge := errors.AsType[*fasthttp.ErrSmallBuffer](err); tooLarge {
+		replyWithText(ctx, http.StatusRequestHeaderFieldsTooLarge, "The request's header is too large.")
+		return
+	}
+	replyWithText(ctx, http.StatusBadRequest, "The request cannot be read.")
+}
+
+// replyWithText stands in for ctx.Error, which would bring the Date header back.
+func replyWithText(ctx *fasthttp.RequestCtx, status int, text string) {
+	ctx.SetStatusCode(status)
+	ctx.SetBodyString(text)
 }
 
 // begin records and counts a request, and returns its number, from 1.
