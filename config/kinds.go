@@ -183,7 +183,8 @@ func parseDatabaseURL(t, home string) (string, bool) {
 		return "sqlite:" + p, ok && p != "" && !hasHost && file != ":memory:" && !strings.Contains(file, "?")
 	}
 	scheme, rest, ok := strings.Cut(t, "://")
-	_, err := url.Parse(t)
+	// net/url does not take all that psql does, such as a list of hosts. Connecting checks the rest.
+	_, err := url.PathUnescape(rest)
 	return "postgres://" + rest, ok && err == nil && (scheme == "postgres" || scheme == "postgresql")
 }
 

@@ -17,9 +17,8 @@ import (
 	"mdmbatch/record"
 )
 
-// DB reads the rows of the task's query. Numbers keep every digit (a SQLite REAL has 15), times are in ISO 8601 (in UTC
-// when they have a zone) and binary values in hex. A column with a PostgreSQL type gets that type's
-// kind; any other is text.
+// DB reads the rows of the task's query, and spells their values as src.ColumnType says. Numbers keep
+// every digit, times are in ISO 8601, and binary values are in hex.
 func DB(ctx context.Context, src Source) (Reader, error) {
 	if src.Query == nil {
 		return nil, errors.New("the input type db reads a query, but the task names a file. Remove the File or the InputType")
@@ -31,7 +30,7 @@ func DB(ctx context.Context, src Source) (Reader, error) {
 		return nil, err
 	}
 	r := &dbReader{rows: rows, cancel: cancel}
-	if err := r.describe(); err != nil {
+	if err := r.describe(src.ColumnType); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
@@ -49,65 +48,51 @@ type dbReader struct {
 	count int64
 }
 
-// A dbType says how the values of a column are spelled.
-type dbType struct {
-	kind record.Kind
-	// layout formats a time.
-	layout string
-	utc    bool
-	// binary says that bytes are data. Otherwise they are the database's own spelling of the value.
-	binary bool
-	// rounded says that a float is spelled with 15 significant digits, past which its digits are noise.
-	rounded bool
+// A ColumnType says how the values in a column of a query are spelled. The zero value is text.
+type ColumnType struct {
+	Kind record.Kind
+	// TimeLayout formats a time.Time. Empty means time.RFC3339Nano.
+	TimeLayout string
+	// Binary says that bytes are data. Otherwise they are the database's own spelling of the value.
+	Binary bool
+	// FloatDigits is the number of significant digits to which a float is rounded. 0 keeps them all.
+	FloatDigits int
 }
 
-func dbTypeOf(name string) dbType {
-	const clock = "15:04:05.999999999"
-	switch name {
-	case "INT2", "INT4", "INT8":
-		return dbType{kind: record.Integer}
-	case "NUMERIC", "FLOAT4", "FLOAT8":
-		return dbType{kind: record.Decimal}
-	case "BOOL":
-		return dbType{kind: record.Boolean}
-	case "DATE":
-		return dbType{kind: record.Date, layout: time.DateOnly}
-	case "TIMESTAMP":
-		return dbType{kind: record.Timestamp, layout: time.DateOnly + "T" + clock}
-	case "TIMESTAMPTZ":
-		return dbType{kind: record.Timestamp, layout: time.RFC3339Nano, utc: true}
-	case "TIME":
-		return dbType{layout: clock}
-	case "TIMETZ":
-		return dbType{layout: clock + "Z07:00"}
-	}
-	return dbType{binary: name == "BYTEA"}
-}
+// DefaultColumnType serves the callers that do not yet set Source.ColumnType.
+var DefaultColumnType func(*sql.ColumnType) ColumnType
 
-func (r *dbReader) describe() error {
+func (r *dbReader) describe(typeOf func(string) ColumnType) error {
 	types, err := r.rows.ColumnTypes()
 	if err != nil {
 		return fmt.Errorf("reading the query's columns: %w", err)
 	}
-	if len(types) == 0 {
+	r.columns = make([]dbColumn, len(types))
+	for i, t := range types {
+		c := &r.columns[i]
+		c.text = &r.text
+		if typeOf != nil {
+			c.ColumnType = typeOf(t.DatabaseTypeName())
+		} else if DefaultColumnType != nil {
+			c.ColumnType = DefaultColumnType(t)
+		}
+		r.schema = append(r.schema, record.Field{Name: t.Name(), Kind: c.Kind})
+		r.targets = append(r.targets, c)
+	}
+	return CheckQueryColumns(r.schema)
+}
+
+// CheckQueryColumns returns an error unless the columns of a query can be the fields of a record.
+func CheckQueryColumns(columns record.Schema) error {
+	if len(columns) == 0 {
 		return errors.New("the query selects no column. Name the columns after SELECT")
 	}
-	r.columns = make([]dbColumn, len(types))
 	seen := map[string]int{}
-	for i, t := range types {
-		if first, ok := seen[record.Fold(t.Name())]; ok {
-			return fmt.Errorf("columns %d and %d of the query are both named %s. Rename one of them with AS", first+1, i+1, t.Name())
+	for i, column := range columns {
+		if first, ok := seen[record.Fold(column.Name)]; ok {
+			return fmt.Errorf("columns %d and %d of the query are both named %s. Rename one of them with AS", first+1, i+1, column.Name)
 		}
-		seen[record.Fold(t.Name())] = i
-		c := &r.columns[i]
-		c.dbType, c.text = dbTypeOf(t.DatabaseTypeName()), &r.text
-		// SQLite has a type for each value, not for the column, and hands over bytes only for a BLOB.
-		// It alone claims to know whether a column is nullable.
-		if _, isSQLite := t.Nullable(); isSQLite {
-			c.dbType = dbType{binary: true, rounded: true}
-		}
-		r.schema = append(r.schema, record.Field{Name: t.Name(), Kind: c.kind})
-		r.targets = append(r.targets, c)
+		seen[record.Fold(column.Name)] = i
 	}
 	return nil
 }
@@ -117,7 +102,7 @@ func (r *dbReader) Schema() record.Schema { return r.schema }
 func (r *dbReader) Read(rec *record.Record) error {
 	if !r.rows.Next() {
 		if err := r.rows.Err(); err != nil {
-			return fmt.Errorf("the query failed after %d rows: %w", r.count, withoutValue(err))
+			return fmt.Errorf("the query failed after %d rows: %w", r.count, err)
 		}
 		return io.EOF
 	}
@@ -143,21 +128,10 @@ func (r *dbReader) Read(rec *record.Record) error {
 	return reject
 }
 
-// withoutValue cuts the value that PostgreSQL quotes in a data exception: errors reach the logs.
-func withoutValue(err error) error {
-	var coded interface{ SQLState() string }
-	if errors.As(err, &coded) && strings.HasPrefix(coded.SQLState(), "22") {
-		if before, _, quotes := strings.Cut(err.Error(), `"`); quotes {
-			return fmt.Errorf("%s… (%s)", before, coded.SQLState())
-		}
-	}
-	return err
-}
-
-// Close cancels first, since PostgreSQL would otherwise send all the rows that are left.
+// Close cancels first, since a server would otherwise send all the rows that are left.
 func (r *dbReader) Close() error {
 	r.cancel()
-	// What the driver then reports is the echo of that cancellation; Read has returned any real error.
+	// Any error that the driver reports now comes from that cancellation. Read has returned the real ones.
 	_ = r.rows.Close()
 	return nil
 }
@@ -171,7 +145,7 @@ var (
 
 // A dbColumn takes one value of each row and appends its spelling to the row's text.
 type dbColumn struct {
-	dbType
+	ColumnType
 	text       *[]byte
 	start, end int
 	null       bool
@@ -195,8 +169,8 @@ func (c *dbColumn) Scan(value any) error {
 	case float64:
 		if math.IsNaN(v) || math.IsInf(v, 0) {
 			c.fault = dbNotFinite
-		} else if c.rounded {
-			if short, err := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 14, 64), 64); err == nil {
+		} else if c.FloatDigits > 0 {
+			if short, err := strconv.ParseFloat(strconv.FormatFloat(v, 'e', c.FloatDigits-1, 64), 64); err == nil {
 				v = short
 			}
 		}
@@ -204,7 +178,7 @@ func (c *dbColumn) Scan(value any) error {
 	case bool:
 		text = strconv.AppendBool(text, v)
 	case time.Time:
-		text = c.appendTime(text, v)
+		text = v.AppendFormat(text, cmp.Or(c.TimeLayout, time.RFC3339Nano))
 	default:
 		return fmt.Errorf("values of type %T cannot be read. Cast the column to text", value)
 	}
@@ -216,27 +190,14 @@ func (c *dbColumn) Scan(value any) error {
 }
 
 func (c *dbColumn) appendBytes(text, v []byte) []byte {
-	if c.binary {
+	if c.Binary {
 		return hex.AppendEncode(text, v)
 	}
-	if c.kind != record.Text {
+	if c.Kind != record.Text {
 		switch string(v) {
 		case "NaN", "Infinity", "-Infinity", "infinity", "-infinity":
 			c.fault = dbNotFinite
 		}
 	}
 	return append(text, v...)
-}
-
-func (c *dbColumn) appendTime(text []byte, t time.Time) []byte {
-	if c.utc {
-		t = t.UTC()
-	}
-	start := len(text)
-	text = t.AppendFormat(text, cmp.Or(c.layout, time.RFC3339Nano))
-	// The driver gives the time of day 24:00:00 as the start of a second day.
-	if c.kind == record.Text && t.Year() == 0 && t.YearDay() == 2 {
-		copy(text[start:], "24")
-	}
-	return text
 }

@@ -37,6 +37,9 @@ type Source struct {
 	File *io.SectionReader
 	// Query runs the task's query. It is nil when the task has none.
 	Query func(ctx context.Context) (*sql.Rows, error)
+	// ColumnType says how DB spells a column of those rows, given the driver's name for its type.
+	// If it is nil, every column is text.
+	ColumnType func(dbType string) ColumnType
 
 	// Encoding is the IANA name of a text file's encoding; empty means UTF-8.
 	Encoding string

@@ -3,7 +3,6 @@ package taskdef
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"mdmbatch/record"
@@ -11,7 +10,7 @@ import (
 )
 
 const (
-	// maxArgs lies below SQLite's limit of 32,766 parameters, the lower of the two databases'.
+	// maxArgs lies below the lowest limit of any engine, which is SQLite's 32,766 parameters.
 	maxArgs = 30000
 	// maxArgBytes bounds what a long value, used many times, can grow to.
 	maxArgBytes = 16 << 20
@@ -19,167 +18,170 @@ const (
 
 var errTooManyValues = errors.New("the SQL has more than 30,000 values, or more than 16 MiB of them. Put the list in a file or a table")
 
-// A source is a name that a placeholder can use, with its values. A flag has none.
-type source struct {
-	// origin is what messages call it, such as TaskParameter.
-	origin string
-	name   string
-	folded string
-	values []string
-	used   bool
+// Bound is a statement of a job, with the sources of its parameters in their order.
+type Bound struct {
+	SQL      string
+	Operands []Operand
+	// Line is where the statement starts in its script, from 1.
+	Line int
 }
 
-func newSource(origin, name string, values ...string) *source {
-	return &source{origin: origin, name: name, folded: record.Fold(name), values: values}
-}
-
-// groupParameters gathers the values of each name, in the order in which the names first appear.
-func groupParameters(texts []string) ([]*source, error) {
-	var sources []*source
-	byName := map[string]*source{}
-	for _, text := range texts {
-		p, err := parseParameter(text)
-		if err != nil {
-			return nil, err
-		}
-		s, seen := byName[record.Fold(p.name)]
-		if !seen {
-			s = newSource(taskParameter, p.name)
-			byName[s.folded] = s
-			sources = append(sources, s)
-		} else if (p.value == "") != (len(s.values) == 0) {
-			return nil, fmt.Errorf("the TaskParameter %s is given both with and without a value. Keep one form", excerpt(p.name))
-		}
-		if p.value != "" {
-			s.values = append(s.values, p.value)
-		}
-	}
-	return sources, nil
-}
-
-// A binder turns placeholders into parameters, numbered across all the pieces of one query.
+// A binder turns placeholders into parameters, numbered across all the pieces of one statement.
 type binder struct {
-	sources []*source
-	// resolved remembers lookups, by folded name.
-	resolved map[string]*source
-	// value is what <<value>> means in the search clause at hand, if any.
-	value *source
-	args  []Arg
-	bytes int
-}
+	syntax Syntax
+	// resolve returns an operand for each value that a name has.
+	resolve func(name string) ([]Operand, error)
+	// spellsNull makes a NULL part of the SQL, for a Query, whose Args cannot hold one.
+	spellsNull bool
 
-func newBinder(c Comment, builtins template.Builtins) *binder {
-	b := &binder{resolved: map[string]*source{}, sources: []*source{
-		newSource("built-in", "taskId", strconv.FormatInt(builtins.TaskID, 10)),
-		newSource("built-in", "processId", builtins.ProcessID),
-		newSource("built-in", "requesterName", builtins.RequesterName),
-	}}
-	if c.BatchProperties != "" {
-		b.sources = append(b.sources, newSource("tag", "BatchProperties", c.BatchProperties))
-	}
-	if c.MDMInstance != "" {
-		b.sources = append(b.sources, newSource("tag", "MDMInstance", c.MDMInstance))
-	}
-	for _, v := range c.Variables {
-		b.sources = append(b.sources, newSource(variableParameter, v.Name, v.Value))
-	}
-	return b
-}
-
-// lookup matches names as record.Schema.Find does, and marks the source as used.
-func (b *binder) lookup(name string) (*source, error) {
-	want := record.Fold(name)
-	if b.value != nil && want == b.value.folded {
-		b.value.used = true
-		return b.value, nil
-	}
-	if s, ok := b.resolved[want]; ok {
-		return s, nil
-	}
-	var whole, partial []*source
-	for _, s := range b.sources {
-		if s.folded == want {
-			whole = append(whole, s)
-		} else if qualifies(s.folded, want) || qualifies(want, s.folded) {
-			partial = append(partial, s)
-		}
-	}
-	found := whole
-	if len(found) == 0 {
-		found = partial
-	}
-	name = excerpt(name)
-	switch {
-	case len(found) == 1:
-		found[0].used = true
-		b.resolved[want] = found[0]
-		return found[0], nil
-	case len(found) > 1:
-		return nil, fmt.Errorf("<<%s>> could be the %s %s or the %s %s. Remove or rename one of them",
-			name, found[0].origin, excerpt(found[0].name), found[1].origin, excerpt(found[1].name))
-	case want == "RECORDNO" || want == "REQUESTID":
-		return nil, fmt.Errorf("<<%s>> belongs to a record, and there is none before the query has run. Use it in the template", name)
-	}
-	return nil, fmt.Errorf("<<%s>> has no value. Add <VariableParameter>%[1]s=…</VariableParameter>", name)
-}
-
-// qualifies reports whether long is short with a table's name before it.
-func qualifies(long, short string) bool {
-	table, ok := strings.CutSuffix(long, short)
-	return ok && strings.HasSuffix(table, ".")
-}
-
-// add binds values, and returns their parameters with commas between them.
-func (b *binder) add(values []string, isNumber func(string) bool) (string, error) {
-	marks := make([]string, len(values))
-	for i, value := range values {
-		b.args = append(b.args, Arg{Text: value, Number: isNumber(value)})
-		b.bytes += len(value)
-		if len(b.args) > maxArgs || b.bytes > maxArgBytes {
-			return "", errTooManyValues
-		}
-		marks[i] = "$" + strconv.Itoa(len(b.args))
-	}
-	return strings.Join(marks, ", "), nil
+	operands []Operand
+	bytes    int
 }
 
 // bind returns sql with a parameter for each placeholder.
 func (b *binder) bind(sql string) (string, error) {
-	ts, err := tokenize(sql)
+	ts, err := b.syntax.tokenize(sql)
 	if err != nil {
 		return "", err
 	}
-	return ts.bind(sql, func(s slot) (string, error) {
-		values, err := b.fill(s.parts, s.inList)
+	return ts.replaceSlots(sql, b.fill)
+}
+
+// bindStatement binds the tokens of a whole statement within sql.
+func (b *binder) bindStatement(ts tokens, sql string) (Bound, error) {
+	text, err := ts.replaceSlots(sql, b.fill)
+	return Bound{SQL: text, Operands: b.operands}, err
+}
+
+// fill returns the parameters that take the place of a slot. A string with placeholders in it is one
+// value as a whole, so '%<<NAME>>%' needs no SQL to join its pieces. Only an IN list takes several values.
+func (b *binder) fill(s slot) (string, error) {
+	var pieces []Operand
+	var names []string
+	for _, part := range s.parts {
+		if !part.Placeholder {
+			pieces = append(pieces, textOperand(part.Text))
+			continue
+		}
+		values, err := b.resolve(part.Text)
 		if err != nil {
 			return "", err
 		}
-		return b.add(values, s.isNumber)
-	})
+		names = append(names, part.Text)
+		if s.inList && len(s.parts) == 1 {
+			return b.add(s, names, values)
+		}
+		if len(values) > 1 {
+			return "", fmt.Errorf("<<%s>> has %d values where one fits. Write IN (<<%[1]s>>), or give one value", excerpt(part.Text), len(values))
+		}
+		pieces = append(pieces, values[0])
+	}
+	return b.add(s, names, []Operand{concatenate(pieces)})
 }
 
-// fill returns the values that parts stand for. A string with placeholders in it is one value as a
-// whole, so '%<<NAME>>%' needs no SQL to join its pieces. Only an IN list takes several values.
-func (b *binder) fill(parts []template.Part, inList bool) ([]string, error) {
-	var text strings.Builder
-	for _, part := range parts {
-		if !part.Placeholder {
-			text.WriteString(part.Text)
-			continue
+// add binds the operands of a slot, and returns their parameters with commas between them.
+func (b *binder) add(s slot, names []string, operands []Operand) (string, error) {
+	parameters := make([]string, len(operands))
+	for i, o := range operands {
+		b.bytes += o.size
+		if len(b.operands) == maxArgs || b.bytes > maxArgBytes {
+			return "", errTooManyValues
 		}
-		s, err := b.lookup(part.Text)
+		if b.spellsNull {
+			if _, null := o.Value(&record.Record{}); null {
+				parameters[i] = "NULL"
+				continue
+			}
+		}
+		o.Names = names
+		o.Quoted = s.quoted
+		o.isNumber = s.isNumber
+		if s.quoted {
+			o.Kind = record.Text
+		}
+		b.operands = append(b.operands, o)
+		parameters[i] = b.syntax.Parameter(len(b.operands))
+	}
+	return strings.Join(parameters, ", "), nil
+}
+
+// query checks that bound SQL only reads, and gives it the values of its parameters.
+func (b *binder) query(sql string) (Query, error) {
+	sql, err := b.syntax.OneQuery(sql)
+	if err != nil {
+		return Query{}, err
+	}
+	q := Query{SQL: sql}
+	for _, o := range b.operands {
+		text, _ := o.Value(&record.Record{})
+		q.Args = append(q.Args, Arg{Text: text, Number: o.IsNumber(text)})
+	}
+	return q, nil
+}
+
+// recordNames resolves the placeholders of a job's SQL that runs for each record.
+func recordNames(src template.Sources) func(string) ([]Operand, error) {
+	return func(name string) ([]Operand, error) {
+		o, err := NamedOperand(name, src)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("the placeholder %w", err)
 		}
-		if inList && len(parts) == 1 {
-			return s.values, nil
+		return []Operand{o}, nil
+	}
+}
+
+// constantNames resolves the placeholders of a job's SQL that runs with no record at hand.
+func constantNames(src template.Sources) func(string) ([]Operand, error) {
+	src.Schema = nil
+	resolve := recordNames(src)
+	return func(name string) ([]Operand, error) {
+		if folded := record.Fold(name); folded == "RECORDNO" || folded == "REQUESTID" {
+			return nil, fmt.Errorf("<<%s>> belongs to a record, and there is none here. Use it in a writer", name)
 		}
-		if len(s.values) > 1 {
-			return nil, fmt.Errorf("<<%s>> has %d values where one fits. Write IN (<<%[1]s>>), or give one value", excerpt(part.Text), len(s.values))
+		operands, err := resolve(name)
+		for i := range operands {
+			text, _ := operands[i].Value(&record.Record{})
+			operands[i].size = len(text)
 		}
-		if text.WriteString(s.values[0]); text.Len() > maxArgBytes {
-			return nil, errTooManyValues
+		return operands, err
+	}
+}
+
+// BindQuery returns a job's query, with each <<NAME>> bound from the variables and built-ins of src.
+func (s Syntax) BindQuery(sql string, src template.Sources) (Query, error) {
+	b := binder{syntax: s, resolve: constantNames(src), spellsNull: true}
+	sql, err := b.bind(sql)
+	if err != nil {
+		return Query{}, err
+	}
+	return b.query(sql)
+}
+
+// BindStatement returns the statement of a writer: one INSERT, UPDATE or DELETE.
+func (s Syntax) BindStatement(sql string, src template.Sources) (Bound, error) {
+	ts, err := s.tokenize(sql)
+	if err != nil {
+		return Bound{}, err
+	}
+	statements := ts.split()
+	if len(statements) > 1 {
+		return Bound{}, errors.New("the SQL holds more than one statement. Give each a writer of its own")
+	}
+	if len(statements) == 0 || !statements[0].changesRows() {
+		return Bound{}, errors.New("the SQL is not an INSERT, UPDATE or DELETE. Write one of those, or use a script step")
+	}
+	b := binder{syntax: s, resolve: recordNames(src)}
+	return b.bindStatement(statements[0], sql)
+}
+
+func (ts tokens) changesRows() bool {
+	if !ts[0].is("WITH") {
+		return ts[0].is("INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE")
+	}
+	for i := range ts {
+		if ts.writesAt(i) {
+			return true
 		}
 	}
-	return []string{text.String()}, nil
+	return false
 }

@@ -122,8 +122,8 @@ func FuzzParseComment(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if q, err := c.Query([]string{"T.ID"}, search, builtins); err == nil {
-			if again, err := q.Statement(); again != q.SQL {
+		if q, err := dollars.BindComment(c, []string{"T.ID"}, search, builtins); err == nil {
+			if again, err := dollars.OneQuery(q.SQL); again != q.SQL {
 				t.Fatalf("the statement %q became %q, %v", q.SQL, again, err)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"mdmbatch/template"
 )
 
-// A Query is SQL with the values of its parameters $1, $2 and so on.
+// A Query is SQL with the values of its parameters, in their order.
 type Query struct {
 	SQL  string `json:"sql"`
 	Args []Arg  `json:"args,omitempty"`
@@ -18,8 +18,8 @@ type Query struct {
 // An Arg is the value of one parameter.
 type Arg struct {
 	Text string `json:"text"`
-	// Number says that the value stands for a number. PostgreSQL works out a parameter's type from
-	// its place; SQLite must be told, since it holds any text to be greater than any number.
+	// Number says that the value stands for a number. An engine that does not work out a parameter's
+	// type from its place must be told.
 	Number bool `json:"number,omitempty"`
 }
 
@@ -31,31 +31,28 @@ func (a Arg) String() string {
 	return "'" + strings.ReplaceAll(a.Text, "'", "''") + "'"
 }
 
-// Query returns the comment's SQLOverride or, without one, the search generated from the
+// BindComment returns the comment's SQLOverride or, without one, the search generated from the
 // definition's key and the TaskParameters. It does not look at File or InputURL.
-func (c Comment) Query(key []string, search config.Search, builtins template.Builtins) (Query, error) {
+func (s Syntax) BindComment(c Comment, key []string, search config.Search, builtins template.Builtins) (Query, error) {
 	criteria, err := groupParameters(c.TaskParameters)
 	if err != nil {
 		return Query{}, err
 	}
-	b := newBinder(c, builtins)
+	names := newCommentNames(c, builtins)
+	b := &binder{syntax: s, resolve: names.operands}
 	var sql string
 	if c.SQLOverride != "" {
-		sql, err = c.override(b, criteria)
+		sql, err = c.override(b, names, criteria)
 	} else {
-		sql, err = c.search(b, key, criteria, search)
+		sql, err = c.search(&searchBuilder{binder: b, names: names, settings: search}, key, criteria)
 	}
 	if err != nil {
 		return Query{}, err
 	}
-	q := Query{SQL: sql, Args: b.args}
-	if q.SQL, err = q.Statement(); err != nil {
-		return Query{}, err
-	}
-	return q, nil
+	return b.query(sql)
 }
 
-func (c Comment) override(b *binder, criteria []*source) (string, error) {
+func (c Comment) override(b *binder, names *commentNames, criteria []*source) (string, error) {
 	if c.SQLPrefix != "" || c.SQLSuffix != "" {
 		return "", errors.New("SQLPrefix and SQLSuffix go around the generated search, which SQLOverride replaces. Write their text into the SQLOverride")
 	}
@@ -64,7 +61,7 @@ func (c Comment) override(b *binder, criteria []*source) (string, error) {
 			return "", fmt.Errorf("the TaskParameter %s is a flag of the generated search, which SQLOverride replaces. Write its condition into the SQLOverride", excerpt(criterion.name))
 		}
 	}
-	b.sources = append(b.sources, criteria...)
+	names.sources = append(names.sources, criteria...)
 	sql, err := b.bind(c.SQLOverride)
 	if err != nil {
 		return "", fmt.Errorf("SQLOverride: %w", err)
@@ -77,11 +74,11 @@ func (c Comment) override(b *binder, criteria []*source) (string, error) {
 	return sql, nil
 }
 
-// Statement returns the SQL without the comments and semicolons around it, or an error if it is
+// OneQuery returns the SQL without the comments and semicolons around it, or an error if it is
 // not one query that only reads. It judges by keywords, to give a clear message early: the
 // connection that runs the query must still be read-only.
-func (q Query) Statement() (string, error) {
-	ts, err := tokenize(q.SQL)
+func (s Syntax) OneQuery(sql string) (string, error) {
+	ts, err := s.tokenize(sql)
 	if err != nil {
 		return "", err
 	}
@@ -106,7 +103,7 @@ func (q Query) Statement() (string, error) {
 			return "", fmt.Errorf("the SQL writes (%s), but a task's SQL is read-only. Select the rows, and make the change outside the task", strings.ToUpper(t.text))
 		}
 	}
-	return q.SQL[ts[0].offset:ts[len(ts)-1].end()], nil
+	return sql[ts[0].offset:ts[len(ts)-1].end()], nil
 }
 
 // writesAt finds the INTO of SELECT, INSERT and MERGE, and an UPDATE or DELETE in or after a WITH.

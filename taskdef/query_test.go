@@ -29,7 +29,7 @@ func query(t *testing.T, key, comment string) (Query, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return c.Query(ParseKey(key), search, builtins)
+	return dollars.BindComment(c, ParseKey(key), search, builtins)
 }
 
 func TestQuery(t *testing.T) {

@@ -18,14 +18,14 @@ var columnPattern = regexp.MustCompile(`^[\pL_][\pL\d_]*(\.[\pL_][\pL\d_]*){0,2}
 // A searchBuilder gathers the pieces of a generated search.
 type searchBuilder struct {
 	*binder
+	names    *commentNames
 	settings config.Search
 	// base is the table of the key's first column.
 	base  string
 	joins []string
 }
 
-func (c Comment) search(b *binder, key []string, criteria []*source, settings config.Search) (string, error) {
-	s := searchBuilder{binder: b, settings: settings}
+func (c Comment) search(s *searchBuilder, key []string, criteria []*source) (string, error) {
 	columns, err := s.columns(key, c)
 	if err != nil {
 		return "", err
@@ -33,9 +33,18 @@ func (c Comment) search(b *binder, key []string, criteria []*source, settings co
 	if len(criteria) == 0 && c.SQLSuffix == "" {
 		return "", fmt.Errorf("the comment has no search criterion, so the task would select all of %s. Add a <TaskParameter>, a <File> or a <SQLOverride>; to select every row, say so with <SQLSuffix>AND 1=1</SQLSuffix>", s.base)
 	}
-	prefix, err := b.bind(c.SQLPrefix)
+	prefix, err := s.bind(c.SQLPrefix)
 	if err != nil {
 		return "", fmt.Errorf("SQLPrefix: %w", err)
+	}
+	// Parameters are bound in the order in which they stand, so the joins come before the conditions.
+	for _, criterion := range criteria {
+		table, _ := splitColumn(criterion.name)
+		s.reach(table)
+	}
+	from, err := s.bind(strings.Join(append([]string{s.base}, s.joins...), " "))
+	if err != nil {
+		return "", fmt.Errorf("search.join: %w", err)
 	}
 	conditions := make([]string, len(criteria))
 	for i, criterion := range criteria {
@@ -46,11 +55,7 @@ func (c Comment) search(b *binder, key []string, criteria []*source, settings co
 	if len(conditions) == 0 {
 		conditions = []string{"1=1"}
 	}
-	from, err := b.bind(strings.Join(append([]string{s.base}, s.joins...), " "))
-	if err != nil {
-		return "", fmt.Errorf("search.join: %w", err)
-	}
-	suffix, err := b.bind(c.SQLSuffix)
+	suffix, err := s.bind(c.SQLSuffix)
 	if err != nil {
 		return "", fmt.Errorf("SQLSuffix: %w", err)
 	}
@@ -131,7 +136,6 @@ func (s *searchBuilder) condition(criterion *source) (string, error) {
 	table, column := splitColumn(criterion.name)
 	if defined {
 		// A clause may reach its table by a subquery, so it needs no join.
-		s.reach(table)
 		return s.clause(clause, criterion.values)
 	}
 	switch {
@@ -144,7 +148,7 @@ func (s *searchBuilder) condition(criterion *source) (string, error) {
 	case table == "":
 		table = s.base
 	}
-	marks, err := s.add(criterion.values, isPlainNumber)
+	marks, err := s.add(slot{isNumber: isPlainNumber}, []string{criterion.name}, textOperands(criterion.values))
 	if err != nil {
 		return "", err
 	}
@@ -160,21 +164,21 @@ func (s *searchBuilder) condition(criterion *source) (string, error) {
 
 // clause binds a search.clause once for each value, or once for a flag.
 func (s *searchBuilder) clause(clause string, values []string) (string, error) {
-	defer func() { s.value = nil }()
+	defer func() { s.names.value = nil }()
 	isFlag := len(values) == 0
 	if isFlag {
 		values = []string{""}
 	}
 	choices := make([]string, len(values))
 	for i, value := range values {
-		s.value = newSource(taskParameter, "value", value)
+		s.names.value = newSource(taskParameter, "value", value)
 		sql, err := s.bind(clause)
 		switch {
 		case err != nil:
 			return "", err
-		case isFlag && s.value.used:
+		case isFlag && s.names.value.used:
 			return "", errors.New("it needs a value. Add =value")
-		case !isFlag && !s.value.used:
+		case !isFlag && !s.names.value.used:
 			return "", errors.New("it is a flag, and takes no value. Remove the = and what follows; to switch it off, remove the tag")
 		}
 		choices[i] = "(" + sql + ")"

@@ -18,15 +18,15 @@ type slot struct {
 	isNumber func(string) bool
 }
 
-// bind returns the part of sql that the tokens cover, with what fill gives in place of each slot.
+// replaceSlots returns the part of sql that the tokens cover, with what fill gives in place of each slot.
 // Comments at either end are dropped, so that they cannot swallow a piece that follows.
-func (ts tokens) bind(sql string, fill func(slot) (string, error)) (string, error) {
+func (ts tokens) replaceSlots(sql string, fill func(slot) (string, error)) (string, error) {
 	var out strings.Builder
 	for i, t := range ts {
 		if i > 0 {
 			out.WriteString(sql[ts[i-1].end():t.offset])
 		}
-		text, err := ts.bindToken(i, fill)
+		text, err := ts.replaceToken(i, fill)
 		if err != nil {
 			return "", offsetError{err, t.offset}
 		}
@@ -37,7 +37,7 @@ func (ts tokens) bind(sql string, fill func(slot) (string, error)) (string, erro
 
 var parameterPattern = regexp.MustCompile(`^\$\d`)
 
-func (ts tokens) bindToken(i int, fill func(slot) (string, error)) (string, error) {
+func (ts tokens) replaceToken(i int, fill func(slot) (string, error)) (string, error) {
 	before, t, after := ts.at(i-1), ts[i], ts.at(i+1)
 	parts := []template.Part{{Text: t.value, Placeholder: true}}
 	if t.kind != placeholderToken {

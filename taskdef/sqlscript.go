@@ -10,8 +10,8 @@ import (
 
 // BindScript splits a script into statements for one transaction, and so leaves out its own BEGIN
 // and COMMIT. Errors start with name:line.
-func BindScript(name, sql string, src template.Sources) ([]Bound, error) {
-	statements, err := bindScript(strings.TrimPrefix(sql, "\ufeff"), src)
+func (s Syntax) BindScript(name, sql string, src template.Sources) ([]Bound, error) {
+	statements, err := s.bindScript(strings.TrimPrefix(sql, "\ufeff"), src)
 	if e, ok := errors.AsType[offsetError](err); ok {
 		before := strings.TrimPrefix(sql, "\ufeff")[:e.offset]
 		return nil, At{File: name, Line: 1 + strings.Count(before, "\n")}.Errorf("%w", err)
@@ -19,8 +19,8 @@ func BindScript(name, sql string, src template.Sources) ([]Bound, error) {
 	return statements, err
 }
 
-func bindScript(sql string, src template.Sources) ([]Bound, error) {
-	all, err := tokenize(sql)
+func (s Syntax) bindScript(sql string, src template.Sources) ([]Bound, error) {
+	all, err := s.tokenize(sql)
 	if err != nil {
 		return nil, err
 	}
@@ -38,12 +38,13 @@ func bindScript(sql string, src template.Sources) ([]Bound, error) {
 		if err := ts.markCode(src); err != nil {
 			return nil, err
 		}
-		b, err := ts.bound(sql, func(s slot) (Operand, error) { return s.constant(src) })
+		b := binder{syntax: s, resolve: constantNames(src)}
+		statement, err := b.bindStatement(ts, sql)
 		if err != nil {
 			return nil, err
 		}
-		b.Line = line
-		statements = append(statements, b)
+		statement.Line = line
+		statements = append(statements, statement)
 	}
 	return statements, nil
 }

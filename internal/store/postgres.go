@@ -15,7 +15,7 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
-	"mdmbatch/internal/datasource"
+	"mdmbatch/internal/sqldb/postgres"
 )
 
 // The keys of our advisory locks: "mdmb" and a number.
@@ -27,36 +27,10 @@ const (
 )
 
 func openPostgres(ctx context.Context, url string, patience time.Duration) (*Store, error) {
-	dsn, err := datasource.PostgresDSN(url, "", "")
+	connector, err := newPostgresConnector(url, patience)
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := pq.NewConfig(dsn)
-	if err != nil {
-		return nil, err
-	}
-	cfg.ApplicationName = cmp.Or(cfg.ApplicationName, "mdmbatch")
-	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, 10*time.Second)
-	// A connection that reaches a standby during a failover would stay in the pool, and refuse every write.
-	cfg.TargetSessionAttrs = cmp.Or(cfg.TargetSessionAttrs, pq.TargetSessionAttrsReadWrite)
-	if cfg.Runtime == nil {
-		cfg.Runtime = map[string]string{}
-	}
-	cfg.Runtime["idle_in_transaction_session_timeout"] = strconv.FormatInt(patience.Milliseconds(), 10)
-	// Whatever the server's defaults: a reservation that a crash can undo would let a record be sent
-	// twice, and admission must see what was committed while it waited for its lock.
-	cfg.Runtime["synchronous_commit"] = cmp.Or(cfg.Runtime["synchronous_commit"], "on")
-	cfg.Runtime["default_transaction_isolation"] = "read committed"
-	// Every statement of ours goes by an index, and its plan is kept. One that was made while a table was
-	// small must not scan it once it holds a million rows, nor may stale statistics bring that about.
-	for _, choice := range []string{"enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin", "jit"} {
-		cfg.Runtime[choice] = "off"
-	}
-	connector, err := pq.NewConnectorConfig(cfg)
-	if err != nil {
-		return nil, err
-	}
-	connector.Dialer(newDialer(patience))
 	db := sqlx.NewDb(sql.OpenDB(connector), "postgres")
 	db.SetMaxOpenConns(20)
 	db.SetMaxIdleConns(20)
@@ -66,6 +40,39 @@ func openPostgres(ctx context.Context, url string, patience time.Duration) (*Sto
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
+}
+
+func newPostgresConnector(url string, patience time.Duration) (postgresConnector, error) {
+	// lib/pq does not return when a context ends: it asks the server to cancel, and reads on. So the
+	// connection itself must fail once the server's machine has answered nothing for a while. A statement
+	// that is merely slow is safe, for the machine answers the probes.
+	probeSeconds := max(int(patience.Seconds()/4), 1)
+	server, err := postgres.NewServer(url, "", "", postgres.Settings{
+		"keepalives_idle":     strconv.Itoa(probeSeconds),
+		"keepalives_interval": strconv.Itoa(probeSeconds),
+		"keepalives_count":    "3",
+		"tcp_user_timeout":    strconv.FormatInt(max(patience, 4*time.Second).Milliseconds(), 10),
+		// A connection that reaches a standby during a failover would stay in the pool, and refuse every write.
+		"target_session_attrs": "read-write",
+	})
+	if err != nil {
+		return postgresConnector{}, err
+	}
+	session := map[string]string{
+		"idle_in_transaction_session_timeout": strconv.FormatInt(patience.Milliseconds(), 10),
+		// Whatever the server's defaults: a reservation that a crash can undo would let a record be sent
+		// twice, and admission must see what was committed while it waited for its lock.
+		"synchronous_commit":            cmp.Or(server.Setting("synchronous_commit"), "on"),
+		"default_transaction_isolation": "read committed",
+		// lib/pq reads no other style of date.
+		"DateStyle": "ISO, MDY",
+	}
+	// Every statement of ours goes by an index, and its plan is kept. One that was made while a table was
+	// small must not scan it once it holds a million rows, nor may stale statistics bring that about.
+	for _, choice := range []string{"enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin", "jit"} {
+		session[choice] = "off"
+	}
+	return postgresConnector{server, session}, nil
 }
 
 func migratePostgres(ctx context.Context, s *Store) error {

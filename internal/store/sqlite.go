@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,10 +16,10 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	"modernc.org/sqlite"
+	modernc "modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"mdmbatch/internal/datasource"
+	"mdmbatch/internal/sqldb/sqlite"
 )
 
 // busyTimeoutMs is how long a connection waits for the lock that another process holds.
@@ -37,14 +36,10 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	}
 	defer lock.Close()
 
-	// The file holds customer records, and SQLite would make it readable by all. An existing one is
-	// not opened here: closing it may drop the locks of this process's other connections.
-	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o660); err == nil {
-		_ = f.Close()
-	} else if !errors.Is(err, fs.ErrExist) {
+	if err := sqlite.CreatePrivate(path); err != nil {
 		return nil, err
 	}
-	uri := datasource.SQLiteURI(path) + "?_time_format=sqlite&_pragma=busy_timeout(" + busyTimeoutMs + ")"
+	uri := sqlite.URI(path) + "?_time_format=sqlite&_pragma=busy_timeout(" + busyTimeoutMs + ")"
 	// secure_delete(FAST) overwrites what is deleted in pages that are written anyway. Scrub does the rest.
 	writer, err := sqlx.Open("sqlite", uri+"&_txlock=immediate&_pragma=secure_delete(FAST)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=journal_size_limit(67108864)")
 	if err != nil {
@@ -132,7 +127,7 @@ func (*sqliteDialect) insertFailures(t *tx, taskID int64, rows []failureRow) err
 func (*sqliteDialect) timeValue(t time.Time) any { return t.UTC().Format("2006-01-02 15:04:05.000") }
 
 func (*sqliteDialect) permanent(err error) bool {
-	var e *sqlite.Error
+	var e *modernc.Error
 	if !errors.As(err, &e) {
 		return true
 	}

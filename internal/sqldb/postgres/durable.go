@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -28,11 +29,11 @@ WHERE oid = ANY (ARRAY(` + changedTablesSQL + `)) AND relkind = 'r'
   AND CASE WHEN relpersistence = 'u' OR relpersistence = 't' AND relname = 'mdmbatch_marker' THEN pg_relation_size(oid) > 0 END
 LIMIT 1`
 
-// WaitForDiskSQL makes the commit wait for the disk, whatever the server's default or a script has set.
-const WaitForDiskSQL = "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+// waitForDiskSQL makes the commit wait for the disk, whatever the server's default or a script has set.
+const waitForDiskSQL = "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
 
-// CheckTargets refuses a statement that names a table which would not outlast a crash. It runs nothing.
-func CheckTargets(ctx context.Context, conn *pgx.Conn, statement string) error {
+// checkTargets refuses a statement that names a table which would not outlast a crash. It runs nothing.
+func checkTargets(ctx context.Context, conn *pgx.Conn, statement string) error {
 	tx, err := conn.Begin(ctx)
 	if err != nil {
 		return err
@@ -45,10 +46,11 @@ func CheckTargets(ctx context.Context, conn *pgx.Conn, statement string) error {
 	return refuseVolatile(ctx, conn, volatileTargetSQL)
 }
 
-// CheckDurable refuses a transaction that a crash after its commit would undo in part.
-func CheckDurable(ctx context.Context, conn *pgx.Conn) error {
-	// Deferred triggers may change further tables, so they must have fired.
-	return refuseVolatile(ctx, conn, "SET CONSTRAINTS ALL IMMEDIATE; "+WaitForDiskSQL+"; "+volatileRowsSQL)
+func (writer) CheckDurable(ctx context.Context, conn *sql.Conn) error {
+	return withPgx(conn, func(c *pgx.Conn) error {
+		// Deferred triggers may change further tables, so they must have fired.
+		return refuseVolatile(ctx, c, checkDeferredSQL+"; "+waitForDiskSQL+"; "+volatileRowsSQL)
+	})
 }
 
 // refuseVolatile runs statements, of which the last gives a table's name and whether it is temporary.

@@ -171,7 +171,7 @@ func (s *Server) Driver() driver.Driver { return stdlib.GetDefaultDriver() }
 
 // Connect returns a *stdlib.Conn to the first host that answers and suits target_session_attrs.
 func (s *Server) Connect(ctx context.Context) (driver.Conn, error) {
-	var failures []error
+	var failures connectError
 	for _, host := range s.attempts() {
 		conn, err := stdlib.GetConnector(*host).Connect(ctx)
 		if err == nil {
@@ -181,10 +181,19 @@ func (s *Server) Connect(ctx context.Context) (driver.Conn, error) {
 		// As in libpq, a server that refuses the login ends the search, unless it is starting or stopping.
 		const cannotConnectNow = "57P03"
 		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code != cannotConnectNow {
-			return nil, err
+			return nil, connectError{err}
 		}
 	}
-	return nil, errors.Join(failures...)
+	return nil, failures
+}
+
+// Session is Connect for a caller that speaks the protocol itself.
+func (s *Server) Session(ctx context.Context) (*pgconn.PgConn, error) {
+	conn, err := s.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return conn.(*stdlib.Conn).Conn().PgConn(), nil
 }
 
 // attempts returns the hosts in the order in which to try them.

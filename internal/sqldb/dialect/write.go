@@ -1,0 +1,130 @@
+package dialect
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+
+	"mdmbatch/internal/store/block"
+	"mdmbatch/record"
+	"mdmbatch/taskdef"
+)
+
+// A Writer is how one datasource is written to.
+type Writer interface {
+	driver.Connector
+	// Classify judges an error that is not a Fault.
+	Classify(error) Failure
+
+	// DescribeTable returns a Table with no columns if there is none of that name.
+	DescribeTable(ctx context.Context, conn *sql.Conn, name string) (*Table, error)
+	// InsertSQL returns the statement that writes one record to s.Table, as an upsert if s has a Key.
+	// It takes s.Params in their order.
+	InsertSQL(s *Statement) string
+	// Compile checks a statement without running it, and refuses one whose rows would not outlast a
+	// crash. For a user's own SQL it fills in the Column of each parameter.
+	Compile(ctx context.Context, conn *sql.Conn, s *Statement) error
+
+	// MarkerDDL returns the statement that makes the marker table. It runs outside any transaction.
+	MarkerDDL() string
+	// Begin starts a transaction whose commit waits for the disk.
+	Begin(ctx context.Context, conn *sql.Conn) error
+	// ClaimMarker inserts a marker, and reports whether it is new. It waits for a transaction that is
+	// inserting the same one, so a stale worker and its successor cannot both go on.
+	ClaimMarker(ctx context.Context, conn *sql.Conn, m Marker) (bool, error)
+	// NewBatch readies the transaction for the records of one block.
+	NewBatch(ctx context.Context, conn *sql.Conn, layout *block.Layout, statements []*Statement) (Batch, error)
+	// Exec runs one statement of a script. It must not let the statement commit the transaction.
+	Exec(ctx context.Context, conn *sql.Conn, statement taskdef.Bound) error
+	// CheckDurable is called before each commit. It refuses a transaction of which a crash could keep
+	// the marker and lose the rows, or the reverse.
+	CheckDurable(ctx context.Context, conn *sql.Conn) error
+}
+
+// A Marker names one transaction: a pass over a block, or a script.
+type Marker struct {
+	Run, Step string
+	Block     int64
+	Pass      int
+}
+
+// A Table is what the database says of one.
+type Table struct {
+	// Name is ready for use in SQL.
+	Name    string
+	Columns []Column
+	// BulkLoadable says that the engine's bulk load, if it has one, does to the table what INSERT would.
+	BulkLoadable bool
+	// RowsDependOnEachOther says that it refers to itself, or has a rule of its own that is checked late.
+	RowsDependOnEachOther bool
+	// CountsRows says that an INSERT which reports no row has dropped it, and not put it elsewhere.
+	CountsRows bool
+}
+
+// A Column is the place that a value goes to.
+type Column struct {
+	Name string
+	// DBType means something only to the engine that set it.
+	DBType string
+	// IsText says that an empty value stays empty. In any other column it becomes NULL.
+	IsText bool
+	// Required says that no row is accepted without a value for it.
+	Required bool
+}
+
+// A Statement is one entry of a step's `write`.
+type Statement struct {
+	At taskdef.At
+	// Position is its place in that list, by which a block's layout says which records it takes.
+	Position int
+	// SQL takes one record.
+	SQL    string
+	Params []Param
+	// Table is nil for a user's own SQL.
+	Table *Table
+	// Key names the columns by which an upsert finds its row.
+	Key []string
+	// NeedsRow says that a record for which no row changes is rejected.
+	NeedsRow bool
+}
+
+// A Param is an operand and the place that it goes to.
+type Param struct {
+	taskdef.Operand
+	Column
+}
+
+// Text returns the value that a record has for the parameter.
+func (p *Param) Text(rec *record.Record) (text string, null bool) {
+	text, null = p.Value(rec)
+	return text, null || text == "" && !p.IsText
+}
+
+// A Batch writes records inside a transaction, by whatever means is quickest.
+type Batch interface {
+	// Try writes all the entries or, with a fault, none. It checks deferred rules too.
+	Try(ctx context.Context, entries []block.Entry) (*Fault, error)
+	// Reset undoes every Try.
+	Reset(ctx context.Context) error
+	Close()
+}
+
+// A Fault is an error that the data of a record causes.
+type Fault struct {
+	Code, Reason string
+	// At is the position of the entry that the database was working on, or Late.
+	At int
+}
+
+// Late is the position of a fault that shows only after all the entries are in, or whose entry is
+// not known. That entry is then found by halving.
+const Late = -1
+
+// NoRow returns the fault of an entry for which the statement changed no row.
+func (s *Statement) NoRow(at int) *Fault {
+	err := s.At.Errorf("the statement changed no row. To accept that, add `expectRows: any`")
+	if s.Table != nil {
+		err = s.At.Errorf("a conflict clause or a rule of %s dropped the row. To accept that, write it with `sql` and `expectRows: any`", s.Table.Name)
+	}
+	return &Fault{Code: "NO_ROW", Reason: err.Error(), At: at}
+}

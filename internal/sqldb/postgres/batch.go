@@ -1,0 +1,169 @@
+package postgres
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/internal/store/block"
+	"mdmbatch/record"
+)
+
+// Rules that wait for COMMIT are checked at the end of each try, where a savepoint can still undo it.
+const (
+	checkDeferredSQL = "SET CONSTRAINTS ALL IMMEDIATE"
+	deferSQL         = "SET CONSTRAINTS ALL DEFERRED; "
+)
+
+// A batch writes by COPY if it can, and otherwise by a pipeline of statements.
+type batch struct {
+	conn       *sql.Conn
+	layout     *block.Layout
+	statements []*statement
+	usesCopy   bool
+}
+
+type statement struct {
+	*dialect.Statement
+	params []param
+	// prepared is its name on the server. It has none if the batch uses COPY.
+	prepared string
+}
+
+func (writer) NewBatch(ctx context.Context, conn *sql.Conn, layout *block.Layout, statements []*dialect.Statement) (dialect.Batch, error) {
+	b := &batch{conn: conn, layout: layout, usesCopy: true}
+	for _, s := range statements {
+		params := make([]param, len(s.Params))
+		for i, p := range s.Params {
+			params[i] = newParam(p)
+		}
+		b.statements = append(b.statements, &statement{Statement: s, params: params})
+		// A statement may read what the writers before it did for the same record, so either all of
+		// them use COPY or none does.
+		if s.Table == nil || !s.Table.BulkLoadable || len(s.Key) > 0 {
+			b.usesCopy = false
+		}
+	}
+	return b, withPgx(conn, func(c *pgx.Conn) error {
+		if !b.usesCopy {
+			if err := b.prepare(ctx, c); err != nil {
+				return err
+			}
+		}
+		return c.PgConn().Exec(ctx, deferSQL+dialect.StartBatchSQL).Close()
+	})
+}
+
+func (b *batch) prepare(ctx context.Context, conn *pgx.Conn) error {
+	for _, s := range b.statements {
+		prepared, err := conn.Prepare(ctx, s.SQL, s.SQL)
+		if err != nil {
+			return err
+		}
+		s.prepared = prepared.Name
+	}
+	return nil
+}
+
+// Close leaves the prepared statements to the connection, for its next block.
+func (b *batch) Close() {}
+
+func (b *batch) Reset(ctx context.Context) error {
+	_, err := b.conn.ExecContext(ctx, dialect.ResetBatchSQL)
+	return err
+}
+
+func (b *batch) Try(ctx context.Context, entries []block.Entry) (fault *dialect.Fault, err error) {
+	send := b.pipeline
+	if b.usesCopy {
+		send = b.copy
+	}
+	err = withPgx(b.conn, func(c *pgx.Conn) (err error) {
+		if fault, err = send(ctx, c.PgConn(), entries); err != nil {
+			return err
+		}
+		if fault != nil {
+			return c.PgConn().Exec(ctx, dialect.UndoTrySQL).Close()
+		}
+		return c.PgConn().Exec(ctx, deferSQL+dialect.KeepTrySQL).Close()
+	})
+	return fault, err
+}
+
+// A call is one statement for the entry at some position.
+type call struct {
+	at        int
+	statement *statement
+}
+
+// pipeline sends each statement for each record without waiting for replies.
+func (b *batch) pipeline(ctx context.Context, conn *pgconn.PgConn, entries []block.Entry) (*dialect.Fault, error) {
+	var queue pgconn.Batch
+	calls, fault := b.enqueue(&queue, entries)
+	if fault != nil {
+		return fault, nil
+	}
+	queue.ExecParams(checkDeferredSQL, nil, nil, nil, nil)
+
+	results := conn.ExecBatch(ctx, &queue)
+	answered := 0
+	for ; results.NextResult(); answered++ {
+		tag, err := results.ResultReader().Close()
+		if err != nil {
+			break
+		}
+		if fault == nil && answered < len(calls) && calls[answered].statement.NeedsRow && tag.RowsAffected() == 0 {
+			fault = calls[answered].statement.NoRow(calls[answered].at)
+		}
+	}
+	err := results.Close()
+	at := dialect.Late
+	if answered < len(calls) {
+		at = calls[answered].at
+	}
+	refused := faultOf(err, at)
+	if err != nil && refused == nil {
+		return nil, err
+	}
+	// The server stops at its first error, so a statement that changed no row came before it.
+	if fault != nil {
+		return fault, nil
+	}
+	return refused, nil
+}
+
+func (b *batch) enqueue(queue *pgconn.Batch, entries []block.Entry) ([]call, *dialect.Fault) {
+	var calls []call
+	var rec record.Record
+	var values [][]byte
+	// The buffer is not nil, so that an empty value differs from NULL.
+	buffer := make([]byte, 0, 256)
+	for at := range entries {
+		entries[at].Decode(&rec)
+		for _, s := range b.statements {
+			if !b.layout.Takes(s.Position, rec.Values) {
+				continue
+			}
+			values, buffer = values[:0], buffer[:0]
+			for i := range s.params {
+				text, null, fault := s.params[i].spell(&rec)
+				if fault != nil {
+					fault.At = at
+					return nil, fault
+				}
+				if null {
+					values = append(values, nil)
+					continue
+				}
+				buffer = append(buffer, text...)
+				values = append(values, buffer[len(buffer)-len(text):])
+			}
+			queue.ExecPrepared(s.prepared, values, nil, nil)
+			calls = append(calls, call{at, s})
+		}
+	}
+	return calls, nil
+}

@@ -1,2 +1,0 @@
-// Package postgres is all that mdmbatch knows of PostgreSQL as a datasource, and how to connect to it.
-package postgres

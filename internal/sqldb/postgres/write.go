@@ -1,0 +1,136 @@
+package postgres
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/record"
+	"mdmbatch/taskdef"
+)
+
+// A writer implements dialect.Writer.
+type writer struct {
+	*Server
+	idleLimit time.Duration
+}
+
+func withPgx(conn *sql.Conn, do func(*pgx.Conn) error) error {
+	return conn.Raw(func(driverConn any) error { return do(driverConn.(*stdlib.Conn).Conn()) })
+}
+
+func (w writer) Begin(ctx context.Context, conn *sql.Conn) error {
+	begin := "BEGIN; SET LOCAL standard_conforming_strings = on; " + waitForDiskSQL
+	if ms := w.idleLimit.Milliseconds(); ms > 0 {
+		begin += fmt.Sprintf("; SET LOCAL idle_in_transaction_session_timeout = %d", ms)
+	}
+	_, err := conn.ExecContext(ctx, begin)
+	return err
+}
+
+func (writer) MarkerDDL() string { return dialect.MarkerDDL }
+
+func (writer) ClaimMarker(ctx context.Context, conn *sql.Conn, m dialect.Marker) (bool, error) {
+	return dialect.ClaimOnConflict(ctx, conn, m)
+}
+
+// describeSQL takes a name as SQL reads it and, failing that, as it is spelled. A trigger before each
+// insert (type 7), or a rule with an action, may put the row into another table and report none.
+// A column's type is given by its output function, which a domain shares with its base type.
+const describeSQL = `
+SELECT c.oid::regclass::text,
+  c.relkind IN ('r', 'p') AND NOT c.relrowsecurity AND NOT c.relhasrules AS bulk_loadable,
+  EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND (confrelid = c.oid OR contype = 't')) AS rows_depend,
+  c.relkind = 'r' AND c.relhasrules AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal AND tgtype & 7 = 7)
+    AND NOT EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '3' AND is_instead AND pg_get_ruledef(oid) NOT LIKE '%INSTEAD NOTHING;')
+    AS counts_rows,
+  a.attname, t.typcategory = 'S' AS is_text, t.typoutput::text,
+  a.attnotnull AND NOT a.atthasdef AND a.attidentity = '' AND t.typdefault IS NULL
+    AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) AS required
+FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid JOIN pg_type t ON t.oid = a.atttypid
+WHERE c.oid = coalesce(to_regclass($1), to_regclass($2)) AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''
+ORDER BY a.attnum`
+
+func (writer) DescribeTable(ctx context.Context, conn *sql.Conn, name string) (*dialect.Table, error) {
+	folded, spelled := name, name
+	if !strings.Contains(name, `"`) {
+		spelled = pgx.Identifier(strings.Split(name, ".")).Sanitize()
+		folded = strings.ToLower(spelled)
+	}
+	rows, err := conn.QueryContext(ctx, describeSQL, folded, spelled)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	t := &dialect.Table{}
+	for rows.Next() {
+		var c dialect.Column
+		if err := rows.Scan(&t.Name, &t.BulkLoadable, &t.RowsDependOnEachOther, &t.CountsRows, &c.Name, &c.IsText, &c.DBType, &c.Required); err != nil {
+			return nil, err
+		}
+		t.Columns = append(t.Columns, c)
+	}
+	return t, rows.Err()
+}
+
+// InsertSQL gives an identity column the record's value, as COPY does.
+func (writer) InsertSQL(s *dialect.Statement) string {
+	return "INSERT INTO " + dialect.TableAndColumns(s) + " OVERRIDING SYSTEM VALUE " + dialect.ValuesOnConflict(s)
+}
+
+func (writer) Compile(ctx context.Context, conn *sql.Conn, s *dialect.Statement) error {
+	return withPgx(conn, func(c *pgx.Conn) error {
+		if err := checkTargets(ctx, c, s.SQL); err != nil {
+			return err
+		}
+		described, err := c.PgConn().Prepare(ctx, "", s.SQL, nil)
+		if err != nil {
+			return err
+		}
+		if s.Table == nil {
+			if err := describeParams(ctx, c, s.Params, described.ParamOIDs); err != nil {
+				return err
+			}
+		}
+		// Only planning finds a missing grant, or an upsert's key that is not unique.
+		nulls := make([][]byte, len(s.Params))
+		_, err = c.PgConn().ExecParams(ctx, "EXPLAIN "+s.SQL, nulls, described.ParamOIDs, nil, nil).Close()
+		if faultOf(err, dialect.Late) != nil {
+			// The NULLs have broken a rule, which says nothing about the records.
+			return nil
+		}
+		return err
+	})
+}
+
+func describeParams(ctx context.Context, conn *pgx.Conn, params []dialect.Param, types []uint32) error {
+	for i, oid := range types {
+		p := &params[i]
+		p.Name = "<<" + p.Names[0] + ">>"
+		row := conn.QueryRow(ctx, "SELECT typcategory = 'S', typoutput::text FROM pg_type WHERE oid = $1", oid)
+		if err := row.Scan(&p.IsText, &p.DBType); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (writer) Exec(ctx context.Context, conn *sql.Conn, statement taskdef.Bound) error {
+	values := make([][]byte, len(statement.Operands))
+	for i, operand := range statement.Operands {
+		if text, null := operand.Value(&record.Record{}); !null {
+			values[i] = []byte(text)
+		}
+	}
+	// The extended protocol takes one statement only, so no COMMIT can hide in it.
+	return withPgx(conn, func(c *pgx.Conn) error {
+		_, err := c.PgConn().ExecParams(ctx, statement.SQL, values, nil, nil, nil).Close()
+		return err
+	})
+}

@@ -1,0 +1,95 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	modernc "modernc.org/sqlite"
+)
+
+// driverConn is what we use of the driver's connection, whose type it does not export.
+type driverConn interface {
+	driver.Conn
+	driver.ConnPrepareContext
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.SessionResetter
+	driver.Validator
+	modernc.AuthorizerRegisterer
+	modernc.DBStatus
+	ColumnInfo(query string) ([]modernc.ColumnInfo, error)
+}
+
+// A conn is a connection that runs users' SQL, under the rules of privacy.go.
+type conn struct {
+	driverConn
+	// mayWrite is false for the connection of a query.
+	mayWrite bool
+	// taskDatabases holds the schemas, such as main, that are a task database.
+	taskDatabases map[string]bool
+	// hasAttached says that the list of schemas has changed since it was last read.
+	hasAttached bool
+	// changed holds the schemas that a statement was compiled to change.
+	changed map[string]bool
+}
+
+// connect also reads the schema, which tells a file that is no database from a query that is wrong.
+func connect(ctx context.Context, connector driver.Connector, mayWrite bool) (*conn, error) {
+	opened, err := connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{driverConn: opened.(driverConn), mayWrite: mayWrite, changed: map[string]bool{}}
+	err = c.inspectFiles(ctx)
+	if err == nil {
+		err = c.RegisterAuthorizer(c.authorize)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func withConn(pooled *sql.Conn, do func(*conn) error) error {
+	return pooled.Raw(func(c any) error { return do(c.(*conn)) })
+}
+
+// ask returns all the rows of a small query of our own, as text.
+func (c *conn) ask(ctx context.Context, query string) (answer [][]string, err error) {
+	rows, err := c.QueryContext(ctx, query, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	values := make([]driver.Value, len(rows.Columns()))
+	for {
+		if err := rows.Next(values); errors.Is(err, io.EOF) {
+			return answer, nil
+		} else if err != nil {
+			return nil, err
+		}
+		row := make([]string, len(values))
+		for i, value := range values {
+			row[i] = fmt.Sprint(value)
+		}
+		answer = append(answer, row)
+	}
+}
+
+// files returns the path of each schema that lies in a file.
+func (c *conn) files(ctx context.Context) (map[string]string, error) {
+	rows, err := c.ask(ctx, "PRAGMA database_list")
+	files := map[string]string{}
+	for _, row := range rows {
+		schema, path := row[1], row[2]
+		if path != "" {
+			files[strings.ToLower(schema)] = path
+		}
+	}
+	return files, err
+}

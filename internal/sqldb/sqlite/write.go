@@ -1,0 +1,135 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+
+	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/record"
+	"mdmbatch/taskdef"
+)
+
+// A writer implements dialect.Writer.
+type writer struct {
+	driver.Connector
+	path string
+}
+
+func (w writer) Connect(ctx context.Context) (driver.Conn, error) {
+	if err := CreatePrivate(w.path); err != nil {
+		return nil, w.cannotOpen()
+	}
+	c, err := connect(ctx, w.Connector, true)
+	if err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (writer) Begin(ctx context.Context, conn *sql.Conn) error {
+	_, err := conn.ExecContext(ctx, "BEGIN IMMEDIATE")
+	return err
+}
+
+func (writer) MarkerDDL() string { return dialect.MarkerDDL }
+
+func (writer) ClaimMarker(ctx context.Context, conn *sql.Conn, m dialect.Marker) (bool, error) {
+	return dialect.ClaimOnConflict(ctx, conn, m)
+}
+
+// describeSQL does not trust the count of rows for a view, a virtual table or a table with a trigger
+// that raises IGNORE, since each of those may put the row elsewhere and report none.
+const describeSQL = `
+SELECT EXISTS (SELECT 1 FROM pragma_foreign_key_list($1) WHERE "table" = $1 COLLATE NOCASE) AS rows_depend,
+  NOT EXISTS (SELECT 1 FROM sqlite_master WHERE tbl_name = $1 COLLATE NOCASE
+    AND (type = 'view' OR type = 'trigger' AND sql LIKE '%RAISE%(%IGNORE%' OR sql LIKE 'CREATE VIRTUAL%')) AS counts_rows,
+  name, upper(type), "notnull" AND dflt_value IS NULL AND NOT pk AS required
+FROM pragma_table_xinfo($1) WHERE NOT hidden ORDER BY cid`
+
+func (writer) DescribeTable(ctx context.Context, conn *sql.Conn, name string) (*dialect.Table, error) {
+	name = strings.Trim(strings.TrimPrefix(name, "main."), `"`)
+	rows, err := conn.QueryContext(ctx, describeSQL, name)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	t := &dialect.Table{Name: dialect.Quote(name)}
+	for rows.Next() {
+		var c dialect.Column
+		if err := rows.Scan(&t.RowsDependOnEachOther, &t.CountsRows, &c.Name, &c.DBType, &c.Required); err != nil {
+			return nil, err
+		}
+		affinity := affinityOf(c.DBType)
+		c.IsText = affinity == textAffinity || affinity == noAffinity
+		t.Columns = append(t.Columns, c)
+	}
+	return t, rows.Err()
+}
+
+func (writer) InsertSQL(s *dialect.Statement) string {
+	return "INSERT INTO " + dialect.TableAndColumns(s) + " " + dialect.ValuesOnConflict(s)
+}
+
+func (writer) Compile(ctx context.Context, conn *sql.Conn, s *dialect.Statement) error {
+	if s.Table == nil {
+		for i := range s.Params {
+			s.Params[i].Column = placeholderColumn(s.Params[i].Operand)
+		}
+	}
+	_, err := conn.ExecContext(ctx, "EXPLAIN "+s.SQL, make([]any, len(s.Params))...)
+	return err
+}
+
+func (writer) Exec(ctx context.Context, pooled *sql.Conn, statement taskdef.Bound) error {
+	values := make([]any, len(statement.Operands))
+	for i, operand := range statement.Operands {
+		p := newParam(dialect.Param{Operand: operand, Column: placeholderColumn(operand)})
+		// In a script, an empty value is not NULL.
+		p.IsText = true
+		value, fault := p.bind(&record.Record{})
+		if fault != nil {
+			return errors.New(fault.Reason)
+		}
+		values[i] = value
+	}
+	if _, err := pooled.ExecContext(ctx, statement.SQL, values...); err != nil {
+		return err
+	}
+	return withConn(pooled, func(c *conn) error {
+		if !c.hasAttached {
+			return nil
+		}
+		return c.inspectFiles(ctx)
+	})
+}
+
+// CheckDurable looks at the attached files that a script has changed. SQLite commits several files as
+// one only if each has a rollback journal on disk.
+func (writer) CheckDurable(ctx context.Context, pooled *sql.Conn) error {
+	return withConn(pooled, func(c *conn) error {
+		files, err := c.files(ctx)
+		if err != nil {
+			return err
+		}
+		for attached, path := range files {
+			if attached == "main" || !c.changed[attached] {
+				continue
+			}
+			for _, schema := range []string{"main", attached} {
+				answer, err := c.ask(ctx, "PRAGMA "+dialect.Quote(schema)+".journal_mode")
+				if err != nil {
+					return err
+				}
+				if mode := answer[0][0]; mode == "wal" || mode == "off" || mode == "memory" {
+					return fmt.Errorf("the script changes the attached file %s, and a crash could lose that change, because %s has journal_mode=%s. Make the attached file the script's datasource",
+						path, files[schema], mode)
+				}
+			}
+		}
+		return nil
+	})
+}
