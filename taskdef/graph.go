@@ -35,9 +35,9 @@ func (s *Step) summary() string {
 	case s.Command != nil:
 		return "command " + s.Command.Args[0]
 	case s.CheckEmpty != nil:
-		return strings.TrimSpace("checkEmpty " + s.CheckEmpty.Type + " " + s.CheckEmpty.File)
+		return strings.TrimSpace("checkEmpty " + s.CheckEmpty.Keyword() + " " + s.CheckEmpty.File)
 	}
-	summary, separator := strings.TrimSpace(s.Read.Type+" "+s.Read.File), " → "
+	summary, separator := strings.TrimSpace(s.Read.Keyword()+" "+s.Read.File), " → "
 	for _, w := range s.Write {
 		summary, separator = summary+separator+w.summary(), ", "
 	}

@@ -14,9 +14,9 @@ import (
 	"mdmbatch/template"
 )
 
-// A Job is a job file, parsed. Its flow has no cycle, so it passes each step at most once.
+// A Job is a job file, parsed, or what a definition and its comment come to. Its flow has no cycle, so it passes each step at most once.
 type Job struct {
-	// Path is absolute. Scripts and templates lie beside it.
+	// Path is absolute. Scripts and templates lie beside it. It is empty for a job that has no file.
 	Path     string
 	Params   []Param
 	Settings []Setting
@@ -26,6 +26,8 @@ type Job struct {
 	Steps   []*Step
 	// Placeholders holds the name of every <<NAME>> in the file's values.
 	Placeholders []string
+	// Variables holds the names to which a task may give a value although they are no params.
+	Variables []string
 }
 
 // A Requirement is a precondition of a job: a query whose first value must be true.
@@ -182,16 +184,35 @@ type Command struct {
 // A Read is a reader.
 type Read struct {
 	At
-	// Type is sql, or the name of an input type in lower case.
+	// Type is the name of an input type in lower case. If it is empty, the settings and the file's name choose one.
 	Type string
 	// File is empty for the task's File.
 	File string
 	// Values holds what the job gives for the reader's options.
 	Values option.Values
 
+	// A reader of a query has a Datasource, and either the job's Query or the task's TaskQuery.
 	Datasource Datasource
 	Query      Text
 	Fetch      []Fetch
+	TaskQuery  *TaskQuery
+}
+
+// LeftToTask reports whether the job names neither a file nor a query, so that the task says what is read.
+func (r *Read) LeftToTask() bool { return r.File == "" && r.Query.Value == "" }
+
+// Keyword returns the word by which a job file names the reader.
+func (r *Read) Keyword() string {
+	if r.Query.Value != "" {
+		return queryKeyword
+	}
+	return r.Type
+}
+
+// A TaskQuery is a query that a task's comment describes. Comment.Query makes it from these.
+type TaskQuery struct {
+	Comment Comment
+	Key     []string
 }
 
 // A Fetch attaches to each row, as the list Name, the rows of Query that match it.
@@ -221,6 +242,7 @@ type Write struct {
 }
 
 // A Submit sends a request for each record. Template is the name of a file or, if Inline, its text.
+// If it is empty, each record is a whole request.
 type Submit struct {
 	Template string
 	Inline   bool

@@ -54,7 +54,7 @@ func (n node) reader() *Read {
 		entries = n.entries(strings.ToLower)
 	}
 	o := n.typed(entries, "reader", readerKeys(n.p.own.Readers))
-	if o.key == "sql" {
+	if o.key == queryKeyword {
 		return o.query()
 	}
 	r := &Read{At: o.at(), Type: o.key, File: o.get("file").text()}
@@ -65,8 +65,11 @@ func (n node) reader() *Read {
 	return r
 }
 
+// queryKeyword is what a job file calls the input type input.QueryType.
+const queryKeyword = "sql"
+
 func (o object) query() *Read {
-	return &Read{At: o.at(), Type: "sql", Datasource: o.datasource(), Query: o.need("query").placed(), Fetch: o.get("fetch").fetches()}
+	return &Read{At: o.at(), Type: queryKeyword, Datasource: o.datasource(), Query: o.need("query").placed(), Fetch: o.get("fetch").fetches()}
 }
 
 func (n node) fetches() (fetches []Fetch) {

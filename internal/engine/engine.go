@@ -133,7 +133,7 @@ func (r *run) attempt(ctx context.Context) error {
 	if err := r.guardFile(ctx, begun); err != nil {
 		return err
 	}
-	if !r.plan.Classic {
+	if r.plan.NeedsFolder() {
 		if err := r.claimOutput(ctx); err != nil {
 			return r.unwritable(err)
 		}
@@ -149,12 +149,7 @@ func (r *run) newStepRun(step *plan.Step, begun []*store.Step) *stepRun {
 	return s
 }
 
-func (r *run) inStep(step *plan.Step, err error) error {
-	if r.plan.Classic {
-		return err
-	}
-	return fmt.Errorf("step %s: %w", step.Spec.Name, err)
-}
+func (r *run) inStep(step *plan.Step, err error) error { return step.Labelled(err) }
 
 // recoveredSteps returns the steps that have begun, with no record left open.
 func (r *run) recoveredSteps(ctx context.Context) ([]*store.Step, error) {

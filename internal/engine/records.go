@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -88,7 +87,7 @@ func (s *stepRun) stage(ctx context.Context, open func(*store.Facts) error) (err
 	}
 	s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.plan, s.values, checks)
 	if err != nil && ownFile && !readToEnd && s.watch.stop.Err() == nil {
-		return s.run.plan.ExplainGiven(err)
+		return stage.ExplainCopy(s.run.plan, err)
 	} else if err != nil {
 		return err
 	}
@@ -124,7 +123,7 @@ func (s *stepRun) tryDestinations(facts *store.Facts) error {
 
 func (s *stepRun) openDestinations(to *destinations, facts *store.Facts) (err error) {
 	if s.plan.Submit != nil {
-		if to.target, err = s.plan.Submit.Open(); err != nil {
+		if to.target, err = s.plan.Submit.NewSubmitter(s.plan.Submit.Target); err != nil {
 			return err
 		}
 		to.closers = append(to.closers, to.target.Close)
@@ -165,10 +164,7 @@ func (r *run) openTarget(ds *config.Datasource) (*sqlwriter.Target, error) {
 }
 
 func (s *stepRun) send(ctx context.Context, target submitter.Submitter, requests *plan.Requests) error {
-	key := s.roundKey()
-	if !s.run.plan.Classic {
-		key += "-" + url.PathEscape(s.step.Name)
-	}
+	key := s.roundKey() + s.plan.KeySuffix
 	return deliver.Send(ctx, s.watch.stop, deliver.Delivery{
 		Run: s.db, Step: s.step, Requests: requests, Target: target, Settings: &s.plan.Settings.Settings,
 		Key: key, Live: s.watch.live, Owned: s.job.Owned, Log: s.log, Meter: s.Metrics.HTTP,

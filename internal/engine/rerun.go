@@ -9,6 +9,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 )
@@ -67,7 +68,7 @@ func (s *stepRun) inputStands(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	reading, err := in.Open(ctx)
+	reading, err := stage.StartReading(ctx, in)
 	if err != nil {
 		return false
 	}

@@ -12,6 +12,7 @@ import (
 
 	"mdmbatch/internal/engine/deliver"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/sqlwriter"
@@ -47,8 +48,8 @@ func (s *stepRun) work(ctx context.Context, jobContext record.Context) (*store.D
 	if err != nil {
 		return nil, err
 	}
-	if s.run.plan.Classic {
-		return &store.Done{}, nil // its files are written when the task comes to rest
+	if s.plan.Folder == "" {
+		return &store.Done{}, nil // Its files lie beside the summary, and are written with it when the task comes to rest.
 	}
 	// A later step may read this one's files.
 	if err := s.publishStep(ctx, s.step, true); err != nil {
@@ -120,7 +121,7 @@ func (s *stepRun) checkEmpty() (int, error) {
 	}
 	ctx, cancel := context.WithCancel(s.watch.stop)
 	defer cancel()
-	reading, err := in.Open(ctx)
+	reading, err := stage.StartReading(ctx, in)
 	if err == nil {
 		err = reading.Read(&record.Record{})
 		cancel()

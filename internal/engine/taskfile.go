@@ -28,7 +28,7 @@ func (r *run) guardFile(ctx context.Context, begun []*store.Step) error {
 	if reader == r.plan.Steps[0] && reader.Spec.Read != nil {
 		return nil // staging calls acceptFile, which spares a pass over the file
 	}
-	sum, err := r.plan.FileChecksum()
+	sum, err := stage.FileChecksum(r.plan)
 	if err != nil && !r.plan.IsTied() {
 		return nil // an earlier step may be the one to fetch it
 	} else if err != nil {

@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/internal/datasource"
+	"mdmbatch/internal/engine/precondition"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store/task"
 )
@@ -23,7 +24,7 @@ func (r *run) vet(ctx context.Context) error {
 		asking, cancel := context.WithCancel(ctx)
 		defer cancel()
 		defer context.AfterFunc(r.job.Drain, cancel)()
-		unmet, err := r.plan.Unmet(asking)
+		unmet, err := precondition.FirstUnmet(asking, r.plan)
 		switch unreachable := datasource.Unreachable(err) || asking.Err() != nil; {
 		case unmet == nil:
 		case err != nil && (!unreachable || t.IsTicket):

@@ -7,30 +7,6 @@ import (
 	"mdmbatch/internal/store/task"
 )
 
-// A FileClaim says that a task is about to take its own file to some targets.
-type FileClaim struct {
-	DefinitionID int64
-	SHA256       string
-	// Variables is a digest of the task's variables.
-	Variables string
-	// AnyVariables makes an earlier task count whatever its variables were.
-	AnyVariables bool
-	// SameVariables judges the comment of a task that was stored in format 4, which kept no digest.
-	SameVariables func(comment string) bool
-	Steps         []FileStep
-}
-
-// A FileStep is a step whose effect must not be repeated for the same file.
-type FileStep struct {
-	Name string
-	// Target is a digest of where the step has its effect.
-	Target string
-	// Recordless marks a script or a command, which counts as soon as it has begun.
-	Recordless bool
-	// Allowed lets the step go on although another task has the file. Later tasks are still told of it.
-	Allowed bool
-}
-
 // A FileHolder is a task that has taken a file to a target, or still may.
 type FileHolder struct {
 	TaskID int64 `db:"task_id"`
@@ -62,7 +38,7 @@ const stepMaySend = `(t.status NOT IN ('Completed', 'Completed With Errors', 'Te
 
 // ClaimFile notes a claim, unless another task holds the file: it then returns that task, and gives up
 // what this one had claimed and not used. Of tasks that claim at the same moment, one wins.
-func (r *Run) ClaimFile(ctx context.Context, c FileClaim) (holder *FileHolder, err error) {
+func (r *Run) ClaimFile(ctx context.Context, c task.FileClaim) (holder *FileHolder, err error) {
 	err = r.write(ctx, func(t *tx, _ task.Status) error {
 		if err := r.store.dialect.serialize(t, outputLock); err != nil {
 			return err
@@ -75,7 +51,7 @@ func (r *Run) ClaimFile(ctx context.Context, c FileClaim) (holder *FileHolder, e
 		if err != nil {
 			return err
 		}
-		guarded := slices.DeleteFunc(slices.Clone(c.Steps), func(s FileStep) bool { return s.Allowed || slices.Contains(sending, s.Name) })
+		guarded := slices.DeleteFunc(slices.Clone(c.Steps), func(s task.FileStep) bool { return s.Allowed || slices.Contains(sending, s.Name) })
 		if holder, err = t.fileHolder(r.taskID, c, guarded); err != nil || holder != nil {
 			return err
 		}
@@ -99,7 +75,7 @@ func (t *tx) restFileClaims(taskID int64) error {
 
 // fileHolder returns another task that holds the file at the target of one of the steps, or nil. One
 // that has sent it comes before one that only may.
-func (t *tx) fileHolder(taskID int64, c FileClaim, steps []FileStep) (*FileHolder, error) {
+func (t *tx) fileHolder(taskID int64, c task.FileClaim, steps []task.FileStep) (*FileHolder, error) {
 	if len(steps) == 0 {
 		return nil, nil
 	}
@@ -116,16 +92,16 @@ func (t *tx) fileHolder(taskID int64, c FileClaim, steps []FileStep) (*FileHolde
 		return nil, err
 	}
 	for _, row := range rows {
-		sameTarget := row.Target == "" || slices.ContainsFunc(steps, func(s FileStep) bool { return s.Target == row.Target })
-		if sameTarget && c.hasVariablesOf(row) {
+		sameTarget := row.Target == "" || slices.ContainsFunc(steps, func(s task.FileStep) bool { return s.Target == row.Target })
+		if sameTarget && sameVariables(row, c) {
 			return &row.FileHolder, nil
 		}
 	}
 	return nil, nil
 }
 
-// hasVariablesOf takes variables that are no longer known for the same.
-func (c FileClaim) hasVariablesOf(row fileRow) bool {
+// sameVariables takes variables that are no longer known for the same.
+func sameVariables(row fileRow, c task.FileClaim) bool {
 	if c.AnyVariables {
 		return true
 	}

@@ -10,21 +10,21 @@ import (
 	"strings"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )
 
 // FileClaim returns what tells this task's use of its file from another's. The caller adds the checksum.
-func (p *Plan) FileClaim() store.FileClaim {
+func (p *Plan) FileClaim() task.FileClaim {
 	given := variableValues(p.comment.Variables)
 	values := maps.Clone(given)
 	// A job's param is the same whether it has its default or was given that value.
 	for name, param := range p.params {
 		values[name] = param.Text
 	}
-	return store.FileClaim{
+	return task.FileClaim{
 		DefinitionID: p.order.Definition.ID,
 		Variables:    digest(values),
 		// The variables of a tick often hold its date, and nobody watches a task that starts by itself.
@@ -52,21 +52,24 @@ func digest(values map[string]string) string {
 
 // fileSteps returns the steps whose effect the same file must not have twice. A step need not read the
 // file itself, for an earlier one may pass the records on.
-func (p *Plan) fileSteps() []store.FileStep {
+func (p *Plan) fileSteps() []task.FileStep {
 	reader := p.FileReader()
 	// Beside a step that delivers records, a script or a command only prepares or reports.
 	delivers := slices.ContainsFunc(p.Steps, func(s *Step) bool { return s.Spec.Read != nil && s.effect().target != "" })
-	var steps []store.FileStep
+	var steps []task.FileStep
 	for _, s := range p.Steps {
 		effect := s.effect()
 		setting := cmp.Or(s.Settings.Input.Duplicate, reader.Settings.Input.Duplicate)
 		recordless := s.Spec.Read == nil
-		if s == reader && !recordless && setting == config.RefuseDuplicates && effect.target == "" && !delivers {
+		refuses := setting == config.RefuseDuplicates
+		// A job that only writes files does no harm if it is repeated. It is guarded if the settings ask for that.
+		if effect.target == "" && refuses && !delivers && s == reader && !recordless {
 			effect.target = "files"
-		} else if effect.target == "" || recordless && delivers || effect.repeatable && setting != config.RefuseDuplicates {
+		}
+		if effect.target == "" || recordless && delivers || effect.repeatable && !refuses {
 			continue
 		}
-		steps = append(steps, store.FileStep{
+		steps = append(steps, task.FileStep{
 			Name: s.Spec.Name,
 			// Another sheet of a workbook holds other records.
 			Target:     digest(map[string]string{"target": effect.target, "sheet": reader.source.Sheet}),

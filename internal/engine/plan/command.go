@@ -18,8 +18,8 @@ type Command struct {
 	Dir       string
 }
 
-// leadsAway finds a path that climbs.
-var leadsAway = regexp.MustCompile(`(^|[/\\])\.\.([/\\]|$)`)
+// climbs matches a path with two dots as one of its parts.
+var climbs = regexp.MustCompile(`(^|[/\\])\.\.([/\\]|$)`)
 
 func hasPlaceholder(text string) bool {
 	for _, part := range template.Split(text) {
@@ -61,15 +61,20 @@ func (s *Step) argument(pattern string, src template.Sources) (string, error) {
 	if err != nil || !hasPlaceholder(pattern) {
 		return arg, err
 	}
-	spelled, _, _ := strings.Cut(pattern, "<<")
-	if spelled == "" && strings.IndexAny(arg, "-+@") == 0 || strings.Trim(spelled, "-") == "" && spelled != "" {
+	fixed, _, _ := strings.Cut(pattern, "<<")
+	value := arg[len(fixed):]
+	startsAsOption := fixed == "" && strings.IndexAny(arg, "-+@") == 0
+	namesOption := fixed != "" && strings.Trim(fixed, "-") == ""
+	if startsAsOption || namesOption {
 		return "", errors.New("its value would be taken for an option. Give another value, or start the argument with fixed text such as ./")
 	}
-	if value := arg[len(spelled):]; leadsAway.MatchString(value) || leadsAway.MatchString(arg) && !leadsAway.MatchString(spelled) {
+	// One of the two dots may come from the fixed text, and the other from the value.
+	if climbs.MatchString(value) || climbs.MatchString(arg) && !climbs.MatchString(fixed) {
 		return "", errors.New("its value climbs out of the folder with two dots. Give a plain name")
-	} else if filepath.IsAbs(value) && !strings.Contains(spelled, "/") {
-		roots := InputRoots(&s.Settings.Settings).with(s.plan.Folder)
-		roots.dirs = append(roots.dirs, s.Settings.OutputRoots...)
+	}
+	if filepath.IsAbs(value) && !strings.Contains(fixed, "/") {
+		roots := InputRoots(&s.Settings.Settings).With(s.plan.Folder)
+		roots.Dirs = append(roots.Dirs, s.Settings.OutputRoots...)
 		_, _, err = roots.Locate(value)
 	}
 	return arg, err

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// KeepOwnSkipFiles drops the files that a step must not write unless it is through, since some of the
-// records would pass for all of them. Those of onSkip in the task's folder stay: like failed.csv, they
-// show what has failed so far, and replace no other task's file.
+// KeepOwnSkipFiles leaves only the files that a step may write although it was cut short: those of onSkip in
+// the task's folder. Like failed.csv, they show what has failed so far, and replace no other task's file. Any
+// other file would hold some of the records, and pass for all of them.
 func (w *Writers) KeepOwnSkipFiles(taskFolder string) {
 	w.Files = nil
 	w.SkipFiles = slices.DeleteFunc(w.SkipFiles, func(f File) bool {

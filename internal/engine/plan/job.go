@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"mdmbatch/config"
-	"mdmbatch/input"
-	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/store/task"
-	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/usertext"
 )
@@ -32,7 +28,7 @@ func JobsDir(s *config.Settings) string { return filepath.Join(s.Home, "jobs") }
 // JobPath returns the job file of a definition's name, or "" if there is none.
 func JobPath(s *config.Settings, name string) (string, error) {
 	// Names match in any letter case, as those of definitions do.
-	entries, _ := os.ReadDir(JobsDir(s)) // a home need have none
+	entries, _ := os.ReadDir(JobsDir(s)) // A home need not have the folder.
 	for _, extension := range JobExtensions {
 		at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), name+extension) })
 		if at < 0 {
@@ -48,86 +44,46 @@ func JobPath(s *config.Settings, name string) (string, error) {
 	return "", nil
 }
 
-// JobOf returns the job of an order's definition. That of a classic definition has no Path.
-func JobOf(file *config.File, o task.Order) (*taskdef.Job, error) {
-	s, def := &file.Settings, o.Definition
+// jobFileOf returns the job file of an order's definition, or "" if the database holds all of the definition.
+func jobFileOf(s *config.Settings, o task.Order) (string, error) {
+	def := o.Definition
 	path, err := JobPath(s, def.Name)
-	switch path = cmp.Or(o.JobFile, path); {
-	case err != nil:
+	if err != nil {
+		return "", err
+	}
+	path = cmp.Or(o.JobFile, path)
+	if path == "" && def.Key == task.JobKey {
+		return "", fmt.Errorf("the job file %s is gone. Put it back, and restart the task", filepath.Join(JobsDir(s), def.Name+".yaml"))
+	}
+	if path != "" && (def.Template != "" || isFlat(taskdef.ParseKey(def.Key))) {
+		return "", fmt.Errorf("%s is both a definition in the database and the job file %s. Rename the file", def.Name, path)
+	}
+	return path, nil
+}
+
+// JobOf returns the job of an order's definition, without what a task's comment adds to it.
+func JobOf(file *config.File, o task.Order) (*taskdef.Job, error) {
+	path, err := jobFileOf(&file.Settings, o)
+	if err != nil {
 		return nil, err
-	case path == "" && def.Key == task.JobKey:
-		return nil, fmt.Errorf("the job file %s is gone. Put it back, and restart the task", filepath.Join(JobsDir(s), def.Name+".yaml"))
-	case path == "":
-		submit := &taskdef.Submit{Template: def.Template, Inline: true, Key: taskdef.ParseKey(def.Key)}
-		return &taskdef.Job{Steps: []*taskdef.Step{{Name: SubmitStep, Read: &taskdef.Read{}, Write: []taskdef.Write{{Submit: submit}}}}}, nil
-	case def.Template != "" || isFlat(taskdef.ParseKey(def.Key)):
-		return nil, fmt.Errorf("%s is both a definition in the database and the job file %s. Rename the file", def.Name, path)
+	}
+	if path == "" {
+		return classicJob(o, taskdef.Comment{}), nil
 	}
 	return taskdef.LoadJob(path, file.Own())
 }
 
-func (p *Plan) loadJob() (err error) {
-	if p.Job, err = JobOf(p.file, p.order); err != nil {
-		return err
-	}
-	if p.Classic = p.Job.Path == ""; p.Classic {
-		return nil
-	}
-	if c := p.comment; cmp.Or(c.SQLOverride, c.SQLPrefix, c.SQLSuffix, c.InputType) != "" || len(c.TaskParameters) > 0 || strings.HasPrefix(strings.ToLower(c.InputURL), "datasource:") {
-		return fmt.Errorf("the job %s says itself what it reads, so its tasks take no SQL, TaskParameter, InputType or datasource. Give its params as VariableParameter", p.order.Definition.Name)
-	}
-	return p.bindParams()
-}
-
-func (p *Plan) bindParams() error {
-	p.params = record.Context{}
-	var names []string
-	for _, param := range p.Job.Params {
-		p.params[record.Fold(param.Name)], names = param.Default, append(names, param.Name)
-	}
-	for _, v := range p.comment.Variables {
-		declared, ok := p.params[record.Fold(v.Name)]
-		if !ok {
-			return fmt.Errorf("the job %s has no param %s. Its params are: %s", p.order.Definition.Name, v.Name, cmp.Or(strings.Join(names, ", "), "none"))
-		}
-		value, err := transform.ParseScalar(declared.Kind, v.Value)
-		if err != nil {
-			return fmt.Errorf("the param %s must be of the same kind as its default: %w", v.Name, err)
-		}
-		p.params[record.Fold(v.Name)] = value
-	}
-	return nil
-}
-
-// checkTask finds what the job needs and the task does not give: a param, or its file.
-func (p *Plan) checkTask() error {
-	path, _, err := p.taskInput()
-	for _, s := range p.Steps {
-		if read := s.read(); err == nil && !p.Classic && path+p.order.Ticket == "" && s.readsTaskFile() && input.Builtin()[read.Type] != nil {
-			return read.Errorf("this reader names no file, so it reads the task's, and the task has none. Give it as --file or <File>")
-		}
-	}
+// loadJob gives the plan its job, and a Step for each of the job's.
+func (p *Plan) loadJob() error {
+	path, err := jobFileOf(&p.file.Settings, p.order)
 	if err != nil {
 		return err
 	}
-	for _, param := range p.Job.Params {
-		if param.Default.Null && p.params[record.Fold(param.Name)].Null {
-			return param.Errorf("the param %s has no default. Give it as --var %[1]s=… or <VariableParameter>%[1]s=…</VariableParameter>", param.Name)
-		}
+	if path == "" {
+		p.lowerComment()
+		return nil
 	}
-	return nil
-}
-
-// Context returns a stored context with today's params, and with the task's folder as job.output.
-func (p *Plan) Context(stored record.Context) record.Context {
-	if p.Classic {
-		return record.Context{}
-	}
-	ctx := record.Context{}
-	maps.Copy(ctx, stored)
-	maps.Copy(ctx, p.params)
-	ctx[record.JobPrefix+"OUTPUT"] = record.Scalar{Text: p.Folder}
-	return ctx
+	return p.loadJobFile(path)
 }
 
 // beside returns the path of a file that lies beside the job file.
@@ -151,7 +107,7 @@ func ReadText(path string, limit int64) (string, error) {
 	return readText(f, limit)
 }
 
-// readText closes f.
+// readText reads such a text from f, and closes f.
 func readText(f *os.File, limit int64) (string, error) {
 	defer f.Close()
 	text, err := usertext.Read(f, limit)
@@ -161,12 +117,14 @@ func readText(f *os.File, limit int64) (string, error) {
 	return text, err
 }
 
+const defaultDatasource = "default"
+
 // datasource returns a database that the job, or the comment, names or spells out.
 func (p *Plan) datasource(spec taskdef.Datasource) (config.Datasource, error) {
 	if spec.URL != "" {
 		return p.file.Datasource(spec.URL, spec.User, spec.Password)
 	}
-	name := cmp.Or(spec.Name, "default")
+	name := cmp.Or(spec.Name, defaultDatasource)
 	ds, ok := p.file.Settings.Datasources[strings.ToLower(name)]
 	if !ok {
 		return ds, fmt.Errorf("there is no datasource %s. Set datasource.%[1]s.url in Batch.properties, with a login that may do what tasks need", name)

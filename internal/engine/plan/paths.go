@@ -1,38 +1,31 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/engine/folders"
 	"mdmbatch/template"
 )
-
-// Roots are the folders in which a task row may name files.
-type Roots struct {
-	dirs []string
-	// key is the setting that adds to them.
-	key string
-}
 
 // InputDir returns the folder at which the names of input files start.
 func InputDir(s *config.Settings) string { return filepath.Join(s.Home, "input") }
 
 // InputRoots returns the folders that tasks may read.
-func InputRoots(s *config.Settings) Roots {
+func InputRoots(s *config.Settings) folders.Roots {
 	dirs := append([]string{InputDir(s)}, s.InputRoots...)
 	for _, w := range s.Watches {
-		if dir := DropDir(s, w); w.Pattern != "" && !strings.HasPrefix(dir, InputDir(s)+string(filepath.Separator)) && !slices.Contains(dirs, dir) {
+		dir := DropDir(s, w)
+		inInputDir := strings.HasPrefix(dir, InputDir(s)+string(filepath.Separator))
+		if w.Pattern != "" && !inInputDir && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
-	return Roots{dirs, "input.roots"}
+	return folders.Roots{Dirs: dirs, Setting: "input.roots"}
 }
 
 // DropDir returns the folder that a watch looks into.
@@ -43,37 +36,33 @@ func DropDir(s *config.Settings, w config.Watch) string {
 	return filepath.Join(InputDir(s), filepath.Dir(w.Pattern))
 }
 
+const outputRootsKey = "output.roots"
+
 // OutputRoots returns the folders in which tasks may have results written.
-func OutputRoots(s *config.Settings) Roots {
+func OutputRoots(s *config.Settings) folders.Roots {
 	dirs := append([]string{filepath.Join(s.Home, "logs")}, s.OutputRoots...)
 	if s.SIF.OutputPath != "" {
 		dirs = append(dirs, s.SIF.OutputPath)
 	}
-	return Roots{dirs, "output.roots"}
+	return folders.Roots{Dirs: dirs, Setting: outputRootsKey}
 }
 
-// with adds a folder.
-func (r Roots) with(dir string) Roots { return Roots{append([]string{dir}, r.dirs...), r.key} }
-
-// jobPath returns the file that a job names, from the folder base, and the roots that hold it. What
-// the job spells out is trusted. A placeholder cannot lead out of the folder before it, except into roots.
-func (s *Step) jobPath(pattern, base string, roots Roots, src template.Sources) (string, Roots, error) {
-	from := func(name string) string {
-		if filepath.IsAbs(name) {
-			return filepath.Clean(name)
-		}
-		return filepath.Join(base, name)
-	}
+// jobPath fills the placeholders of a file name that a job gives. It returns the file's path, with a relative
+// name taken from the folder base, and the roots through which the file may be opened.
+//
+// What the job spells out is trusted, but a task's values are not. In out/<<NAME>>.csv, a NAME such as ../x
+// is refused: the file must stay in out/, or in one of the given roots.
+func jobPath(pattern, base string, roots folders.Roots, src template.Sources) (string, folders.Roots, error) {
 	name, err := src.Expand(pattern)
 	if err != nil {
 		return "", roots, err
 	}
-	path := from(name)
-	if spelled, _, open := strings.Cut(pattern, "<<"); open {
-		roots = roots.with(from(filepath.Dir(spelled + "x")))
-	} else {
-		roots = roots.with(filepath.Dir(followLinks(path)))
+	path := absolute(name, base)
+	trusted := fixedFolder(pattern, base)
+	if trusted == "" {
+		trusted = filepath.Dir(folders.FollowLinks(path))
 	}
+	roots = roots.With(trusted)
 	_, rel, err := roots.Locate(path)
 	if err == nil && rel == "." {
 		err = fmt.Errorf("%s gives the folder %s. Name a file", pattern, path)
@@ -81,85 +70,56 @@ func (s *Step) jobPath(pattern, base string, roots Roots, src template.Sources) 
 	return path, roots, err
 }
 
-// Locate follows the links in path and returns the root that holds it, and its path below that root.
-// The path need not exist.
-func (r Roots) Locate(path string) (root, rel string, err error) {
-	target := followLinks(path)
-	for _, dir := range r.dirs {
-		root = followLinks(dir)
-		if rel, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(rel) {
-			return root, rel, nil
-		}
+// fixedFolder returns the folder that a file name spells out before its first placeholder, or "" if it has none.
+func fixedFolder(pattern, base string) string {
+	fixed, _, hasPlaceholder := strings.Cut(pattern, "<<")
+	if !hasPlaceholder {
+		return ""
 	}
-	verb := "lies"
-	if target != path && filepath.Base(target) != filepath.Base(path) {
-		verb = "leads"
-	}
-	return "", "", fmt.Errorf("%s %s outside the folders that tasks may use (%s). Use one of those, or add its folder to %s in Batch.properties",
-		path, verb, strings.Join(r.dirs, ", "), r.key)
+	dir, _ := filepath.Split(fixed)
+	return absolute(dir, base)
 }
 
-// followLinks resolves as much of path as exists.
-func followLinks(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+func absolute(name, base string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
 	}
-	dir := filepath.Dir(path)
-	if dir == path {
-		return path
-	}
-	return filepath.Join(followLinks(dir), filepath.Base(path))
+	return filepath.Join(base, name)
 }
 
-// open opens a regular file. It goes through os.Root, so that a link that appears after the check
-// cannot lead out either.
-func (r Roots) open(path string) (*os.File, error) {
-	dir, rel, err := r.Locate(path)
-	if err != nil {
-		return nil, err
-	}
-	f, err := openRegular(dir, rel)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the file %s does not exist. Put it there, or correct its name, and restart the task", path)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
-	}
-	return f, nil
-}
-
-func openRegular(dir, rel string) (*os.File, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	// Opening a pipe would wait for ever.
-	if info, err := root.Stat(rel); err != nil {
-		return nil, err
-	} else if !info.Mode().IsRegular() {
-		return nil, errors.New("it is a folder or a device. Name a file")
-	}
-	return root.Open(rel)
-}
-
-// FilePath reads a path or a file: URL, and makes it absolute from base.
+// FilePath reads the path or the file: URL of a comment's tag, and makes it absolute from base.
 func FilePath(tag, text, base string) (string, error) {
-	if scheme, rest, ok := strings.Cut(text, ":"); ok && strings.EqualFold(scheme, "file") {
-		if host, path, ok := strings.Cut(strings.TrimPrefix(rest, "//"), "/"); ok && strings.HasPrefix(rest, "//") && (host == "" || host == "localhost") {
-			rest = "/" + path
-		}
-		path, err := url.PathUnescape(strings.TrimPrefix(rest, "//"))
+	scheme, rest, hasScheme := strings.Cut(text, ":")
+	switch {
+	case hasScheme && strings.EqualFold(scheme, "file"):
+		path, err := fileURLPath(rest)
 		if err != nil {
 			return "", fmt.Errorf("<%s> is not a valid URL: write %% as %%25, or give a plain path", tag)
 		}
-		if text = filepath.FromSlash(path); filepath.VolumeName(strings.TrimLeft(text, `\`)) != "" {
-			text = strings.TrimLeft(text, `\`)
-		}
-	} else if ok && strings.HasPrefix(rest, "//") {
+		return absolute(path, base), nil
+	case hasScheme && strings.HasPrefix(rest, "//"):
 		return "", fmt.Errorf("<%s> has the scheme %s:, which mdmbatch does not use. Give a path or a file: URL", tag, scheme)
 	}
-	if filepath.IsAbs(text) {
-		return filepath.Clean(text), nil
+	return absolute(text, base), nil
+}
+
+// fileURLPath reads what follows file: in a URL. A host other than this one is taken for the first folder of
+// a relative path, as people mean it in file://data/a.csv.
+func fileURLPath(text string) (string, error) {
+	if rest, hasHost := strings.CutPrefix(text, "//"); hasHost {
+		text = rest
+		if host, path, found := strings.Cut(rest, "/"); found && (host == "" || host == "localhost") {
+			text = strings.TrimPrefix("/"+path, "//")
+		}
 	}
-	return filepath.Join(base, text), nil
+	path, err := url.PathUnescape(text)
+	if err != nil {
+		return "", err
+	}
+	path = filepath.FromSlash(path)
+	// On Windows, file:///C:/a.csv has a slash before its drive.
+	if trimmed := strings.TrimLeft(path, `\`); filepath.VolumeName(trimmed) != "" {
+		return trimmed, nil
+	}
+	return path, nil
 }

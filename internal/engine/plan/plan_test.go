@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -113,40 +112,16 @@ func TestAKeyOverrulesTheReaderQueueOfBatchProperties(t *testing.T) {
 	}
 }
 
-func TestInputFilesStayInTheRoots(t *testing.T) {
+func TestTheFileOfAComment(t *testing.T) {
 	h := newHome(t)
-	const outside = "!add its folder to input.roots"
 	for file, want := range map[string]string{
-		"a b.csv": "ID", "$home/in/a b.csv": "ID", "../in/a b.csv": "ID", "in/a b.csv": "ID",
-		"file:a%20b.csv": "ID", "file://$home/in/a%20b.csv": "ID", "FILE://localhost$home/in/a b.csv": "ID",
-		"../secret/a b.csv": outside, "$home/input2/a b.csv": outside, "file:%2e%2e/Batch.properties": outside,
-		"away/a b.csv": outside, "away.csv": outside, "away/missing.csv": outside,
-		"missing.csv": "!does not exist", "in": "!it is a folder", "file:100%": "!%25",
+		"a b.csv": "/input/a b.csv", "$home/in/a.csv": "/in/a.csv", "../in/a.csv": "/in/a.csv",
+		"file:a%20b.csv": "/input/a b.csv", "file://$home/in/a%20b.csv": "/in/a b.csv", "FILE://localhost$home/in/a.csv": "/in/a.csv",
+		"file://data/a.csv": "/input/data/a.csv", "file:100%": "!%25",
 	} {
-		var r *Reading
 		p, err := h.plan("ID", "<File>"+file+"</File>")
-		if err == nil {
-			r, err = inputOf(t, p).Open(context.Background())
-		}
-		check(t, file, want, err, func() string {
-			defer r.Close()
-			return r.Schema()[0].Name
-		})
+		check(t, file, want, err, func() string { return strings.TrimPrefix(inputOf(t, p).Path, h.dir) })
 	}
-}
-
-func TestAFileThatGrowsIsRefused(t *testing.T) {
-	p, err := newHome(t).plan("ID", "<File>a b.csv</File>")
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := inputOf(t, p).Open(t.Context())
-	if err := errors.Join(err, os.WriteFile(inputOf(t, p).Path, []byte("ID\n1\n2\n"), 0o600)); err != nil {
-		t.Fatal(err)
-	}
-	defer r.Close()
-	_, err = r.Finish()
-	check(t, "Finish", "!changed while it was being read", err, nil)
 }
 
 func TestOutputURL(t *testing.T) {

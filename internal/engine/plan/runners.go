@@ -11,8 +11,10 @@ import (
 // A runner is a program that runs some of its arguments, as code or as another program. Its texts
 // are regular expressions.
 type runner struct {
+	// names matches the name of the program.
 	names string
-	// The options that take a value: code is run, data is harmless, and of valued it is not known.
+	// These match the options that take a value. The value of a code option is run, and that of a data option
+	// is harmless. That of a valued option may choose code, such as a library to load, but is not the code itself.
 	code, data, valued string
 	// plain counts the operands that come before the one that is run.
 	plain int
@@ -60,11 +62,13 @@ var runners = []runner{
 	{names: `nohup|setsid|busybox|command|exec|unshare|-exec|-execdir|-ok|-okdir`, kind: wrapper},
 }
 
-func whole(pattern, text string) bool {
+func matchesAll(pattern, text string) bool {
 	return pattern != "" && regexp.MustCompile(`^(`+pattern+`)$`).MatchString(text)
 }
 
-func starts(pattern, text string) bool { return pattern != "" && whole(`(?s)(`+pattern+`).*`, text) }
+func matchesStart(pattern, text string) bool {
+	return pattern != "" && matchesAll(`(?s)(`+pattern+`).*`, text)
+}
 
 // steersPrograms matches the variables by which the environment chooses code.
 const steersPrograms = `PATH|ENV|BASH_ENV|SHELL|(DY)?LD_\w+|PYTHON\w+|PERL5\w+|RUBY\w+|NODE_\w+`
@@ -77,7 +81,7 @@ func checkCommand(args []string) error {
 	}
 	for i := 0; i < len(args); i++ {
 		name := strings.TrimSuffix(strings.ToLower(filepath.Base(args[i])), ".exe")
-		at := slices.IndexFunc(runners, func(r runner) bool { return whole(r.names, name) })
+		at := slices.IndexFunc(runners, func(r runner) bool { return matchesAll(r.names, name) })
 		if at < 0 {
 			continue
 		}
@@ -94,40 +98,47 @@ func checkCommand(args []string) error {
 // scan returns the first of the runner's arguments that has a placeholder and would be run. If there is
 // none, it says how many of them cannot name another runner.
 func (r *runner) scan(args []string) (run string, used int) {
-	plain, options, hasCode := r.plain, true, r.kind == client
+	plainLeft := r.plain
+	takesOptions := true
+	// Once the runner has its code, further operands are that code's data.
+	hasCode := r.kind == client
 	for i := 0; i < len(args); i++ {
-		arg, open := args[i], hasPlaceholder(args[i])
-		spelled, _, _ := strings.Cut(arg, "<<")
-		name, _, assigns := strings.Cut(spelled, "=")
-		switch isOption := options && (strings.HasPrefix(arg, "-") || r.kind == shell && strings.HasPrefix(arg, "+")); {
+		arg := args[i]
+		isFilled := hasPlaceholder(arg)
+		fixed, _, _ := strings.Cut(arg, "<<")
+		name, _, assigns := strings.Cut(fixed, "=")
+		isOption := takesOptions && (strings.HasPrefix(arg, "-") || r.kind == shell && strings.HasPrefix(arg, "+"))
+		switch {
 		case isOption && arg == "--":
-			options = false
-		case isOption && open:
-			if !starts(r.data, spelled) && (r.kind != client || starts(r.code, spelled)) {
+			takesOptions = false
+		case isOption && isFilled: // The value is part of the option, as in -v<<NAME>>.
+			harmless := matchesStart(r.data, fixed) || r.kind == client && !matchesStart(r.code, fixed)
+			if !harmless {
 				return arg, 0
 			}
-		case isOption && whole(r.data, arg):
+		case isOption && matchesAll(r.data, arg):
 			i++
-		case isOption && (whole(r.code, arg) || whole(r.valued, arg)):
-			if i++; i < len(args) && hasPlaceholder(args[i]) {
+		case isOption && (matchesAll(r.code, arg) || matchesAll(r.valued, arg)):
+			i++
+			if i < len(args) && hasPlaceholder(args[i]) {
 				return args[i], 0
 			}
-			hasCode = hasCode || whole(r.code, arg)
+			hasCode = hasCode || matchesAll(r.code, arg)
 		case isOption:
-			hasCode = hasCode || assigns && whole(r.code, name)
-		case r.kind == wrapper && assigns && plain == 0:
-			if open && whole(steersPrograms, name) {
+			hasCode = hasCode || assigns && matchesAll(r.code, name)
+		case r.kind == wrapper && assigns && plainLeft == 0: // As in env NAME=value.
+			if isFilled && matchesAll(steersPrograms, name) {
 				return arg, 0
 			}
-		case plain > 0:
-			plain--
-		case open && (!hasCode || r.kind == joiner || r.kind == wrapper):
+		case plainLeft > 0:
+			plainLeft--
+		case isFilled && (!hasCode || r.kind == joiner || r.kind == wrapper):
 			return arg, 0
-		case r.kind == wrapper, r.kind == interpreter && hasCode:
+		case r.kind == wrapper, r.kind == interpreter && hasCode: // This operand may itself name a runner.
 			return "", i
-		case r.kind == shell && slices.ContainsFunc(args[:i], func(option string) bool { return whole(`-[a-zA-Z]*c[a-zA-Z]*`, option) }):
+		case r.kind == shell && slices.ContainsFunc(args[:i], isShellCodeOption): // The code is followed by a name for $0.
 			return "", i + 2
-		case r.kind == shell, r.kind == interpreter:
+		case r.kind == shell, r.kind == interpreter: // This operand is the script.
 			return "", i + 1
 		default:
 			hasCode = true
@@ -135,3 +146,6 @@ func (r *runner) scan(args []string) (run string, used int) {
 	}
 	return "", len(args)
 }
+
+// isShellCodeOption matches the -c of a shell, alone or among other letters.
+func isShellCodeOption(option string) bool { return matchesAll(`-[a-zA-Z]*c[a-zA-Z]*`, option) }

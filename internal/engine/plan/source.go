@@ -95,7 +95,7 @@ func taskLayout(s *config.Settings) (*copybook.Layout, error) {
 	if !filepath.IsAbs(name) {
 		paths = []string{filepath.Join(properties, name), filepath.Join(JobsDir(s), name), filepath.Join(InputDir(s), name)}
 	}
-	roots := InputRoots(s).with(JobsDir(s)).with(properties)
+	roots := InputRoots(s).With(JobsDir(s)).With(properties)
 	for _, path := range paths {
 		_, rel, err := roots.Locate(path)
 		if err != nil {
@@ -104,10 +104,11 @@ func taskLayout(s *config.Settings) (*copybook.Layout, error) {
 		if _, err := os.Stat(path); err != nil {
 			continue
 		}
-		if _, _, err := InputRoots(s).Locate(path); err != nil && !slices.Contains(layoutExtensions, strings.ToLower(filepath.Ext(rel))) {
+		_, _, notAmongInputs := InputRoots(s).Locate(path)
+		if notAmongInputs != nil && !slices.Contains(layoutExtensions, strings.ToLower(filepath.Ext(rel))) {
 			return nil, fmt.Errorf("input.layout: a copybook in properties/ or jobs/ must end in one of %s. Rename %s", strings.Join(layoutExtensions, ", "), name)
 		}
-		f, err := roots.open(path)
+		f, err := roots.Open(path)
 		if err != nil {
 			return nil, fmt.Errorf("input.layout: %w", err)
 		}

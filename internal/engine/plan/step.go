@@ -10,10 +10,8 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/input"
 	"mdmbatch/internal/engine/transform"
-	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
-	"mdmbatch/template"
 )
 
 // maxScriptSize is the most bytes that a script may have.
@@ -24,6 +22,15 @@ const maxScriptSize = 16 << 20
 type Step struct {
 	Spec     *taskdef.Step
 	Settings *runtimeoverride.Resolved
+
+	// Folder is where the step's result files go, below the task's folder. If it is empty they go into the
+	// task's own, and are written together with its summary.
+	Folder string
+	// Label starts the messages about the step. It is empty if the step stands for the whole task.
+	Label string
+	// KeySuffix follows the task's part of each Idempotency-Key, and keeps the keys of steps apart.
+	KeySuffix string
+
 	// Submit is nil for a step that sends no requests.
 	Submit *Submit
 	// Datasource is that of the script or the SQL writers, and SkipDatasource that of the SQL writers
@@ -41,43 +48,53 @@ type Step struct {
 	optionSettings []string
 }
 
-func (p *Plan) planStep(spec *taskdef.Step, position int) (*Step, error) {
-	s := &Step{Spec: spec, plan: p, position: position}
+// prepare resolves the step's settings, and finds all that it names.
+func (s *Step) prepare() (err error) {
+	spec := s.Spec
 	if err := s.resolveSettings(); err != nil {
-		return nil, err
-	}
-	if err := transform.Check(spec, s.Functions()); err != nil {
-		return nil, err
-	}
-	if read := s.read(); read != nil {
-		if err := s.checkRead(read); err != nil {
-			return nil, s.at(read.At, err)
-		}
-	}
-	if err := s.planWriters(spec.Write, &s.Datasource); err != nil {
-		return nil, err
-	}
-	if err := s.planWriters(spec.OnSkip, &s.SkipDatasource); err != nil {
-		return nil, err
-	}
-	if spec.Script != nil {
-		return s, s.at(spec.At, s.planScript(spec.Script))
-	}
-	if spec.Command != nil {
-		return s, s.at(spec.Command.At, checkCommand(spec.Command.Args))
-	}
-	return s, nil
-}
-
-// at puts the place in the job file before an error.
-func (s *Step) at(place taskdef.At, err error) error {
-	if err == nil || s.plan.Classic {
 		return err
 	}
-	return place.Errorf("%w", err)
+	if err := transform.Check(spec, s.Functions()); err != nil {
+		return err
+	}
+	if read := s.reader(); read != nil {
+		if err := s.checkReader(read); err != nil {
+			return placed(read.At, err)
+		}
+	}
+	if s.Datasource, err = s.planWriters(spec.Write); err != nil {
+		return err
+	}
+	if s.SkipDatasource, err = s.planWriters(spec.OnSkip); err != nil {
+		return err
+	}
+	if spec.Script != nil {
+		return placed(spec.At, s.planScript(spec.Script))
+	}
+	if spec.Command != nil {
+		return placed(spec.Command.At, checkCommand(spec.Command.Args))
+	}
+	return nil
 }
 
-func (s *Step) read() *taskdef.Read { return cmp.Or(s.Spec.Read, s.Spec.CheckEmpty) }
+// Labelled puts the step's Label, if it has one, before an error.
+func (s *Step) Labelled(err error) error {
+	if s.Label == "" {
+		return err
+	}
+	return fmt.Errorf("%s: %w", s.Label, err)
+}
+
+// placed puts a place in the job file, if there is one, before an error. It returns nil for nil.
+func placed(at taskdef.At, err error) error {
+	if err == nil || at.File == "" {
+		return err
+	}
+	return at.Errorf("%w", err)
+}
+
+// reader returns nil for a step that reads nothing.
+func (s *Step) reader() *taskdef.Read { return cmp.Or(s.Spec.Read, s.Spec.CheckEmpty) }
 
 func (s *Step) resolveSettings() (err error) {
 	p := s.plan
@@ -86,17 +103,24 @@ func (s *Step) resolveSettings() (err error) {
 		return err
 	}
 	s.layers = runtimeoverride.Task{
-		ExtProperties: p.comment.ExtProperties, DefinitionID: p.order.Definition.ID, DefinitionName: p.order.Definition.Name,
-		Job: jobSettings(p.Job.Settings), Step: jobSettings(ofStep), RuntimeOverride: p.comment.RuntimeOverride, Set: p.order.Overrides,
+		ExtProperties:   p.comment.ExtProperties,
+		DefinitionID:    p.order.Definition.ID,
+		DefinitionName:  p.order.Definition.Name,
+		Job:             jobSettings(p.Job.Settings),
+		Step:            jobSettings(ofStep),
+		RuntimeOverride: p.comment.RuntimeOverride,
+		Set:             p.order.Overrides,
 		// A task that has run, or that `set` has checked, is not failed for a limit that was lowered since.
 		Accepted: p.order.Task.Total > 0 || p.order.Task.Output != "" || p.order.Overrides != "",
 	}
-	// ReaderQueue may choose the input type, which in turn chooses a layer.
-	if s.Settings, err = runtimeoverride.Resolve(p.file, s.layers); err != nil || s.read() == nil {
+	s.Settings, err = runtimeoverride.Resolve(p.file, s.layers)
+	read := s.reader()
+	if err != nil || read == nil {
 		return err
 	}
-	if s.layers.InputType, err = s.inputType(s.read()); err != nil {
-		return s.at(s.read().At, err)
+	// The settings may choose the input type, which in turn has a layer of settings. So they are resolved twice.
+	if s.layers.InputType, err = s.inputType(read); err != nil {
+		return placed(read.At, err)
 	}
 	s.Settings, err = runtimeoverride.Resolve(p.file, s.layers)
 	return err
@@ -110,59 +134,52 @@ func jobSettings(settings []taskdef.Setting) []runtimeoverride.JobSetting {
 	return layer
 }
 
-// checkRead finds what is wrong with a reader before an earlier step has had an effect.
-func (s *Step) checkRead(read *taskdef.Read) (err error) {
+// checkReader finds what is wrong with a reader before an earlier step has had an effect.
+func (s *Step) checkReader(read *taskdef.Read) (err error) {
 	if err := s.planSource(read); err != nil {
 		return err
 	}
 	switch {
-	case s.plan.Classic:
+	case read.TaskQuery != nil:
+		// Such a query takes nothing from the context, so all of it can be checked now.
 		_, err = s.Input(nil)
-	case read.Type == "sql":
+	case read.Query.Value != "":
 		_, err = s.plan.datasource(read.Datasource)
 	}
 	return err
 }
 
-func (s *Step) planWriters(writes []taskdef.Write, target **config.Datasource) (err error) {
+// planWriters plans a list of writers. It returns the datasource of the SQL writers, or nil if there are none.
+func (s *Step) planWriters(writes []taskdef.Write) (ds *config.Datasource, err error) {
+	outputs := s.plan.parts.Outputs
 	for _, w := range writes {
-		switch outputs := s.plan.parts.Outputs; {
+		switch {
 		case w.Submit != nil:
 			s.Submit, err = s.planSubmit(w.Submit)
 		case w.File == nil:
-			*target = new(config.Datasource)
-			**target, err = s.plan.datasource(w.Datasource)
+			ds = new(config.Datasource)
+			*ds, err = s.plan.datasource(w.Datasource)
 		case outputs[w.File.Type] == nil:
 			err = fmt.Errorf("there is no writer %s. Use one of submit, table, sql, %s", w.File.Type, strings.Join(slices.Sorted(maps.Keys(outputs)), ", "))
 		default:
 			err = s.planFile(w.File)
 		}
 		if err != nil {
-			return s.at(w.At, err)
+			return nil, placed(w.At, err)
 		}
 	}
-	return nil
+	return ds, nil
 }
 
 func (s *Step) planScript(script *taskdef.Script) error {
 	ds, err := s.plan.datasource(script.Datasource)
-	if s.Datasource, s.Script = &ds, script.SQL.Value; err == nil && script.File.Value != "" {
+	if err != nil {
+		return err
+	}
+	s.Datasource = &ds
+	s.Script = script.SQL.Value
+	if script.File.Value != "" {
 		s.Script, err = s.plan.readBeside(script.File.Value, maxScriptSize)
 	}
 	return err
-}
-
-// Sources returns what placeholders stand for in records of a schema.
-func (s *Step) Sources(ctx record.Context, schema record.Schema, inputName string) template.Sources {
-	src := s.sources(ctx)
-	src.Schema, src.Input = schema, inputName
-	return src
-}
-
-// Folder returns where the step's result files go, below the task's folder.
-func (s *Step) Folder() string {
-	if s.plan.Classic {
-		return ""
-	}
-	return s.Spec.Name
 }

@@ -2,15 +2,13 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mdmbatch/config"
-	"mdmbatch/input"
-	"mdmbatch/record"
 	"mdmbatch/submitter"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
@@ -18,8 +16,10 @@ import (
 
 // A Submit is the sending of one request for each record.
 type Submit struct {
-	target submitter.Target
-	open   submitter.Type
+	// NewSubmitter is to be called with Target, by whoever sends.
+	NewSubmitter submitter.Type
+	Target       submitter.Target
+
 	// body is nil when each line is a whole request, and url when the URL is fixed.
 	body, url *template.Template
 	name      string
@@ -33,29 +33,20 @@ func (s *Step) planSubmit(spec *taskdef.Submit) (sub *Submit, err error) {
 	if !isFlat(spec.Key) {
 		sub.key = spec.Key
 	}
-	sub.target = submitter.Target{Submitter: settings.Submitter, ContentType: "application/xml", TaskHeaders: p.taskHeaders()}
-	name, text := sub.name, spec.Template
-	if !spec.Inline {
-		name = spec.Template
-		if text, err = p.readBeside(name, template.MaxSize); err != nil {
-			return nil, err
-		}
-	}
-	if strings.TrimSpace(text) != "" || !p.Classic {
-		if sub.body, err = template.Parse(name, text); err != nil {
-			return nil, err
-		}
-		sub.target.ContentType = sub.body.ContentType()
-	} else if settings.MessageGenerator == config.FromTemplate {
-		return nil, fmt.Errorf("message_generator asks for a template, and the definition %s has none. Add one with `mdmbatch define`", name)
-	}
-	if err := cmp.Or(CheckSendable(settings, sub.target.ContentType), checkFixed(sub.target.TaskHeaders)); err != nil {
+	sub.Target = submitter.Target{Submitter: settings.Submitter, ContentType: "application/xml", TaskHeaders: p.taskHeaders()}
+	if sub.body, err = s.requestTemplate(spec); err != nil {
 		return nil, err
 	}
-	if sub.open, err = p.parts.SubmitterFor(settings.Submitter.URL); err != nil {
+	if sub.body != nil {
+		sub.Target.ContentType = sub.body.ContentType()
+	}
+	if err := cmp.Or(CheckSendable(settings, sub.Target.ContentType), checkFixed(sub.Target.TaskHeaders)); err != nil {
 		return nil, err
 	}
-	if sub.target.Values, err = s.submitterValues(spec); err != nil {
+	if sub.NewSubmitter, err = p.parts.SubmitterFor(settings.Submitter.URL); err != nil {
+		return nil, err
+	}
+	if sub.Target.Values, err = s.submitterValues(spec); err != nil {
 		return nil, err
 	}
 	if strings.Contains(settings.Submitter.URL, "<<") {
@@ -65,6 +56,27 @@ func (s *Step) planSubmit(spec *taskdef.Submit) (sub *Submit, err error) {
 	}
 	return sub, nil
 }
+
+// requestTemplate parses the template of the requests. It returns nil if each record is a whole request.
+func (s *Step) requestTemplate(spec *taskdef.Submit) (*template.Template, error) {
+	definition := s.plan.order.Definition.Name
+	switch {
+	case spec.Inline:
+		return template.Parse(definition, spec.Template)
+	case spec.Template != "":
+		text, err := s.plan.readBeside(spec.Template, template.MaxSize)
+		if err != nil {
+			return nil, err
+		}
+		return template.Parse(spec.Template, text)
+	case s.Settings.MessageGenerator == config.FromTemplate:
+		return nil, fmt.Errorf("message_generator asks for a template, and the definition %s has none. Add one with `mdmbatch define`", definition)
+	}
+	return nil, nil
+}
+
+// errNoTarget is the reason of a task that has nowhere to send to.
+var errNoTarget = errors.New("no target is set. Set Submitter.url in Batch.properties to the server's address, or to sandbox: for the stand-in")
 
 // SubmitterFor returns the type of submitter that serves a Submitter.url.
 func (p Parts) SubmitterFor(url string) (submitter.Type, error) {
@@ -78,102 +90,13 @@ func (p Parts) SubmitterFor(url string) (submitter.Type, error) {
 	return nil, fmt.Errorf("the scheme of Submitter.url is %s. Use one of %s", scheme, strings.Join(slices.Sorted(maps.Keys(p.Submitters)), ", "))
 }
 
-// Open returns the submitter. It sends nothing.
-func (s *Submit) Open() (submitter.Submitter, error) { return s.open(s.target) }
-
 // names returns every name that the requests use.
 func (s *Submit) names() []string {
-	names := slices.Concat(s.key, s.target.OrderBy)
+	names := slices.Concat(s.key, s.Target.OrderBy)
 	for _, t := range []*template.Template{s.body, s.url} {
 		if t != nil {
 			names = append(names, t.Names()...)
 		}
 	}
 	return names
-}
-
-// Requests makes the requests for records of one schema. It may be used by many goroutines.
-type Requests struct {
-	body, url *template.Bound
-	keyNames  []string
-	key       []template.Source
-	// OrderBy gives the fields of Submitter.orderBy.
-	OrderBy []template.Source
-	// Writer is the place of the submit writer in the step's list.
-	Writer int
-}
-
-// bind finds a source for every name that the requests use.
-func (s *Submit) bind(src template.Sources) (*Requests, error) {
-	schema, inputName := src.Schema, src.Input
-	body := s.body
-	if body == nil {
-		line := input.LineColumn
-		if len(schema) == 1 {
-			line = schema[0].Name
-		} else if at, _ := schema.Find(line); at < 0 {
-			return nil, fmt.Errorf("the definition %s has no template, so each record must be a whole request, but %s has %d columns. "+
-				"Add a template with `mdmbatch define`, or give <InputType>flat</InputType>", s.name, inputName, len(schema))
-		}
-		body = template.Verbatim(line)
-	}
-	r := &Requests{keyNames: s.key}
-	var err error
-	if r.body, err = body.Bind(src, s.omitEmpty); err != nil {
-		return nil, err
-	}
-	if s.url != nil {
-		if r.url, err = s.url.Bind(src, false); err != nil {
-			return nil, err
-		}
-	}
-	if r.key, err = resolveAll(src, s.key, "the key field"); err != nil {
-		return nil, err
-	}
-	r.OrderBy, err = resolveAll(src, s.target.OrderBy, "the Submitter.orderBy field")
-	return r, err
-}
-
-func resolveAll(src template.Sources, names []string, role string) ([]template.Source, error) {
-	sources := make([]template.Source, len(names))
-	for i, name := range names {
-		var err error
-		if sources[i], err = src.Resolve(name); err != nil {
-			return nil, fmt.Errorf("%s %w", role, err)
-		}
-	}
-	return sources, nil
-}
-
-// rounded matches what a spreadsheet makes of a long number.
-var rounded = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d\d$`)
-
-// Check returns a *record.Reject for a record that must not be sent.
-func (r *Requests) Check(rec *record.Record) error {
-	for i := range r.key {
-		switch text := strings.TrimSpace(r.key[i].Text(rec)); {
-		case text == "":
-			return &record.Reject{Code: "EMPTY_KEY", Reason: fmt.Sprintf("the key field %s is empty. Fill it in", r.keyNames[i])}
-		case len(text) > 4 && text[len(text)-3] == '+' && rounded.MatchString(text):
-			return &record.Reject{Code: "ROUNDED_KEY", Reason: fmt.Sprintf(
-				"a spreadsheet has rounded the key field %s to a number with an exponent, and its digits are lost. Export it again, with the column as text", r.keyNames[i])}
-		}
-	}
-	if r.url != nil {
-		if err := r.url.Check(rec); err != nil {
-			return err
-		}
-	}
-	return r.body.Check(rec)
-}
-
-// Render writes the URL and body for a record into req, reusing its slices. Its error is a *record.Reject.
-func (r *Requests) Render(req *submitter.Request, rec *record.Record) (err error) {
-	if r.url != nil {
-		if req.URL, err = r.url.Append(req.URL[:0], rec); err != nil {
-			return err
-		}
-	}
-	req.Body, err = r.body.Append(req.Body[:0], rec)
-	return err
 }

@@ -17,41 +17,53 @@ const maxUnusedNamed = 20
 
 // Unused returns a sentence for each variable, param or option that nothing uses.
 func (p *Plan) Unused() []string {
-	format := "nothing uses the param %s, so it has no effect. Use it in a step, or remove it"
-	var names []string
-	if p.Classic {
-		format = "nothing uses the variable %s, so it has no effect. Check its spelling, or add <<%[1]s>> to the template"
-		names = p.unusedVariables()
-	} else {
-		names = p.unusedParams()
-	}
 	var notes []string
-	for _, name := range names[:min(len(names), maxUnusedNamed)] {
-		notes = append(notes, fmt.Sprintf(format, usertext.Clip(name, 120)))
+	more := 0
+	note := func(format string, names []string) {
+		named := min(len(names), maxUnusedNamed-len(notes))
+		for _, name := range names[:named] {
+			notes = append(notes, fmt.Sprintf(format, usertext.Clip(name, 120)))
+		}
+		more += len(names) - named
 	}
-	if more := len(names) - len(notes); more > 0 {
+	note("nothing uses the variable %s, so it has no effect. Check its spelling, or add <<%[1]s>> to the template", p.unusedVariables())
+	note("nothing uses the param %s, so it has no effect. Use it in a step, or remove it", p.unusedParams())
+	if more > 0 {
 		notes = append(notes, fmt.Sprintf("%d more variables or params have no effect", more))
 	}
 	return append(notes, p.unusedOptions()...)
 }
 
 func (p *Plan) unusedVariables() []string {
-	c, step := p.comment, p.Steps[0]
-	search := step.Settings.Search
-	sql := []string{c.SQLOverride, c.SQLPrefix, c.SQLSuffix}
-	if len(c.TaskParameters) > 0 {
-		sql = slices.AppendSeq(sql, maps.Values(search.Clauses))
-		sql = slices.AppendSeq(sql, maps.Values(search.Joins))
+	if len(p.variables) == 0 {
+		return nil
 	}
-	used := record.TextSchema(append(step.Submit.allNames(), template.Placeholders(strings.Join(sql, "\n"))...)...)
+	names := p.taskQueryPlaceholders()
+	for _, step := range p.Steps {
+		names = append(names, step.namesUsed()...)
+	}
+	used := record.TextSchema(names...)
 	var unused []string
-	for _, v := range c.Variables {
+	for _, v := range p.variables {
 		// An error says that several placeholders answer to the variable.
 		if at, err := used.Find(v.Name); at < 0 && err == nil {
 			unused = append(unused, v.Name)
 		}
 	}
 	return unused
+}
+
+// taskQueryPlaceholders returns the names in the comment's SQL, and in the clauses that its search may take
+// from the settings.
+func (p *Plan) taskQueryPlaceholders() []string {
+	c := &p.comment
+	sql := []string{c.SQLOverride, c.SQLPrefix, c.SQLSuffix}
+	if len(c.TaskParameters) > 0 {
+		search := p.Steps[0].Settings.Search
+		sql = slices.AppendSeq(sql, maps.Values(search.Clauses))
+		sql = slices.AppendSeq(sql, maps.Values(search.Joins))
+	}
+	return template.Placeholders(strings.Join(sql, "\n"))
 }
 
 func (p *Plan) unusedParams() []string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mdmbatch/internal/engine/folders"
 	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/store/block"
 	"mdmbatch/output"
@@ -33,33 +34,32 @@ type Writers struct {
 type File struct {
 	output.Writer
 	Path   string
-	Roots  Roots
+	Roots  folders.Roots
 	Append bool
 	// Lines is true for a file whose lines end in one LF byte.
 	Lines bool
 	// Gzip is true for a name that ends in .gz. The Writer itself writes plain bytes.
 	Gzip bool
-	// Spelled is the folder that the job names before the first placeholder. It is empty if there is none.
-	Spelled string
+	// FixedFolder is the folder that the job spells out before the first placeholder. It is empty if there is none.
+	FixedFolder string
 	// Position is the writer's place in the step's list.
 	Position int
 }
 
-// Bind makes the step's writers for records of a layout.
+// Bind makes the step's writers for records of a layout. They can then check and encode records; no file is opened.
 func (s *Step) Bind(ctx record.Context, layout *block.Layout, inputName string) (w *Writers, err error) {
-	if slices.ContainsFunc(layout.When, func(at int) bool { return at >= 0 }) && len(layout.When) != len(s.Spec.Write) {
+	// The verdict of each `when` is stored by its writer's position, so the list of writers must not have changed.
+	hasVerdicts := slices.ContainsFunc(layout.When, func(at int) bool { return at >= 0 })
+	if hasVerdicts && len(layout.When) != len(s.Spec.Write) {
 		return nil, s.Spec.Errorf("the step was staged with %d writers, some with `when`, and now has %d. Put them back as they were", len(layout.When), len(s.Spec.Write))
 	}
 	w = &Writers{layout: layout}
 	src := s.Sources(ctx, layout.Fields, inputName)
-	if at := slices.IndexFunc(s.Spec.Write, func(w taskdef.Write) bool { return w.Submit != nil }); at >= 0 && len(layout.Fields) > 0 {
-		if w.Requests, err = s.Submit.bind(src); err != nil {
-			return nil, s.at(s.Spec.Write[at].At, err)
+	// An input with no title and no record has no fields to bind requests to.
+	if s.Submit != nil && len(layout.Fields) > 0 {
+		if w.Requests, err = s.bindRequests(src, layout); err != nil {
+			return nil, err
 		}
-		if err := checkCaptureColumns(&s.Settings.Submitter, layout.Columns(), inputName); err != nil {
-			return nil, s.at(s.Spec.Write[at].At, err)
-		}
-		w.Requests.Writer = at
 	}
 	paths := map[string]bool{}
 	if w.Files, err = s.bindFiles(s.Spec.Write, src, paths); err != nil {
@@ -72,47 +72,85 @@ func (s *Step) Bind(ctx record.Context, layout *block.Layout, inputName string) 
 	return w, err
 }
 
-func (s *Step) bindFiles(writes []taskdef.Write, src template.Sources, paths map[string]bool) (files []File, err error) {
+func (s *Step) bindRequests(src template.Sources, layout *block.Layout) (*Requests, error) {
+	position := slices.IndexFunc(s.Spec.Write, func(w taskdef.Write) bool { return w.Submit != nil })
+	requests, err := s.Submit.bind(src)
+	if err == nil {
+		err = checkCaptureColumns(&s.Settings.Submitter, layout.Columns(), src.Input)
+	}
+	if err != nil {
+		return nil, placed(s.Spec.Write[position].At, err)
+	}
+	requests.Writer = position
+	return requests, nil
+}
+
+// bindFiles makes the file writers of a list. taken holds the paths of the step's files so far, and gains theirs.
+func (s *Step) bindFiles(writes []taskdef.Write, src template.Sources, taken map[string]bool) (files []File, err error) {
 	p := s.plan
-	for i, w := range writes {
+	for position, w := range writes {
 		if w.File == nil {
 			continue
 		}
-		f := File{Append: w.File.Append, Lines: w.File.Encoding == "" && w.File.Copybook == nil, Position: i}
-		base := p.writerBase(w.File)
-		roots := Roots{p.file.Settings.OutputRoots, "output.roots"}
-		if f.Path, f.Roots, err = s.jobPath(w.File.Name, base, roots.with(p.Folder), s.sources(src.Context)); err != nil {
-			return nil, s.at(w.At, err)
-		}
-		f.Gzip = strings.EqualFold(filepath.Ext(f.Path), ".gz")
-		if spelled, _, open := strings.Cut(w.File.Name, "<<"); open {
-			if f.Spelled = filepath.Dir(spelled + "x"); !filepath.IsAbs(f.Spelled) {
-				f.Spelled = filepath.Join(base, f.Spelled)
-			}
-		}
-		if paths[f.Path] {
+		f, err := s.placeFile(w.File, src.Context)
+		switch {
+		case err != nil:
+			return nil, placed(w.At, err)
+		case taken[f.Path]:
 			return nil, w.Errorf("two writers of the step write %s. Give each its own file", f.Path)
-		}
-		if p.reserved(f.Path) {
+		case p.reserved(f.Path):
 			return nil, w.Errorf("%s is kept for the task's own results. Give the file another name", f.Path)
 		}
-		paths[f.Path] = true
-		spec := output.Spec{Options: w.File.Options, Sources: src, Time: p.order.Task.DueAt}
-		if f.Writer, err = p.parts.Outputs[w.File.Type](spec); err != nil && len(src.Schema) == 0 {
+		taken[f.Path] = true
+		f.Position = position
+		f.Writer, err = p.parts.Outputs[w.File.Type](output.Spec{Options: w.File.Options, Sources: src, Time: p.order.Task.DueAt})
+		if err != nil {
+			if len(src.Schema) > 0 {
+				return nil, placed(w.At, fmt.Errorf("%s: %w", w.File.Type, err))
+			}
 			f.Writer = emptyWriter{}
-		} else if err != nil {
-			return nil, s.at(w.At, fmt.Errorf("%s: %w", w.File.Type, err))
 		}
 		files = append(files, f)
 	}
 	return files, nil
 }
 
+// placeFile works out where a writer's file goes, and how it is stored.
+func (s *Step) placeFile(spec *taskdef.File, ctx record.Context) (File, error) {
+	p := s.plan
+	base := p.writerBase(spec)
+	allowed := folders.Roots{Dirs: p.file.Settings.OutputRoots, Setting: outputRootsKey}
+	path, roots, err := jobPath(spec.Name, base, allowed.With(p.Folder), s.sources(ctx))
+	return File{
+		Path:        path,
+		Roots:       roots,
+		Append:      spec.Append,
+		Lines:       spec.Encoding == "" && spec.Copybook == nil,
+		Gzip:        strings.EqualFold(filepath.Ext(path), ".gz"),
+		FixedFolder: fixedFolder(spec.Name, base),
+	}, err
+}
+
+// writerBase returns the folder at which the name of a writer's file starts. A file that tasks append to
+// is shared, so it stays in the folder that was asked for.
+func (p *Plan) writerBase(f *taskdef.File) string {
+	if f.Append {
+		return p.Output.Dir
+	}
+	return p.Folder
+}
+
 // reserved reports whether a path is the task's summary, a step's folder or one of its result files.
 func (p *Plan) reserved(path string) bool {
 	rel, err := filepath.Rel(p.Folder, path)
+	if err != nil {
+		return false
+	}
 	first, _, _ := strings.Cut(rel, string(filepath.Separator))
-	return err == nil && (first == "summary.json" || p.Step(first) != nil && (first == rel || resultFile.MatchString(filepath.ToSlash(rel))))
+	if p.Step(first) != nil && (rel == first || resultFile.MatchString(filepath.ToSlash(rel))) {
+		return true
+	}
+	return first == "summary.json"
 }
 
 var resultFile = regexp.MustCompile(`^[^/]+/((succeeded|failed|in-doubt|pending|valid)\.csv|output\.log)$`)

@@ -36,7 +36,7 @@ func (p *Publisher) CheckFiles(ctx context.Context, step *store.Step, w *plan.Wr
 			return err
 		}
 		for _, path := range slices.Compact([]string{f.Path, filepath.Join(dir, name)}) {
-			if err := p.checkClaims(ctx, path, f.Spelled); err != nil {
+			if err := p.checkClaims(ctx, path, f.FixedFolder); err != nil {
 				return err
 			}
 		}

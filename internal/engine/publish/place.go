@@ -3,7 +3,6 @@ package publish
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -21,7 +20,7 @@ func Claim(ctx context.Context, run *store.Run, taskID int64, want plan.Output) 
 		} else if attempt > 1 {
 			o.Dir = filepath.Join(o.Dir, fmt.Sprintf("%d-%d", taskID, attempt))
 		}
-		dir, err := openDir(want.Roots, o.Dir)
+		dir, err := want.Roots.MakeDir(o.Dir)
 		if err != nil {
 			return store.Output{}, err
 		}
@@ -38,24 +37,4 @@ func Claim(ctx context.Context, run *store.Run, taskID int64, want plan.Output) 
 			return o, err
 		}
 	}
-}
-
-// openDir makes a folder inside the roots, and opens it so that no link can lead out of it.
-func openDir(roots plan.Roots, path string) (*os.Root, error) {
-	rootDir, rel, err := roots.Locate(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(rootDir, 0o750); err != nil {
-		return nil, err
-	}
-	root, err := os.OpenRoot(rootDir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	if err := root.MkdirAll(rel, 0o750); err != nil {
-		return nil, err
-	}
-	return root.OpenRoot(rel)
 }

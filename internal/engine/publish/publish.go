@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 
+	"mdmbatch/internal/engine/folders"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
 )
@@ -30,7 +31,7 @@ var StepFiles = []string{SucceededFile, FailedFile, InDoubtFile, PendingFile, Va
 type Publisher struct {
 	Run    *store.Run
 	TaskID int64
-	Roots  plan.Roots
+	Roots  folders.Roots
 	Output store.Output
 	// LockDir holds the locks of files that tasks append to.
 	LockDir string
@@ -87,8 +88,8 @@ func (p *Publisher) Summary(ctx context.Context, s *Summary, steps []*store.Step
 }
 
 // inFolder has write make drafts in a folder, and then gives them their names.
-func (p *Publisher) inFolder(ctx context.Context, roots plan.Roots, dir, prefix string, write func(*folder) error) error {
-	root, err := openDir(roots, dir)
+func (p *Publisher) inFolder(ctx context.Context, roots folders.Roots, dir, prefix string, write func(*folder) error) error {
+	root, err := roots.MakeDir(dir)
 	if err != nil {
 		return err
 	}

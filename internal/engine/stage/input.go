@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"mdmbatch/internal/engine/plan"
@@ -57,7 +59,7 @@ func (c *checker) next(read func(*record.Record) error, rec *record.Record) (blo
 type Input struct {
 	*checker
 	Source    *plan.Input
-	reading   *plan.Reading
+	reading   *Reading
 	read      func(*record.Record) error
 	cancel    context.CancelFunc
 	count     int64
@@ -74,7 +76,7 @@ func Open(ctx context.Context, step *plan.Step, values record.Context) (in *Inpu
 		return nil, err
 	}
 	ctx, in.cancel = context.WithCancel(ctx)
-	if in.reading, err = in.Source.Open(ctx); err != nil {
+	if in.reading, err = StartReading(ctx, in.Source); err != nil {
 		in.cancel()
 		return nil, err
 	}
@@ -98,9 +100,26 @@ func Open(ctx context.Context, step *plan.Step, values record.Context) (in *Inpu
 	}
 	if in.checker, err = newChecker(step, values, schema, in.Source.Name); err != nil {
 		in.Close()
-		return nil, cmp.Or(in.Source.Untitled(in.reading.Schema()), err)
+		return nil, cmp.Or(missingTitles(in.Source, in.reading.Schema()), err)
 	}
 	return in, nil
+}
+
+// dataLike matches what is rare in a title and common in a record.
+var dataLike = regexp.MustCompile(`^\d+$|\d{4}.|@`)
+
+// missingTitles returns an error for a file whose first line seems to be a record. It takes the place of other
+// errors about columns, which list the titles and so would put that record into the logs.
+func missingTitles(in *plan.Input, schema record.Schema) error {
+	wanted := in.Source.Wanted
+	foundOne := slices.ContainsFunc(wanted, func(name string) bool {
+		at, _ := schema.Find(name)
+		return at >= 0
+	})
+	if foundOne || in.Path == "" || len(wanted) == 0 || !slices.ContainsFunc(schema.Names(), dataLike.MatchString) {
+		return nil
+	}
+	return fmt.Errorf("the first line of %s looks like a record, not like titles. Add a title line that names %s", in.Name, strings.Join(wanted, ", "))
 }
 
 // refuseGuesses guards a failed.csv that comes back as an input: the cells of a broken line are only a

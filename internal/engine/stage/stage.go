@@ -43,7 +43,7 @@ func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *
 	defer in.Close()
 	facts := &store.Facts{
 		Setup:  store.Setup{Settings: step.Settings.Values, Context: values},
-		Staged: store.Staged{Layout: in.Layout, Input: in.Source.Name, Query: in.Source.Query, Submits: step.Submit != nil, Folder: step.Folder()},
+		Staged: store.Staged{Layout: in.Layout, Input: in.Source.Name, Query: in.Source.Query, Submits: step.Submit != nil, Folder: step.Folder},
 	}
 	facts.BindTo(step.Systems())
 	if facts.Submits {

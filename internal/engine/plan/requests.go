@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"mdmbatch/input"
+	"mdmbatch/record"
+	"mdmbatch/submitter"
+	"mdmbatch/template"
+)
+
+// Requests makes the requests for records of one schema. It may be used by many goroutines.
+type Requests struct {
+	body, url *template.Bound
+	keyNames  []string
+	key       []template.Source
+	// OrderBy gives the fields of Submitter.orderBy.
+	OrderBy []template.Source
+	// Writer is the place of the submit writer in the step's list.
+	Writer int
+}
+
+// bind finds a source for every name that the requests use.
+func (s *Submit) bind(src template.Sources) (*Requests, error) {
+	schema, inputName := src.Schema, src.Input
+	body := s.body
+	if body == nil {
+		line := input.LineColumn
+		if len(schema) == 1 {
+			line = schema[0].Name
+		} else if at, _ := schema.Find(line); at < 0 {
+			return nil, fmt.Errorf("the definition %s has no template, so each record must be a whole request, but %s has %d columns. "+
+				"Add a template with `mdmbatch define`, or give <InputType>flat</InputType>", s.name, inputName, len(schema))
+		}
+		body = template.Verbatim(line)
+	}
+	r := &Requests{keyNames: s.key}
+	var err error
+	if r.body, err = body.Bind(src, s.omitEmpty); err != nil {
+		return nil, err
+	}
+	if s.url != nil {
+		if r.url, err = s.url.Bind(src, false); err != nil {
+			return nil, err
+		}
+	}
+	if r.key, err = resolveAll(src, s.key, "the key field"); err != nil {
+		return nil, err
+	}
+	r.OrderBy, err = resolveAll(src, s.Target.OrderBy, "the Submitter.orderBy field")
+	return r, err
+}
+
+func resolveAll(src template.Sources, names []string, role string) ([]template.Source, error) {
+	sources := make([]template.Source, len(names))
+	for i, name := range names {
+		var err error
+		if sources[i], err = src.Resolve(name); err != nil {
+			return nil, fmt.Errorf("%s %w", role, err)
+		}
+	}
+	return sources, nil
+}
+
+var withExponent = regexp.MustCompile(`^\d([.,]\d+)?[Ee]\+\d\d$`)
+
+// isRounded reports whether text is what a spreadsheet makes of a long number, such as 1.23457E+15. It is
+// asked of every key, so the place of the plus sign is looked at before the pattern is tried.
+func isRounded(text string) bool {
+	return len(text) > 4 && text[len(text)-3] == '+' && withExponent.MatchString(text)
+}
+
+// Check returns a *record.Reject for a record that must not be sent.
+func (r *Requests) Check(rec *record.Record) error {
+	for i := range r.key {
+		switch text := strings.TrimSpace(r.key[i].Text(rec)); {
+		case text == "":
+			return &record.Reject{Code: "EMPTY_KEY", Reason: fmt.Sprintf("the key field %s is empty. Fill it in", r.keyNames[i])}
+		case isRounded(text):
+			return &record.Reject{Code: "ROUNDED_KEY", Reason: fmt.Sprintf(
+				"a spreadsheet has rounded the key field %s to a number with an exponent, and its digits are lost. Export it again, with the column as text", r.keyNames[i])}
+		}
+	}
+	if r.url != nil {
+		if err := r.url.Check(rec); err != nil {
+			return err
+		}
+	}
+	return r.body.Check(rec)
+}
+
+// Render writes the URL and body for a record into req, reusing its slices. Its error is a *record.Reject.
+func (r *Requests) Render(req *submitter.Request, rec *record.Record) (err error) {
+	if r.url != nil {
+		if req.URL, err = r.url.Append(req.URL[:0], rec); err != nil {
+			return err
+		}
+	}
+	req.Body, err = r.body.Append(req.Body[:0], rec)
+	return err
+}
