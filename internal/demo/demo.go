@@ -15,9 +15,9 @@ import (
 	"syscall"
 	"time"
 
-	"mdmbatch/internal/datasource"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
+	"mdmbatch/internal/sqldb/sqlite"
 )
 
 //go:embed home console-jobs
@@ -134,8 +134,8 @@ func (d *Demo) StartDaemon(ctx context.Context) (pid int, err error) {
 
 // Insert runs SQL as any other program would, on a connection of its own, and returns the task's id.
 func (d *Demo) Insert(ctx context.Context) (id int64, err error) {
-	path := strings.TrimPrefix(d.Config().Settings.DatabaseURL, "sqlite:")
-	db, err := sql.Open("sqlite", datasource.SQLiteURI(path)+"?_pragma=busy_timeout(30000)")
+	path := sqlite.Path(d.Config().Settings.DatabaseURL)
+	db, err := sql.Open("sqlite", sqlite.URI(path)+"?_pragma=busy_timeout(30000)")
 	if err != nil {
 		return 0, err
 	}

@@ -3,19 +3,16 @@ package inspect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/datasource"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/home"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/submitter"
@@ -77,11 +74,9 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	r.add("database", config.MaskURL(file.Settings.DatabaseURL), err)
 	for _, name := range slices.Sorted(maps.Keys(file.Settings.Datasources)) {
 		ds := file.Settings.Datasources[name]
-		if path, isFile := strings.CutPrefix(ds.URL, "sqlite:"); isFile && len(home.JobNames(&file.Settings)) > 0 {
-			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-				r.Findings = append(r.Findings, Finding{Warning, "datasource " + ds.Name, path + " does not exist yet. A job that writes to it makes it"})
-				continue
-			}
+		if path := sqldb.MissingFile(ds); path != "" && len(home.JobNames(&file.Settings)) > 0 {
+			r.Findings = append(r.Findings, Finding{Warning, "datasource " + ds.Name, path + " does not exist yet. A job that writes to it makes it"})
+			continue
 		}
 		r.add("datasource "+ds.Name, config.MaskURL(ds.URL), ping(ctx, ds))
 	}
@@ -146,7 +141,7 @@ func checkDatabase(ctx context.Context, configPath string, parts plan.Parts) ([]
 func ping(ctx context.Context, ds config.Datasource) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	source, err := datasource.Open(ds)
+	source, err := sqldb.OpenSource(ds)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/engine/plan"
-	"mdmbatch/internal/sqlwriter"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store/task"
 )
 
@@ -53,7 +53,7 @@ func (r *Report) checkMarkerTable(ctx context.Context, ds config.Datasource) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	found := false
-	target, err := sqlwriter.Open(ds, checkTimeout)
+	target, err := sqldb.OpenTarget(ds, checkTimeout)
 	if err == nil {
 		defer target.Close()
 		found, err = target.HasMarkerTable(ctx)
@@ -62,5 +62,5 @@ func (r *Report) checkMarkerTable(ctx context.Context, ds config.Datasource) {
 		r.add(part, "it exists", err)
 		return
 	}
-	r.add(part, "it is made when first needed. If the account may not do that, have this run:\n"+sqlwriter.MarkerDDL, nil)
+	r.add(part, "it is made when first needed. If the account may not do that, have this run:\n"+target.MarkerDDL(), nil)
 }

@@ -10,7 +10,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/transform"
-	"mdmbatch/internal/sqlwriter"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store/block"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
@@ -67,7 +67,7 @@ func (e *StepExplanation) checkTables(ctx context.Context, step *plan.Step, valu
 		if ds == nil {
 			return nil
 		}
-		target, err := sqlwriter.Open(*ds, checkTimeout)
+		target, err := sqldb.OpenTarget(*ds, checkTimeout)
 		if err != nil {
 			return err
 		}

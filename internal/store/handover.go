@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/lib/pq"
 
-	"mdmbatch/internal/sqldb/postgres"
+	"mdmbatch/internal/sqldb/postgres/connect"
 )
 
 // lib/pq reads URLs, service files and the environment in ways of its own, and lacks some of psql's
@@ -20,7 +20,7 @@ import (
 
 // A postgresConnector makes lib/pq's connections.
 type postgresConnector struct {
-	server *postgres.Server
+	server *connect.Server
 	// session holds what to SET. A pooler such as PgBouncer would refuse these as part of the login.
 	session map[string]string
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 
-	"mdmbatch/internal/sqldb/postgres"
+	"mdmbatch/internal/sqldb/postgres/connect"
 )
 
 // The keys of our advisory locks: "mdmb" and a number.
@@ -47,7 +47,7 @@ func newPostgresConnector(url string, patience time.Duration) (postgresConnector
 	// connection itself must fail once the server's machine has answered nothing for a while. A statement
 	// that is merely slow is safe, for the machine answers the probes.
 	probeSeconds := max(int(patience.Seconds()/4), 1)
-	server, err := postgres.NewServer(url, "", "", postgres.Settings{
+	server, err := connect.NewServer(url, "", "", connect.Settings{
 		"keepalives_idle":     strconv.Itoa(probeSeconds),
 		"keepalives_interval": strconv.Itoa(probeSeconds),
 		"keepalives_count":    "3",

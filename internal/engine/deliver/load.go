@@ -13,7 +13,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/sqlwriter"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/task"
@@ -25,7 +25,7 @@ type Loading struct {
 	Run  *store.Run
 	Step *store.Step
 	// Writer is nil for a step that writes only files. Its records succeed as they are.
-	Writer *sqlwriter.Writer
+	Writer *sqldb.Writer
 	// Writers is how many units are written at once, or config.Auto.
 	Writers  int
 	Settings *config.Settings
@@ -39,9 +39,9 @@ type Loading struct {
 // A unit is the pending records of one block that are in one pass. That set never changes until all
 // of it is settled, which is what makes its marker mean something.
 type unit struct {
-	marker  sqlwriter.Marker
+	marker  sqldb.Marker
 	records []*stagedRecord
-	rejects []sqlwriter.Reject
+	rejects []sqldb.Reject
 	err     error
 	took    time.Duration
 }
@@ -51,7 +51,7 @@ type loader struct {
 	journal journal
 	// failuresLeft is shared by the units that are being written.
 	failuresLeft atomic.Int64
-	write        func(ctx context.Context, u *unit) ([]sqlwriter.Reject, error)
+	write        func(ctx context.Context, u *unit) ([]sqldb.Reject, error)
 }
 
 // errPassedOver leaves a unit pending.
@@ -69,17 +69,17 @@ func Load(ctx, stop context.Context, l Loading) error {
 
 // Reconcile settles the units that the target has committed and the ledger does not know of. It
 // writes nothing to the target.
-func Reconcile(ctx, stop context.Context, l Loading, target *sqlwriter.Target) error {
+func Reconcile(ctx, stop context.Context, l Loading, target *sqldb.Target) error {
 	markers, err := target.Committed(stop, l.Key, l.Step.Name)
 	if err != nil || len(markers) == 0 {
 		return err
 	}
-	committed := map[sqlwriter.Marker]bool{}
+	committed := map[sqldb.Marker]bool{}
 	for _, m := range markers {
 		committed[m] = true
 	}
 	ld := newLoader(l)
-	ld.write = func(ctx context.Context, u *unit) ([]sqlwriter.Reject, error) {
+	ld.write = func(ctx context.Context, u *unit) ([]sqldb.Reject, error) {
 		if !committed[u.marker] {
 			return nil, errPassedOver
 		}
@@ -160,7 +160,7 @@ func (ld *loader) units(records []stagedRecord) (units []*unit) {
 			continue
 		}
 		if byPass[rec.pass] == nil {
-			byPass[rec.pass] = &unit{marker: sqlwriter.Marker{Run: ld.Key, Step: ld.Step.Name, Block: rec.block, Pass: rec.pass}}
+			byPass[rec.pass] = &unit{marker: sqldb.Marker{Run: ld.Key, Step: ld.Step.Name, Block: rec.block, Pass: rec.pass}}
 		}
 		byPass[rec.pass].records = append(byPass[rec.pass].records, rec)
 	}
@@ -170,7 +170,7 @@ func (ld *loader) units(records []stagedRecord) (units []*unit) {
 	return units
 }
 
-func (ld *loader) writeUnit(ctx context.Context, u *unit) (rejects []sqlwriter.Reject, err error) {
+func (ld *loader) writeUnit(ctx context.Context, u *unit) (rejects []sqldb.Reject, err error) {
 	if ld.Writer == nil {
 		return nil, nil
 	}
@@ -180,7 +180,7 @@ func (ld *loader) writeUnit(ctx context.Context, u *unit) (rejects []sqlwriter.R
 	}
 	err = Persist(ctx, ld.Run, ld.Settings, ld.Log, func() (err error) {
 		var counted int64
-		rejects, err = ld.Writer.Write(ctx, u.marker, entries, sqlwriter.Guard{
+		rejects, err = ld.Writer.Write(ctx, u.marker, entries, sqldb.Guard{
 			Reject: func() bool {
 				counted++
 				return ld.failuresLeft.Add(-1) > 0
@@ -188,7 +188,7 @@ func (ld *loader) writeUnit(ctx context.Context, u *unit) (rejects []sqlwriter.R
 			Commit: CommitGuard(ld.Owned),
 		})
 		// A unit that found its marker has counted none of its rejects, and one that is repeated all of them.
-		if err == nil || errors.Is(err, sqlwriter.ErrSkipLimit) {
+		if err == nil || errors.Is(err, sqldb.ErrSkipLimit) {
 			counted -= int64(len(rejects))
 		}
 		ld.failuresLeft.Add(counted)
@@ -199,13 +199,13 @@ func (ld *loader) writeUnit(ctx context.Context, u *unit) (rejects []sqlwriter.R
 
 // settle notes what became of a unit, and returns why the step cannot go on, if it cannot.
 func (ld *loader) settle(u *unit) error {
-	rolledBack := errors.Is(u.err, sqlwriter.ErrSkipLimit)
+	rolledBack := errors.Is(u.err, sqldb.ErrSkipLimit)
 	if errors.Is(u.err, errPassedOver) {
 		return nil
 	} else if u.err != nil && !rolledBack {
 		return u.err
 	}
-	rejects := make(map[int64]sqlwriter.Reject, len(u.rejects))
+	rejects := make(map[int64]sqldb.Reject, len(u.rejects))
 	for _, r := range u.rejects {
 		rejects[r.No] = r
 	}

@@ -11,7 +11,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/sqlwriter"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store"
 	"mdmbatch/submitter"
 )
@@ -44,7 +44,7 @@ func Persist(ctx context.Context, run *store.Run, settings *config.Settings, log
 			return nil
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case !errors.Is(err, errNotOwned) && !sqlwriter.Transient(err):
+		case !errors.Is(err, errNotOwned) && !sqldb.Transient(err):
 			return err
 		}
 		if limit := settings.Submitter.OutageLimit; attempt == 1 {

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"mdmbatch/internal/sqlwriter"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
@@ -44,7 +44,7 @@ func LoadSkipped(ctx context.Context, l Loading, judge func(*record.Record) erro
 			}
 		}
 		for _, pass := range slices.Sorted(maps.Keys(byPass)) {
-			marker := sqlwriter.Marker{Run: l.Key, Step: l.Step.Name + "/onSkip", Block: b.No, Pass: pass}
+			marker := sqldb.Marker{Run: l.Key, Step: l.Step.Name + "/onSkip", Block: b.No, Pass: pass}
 			if err := l.loadSkipped(ctx, marker, byPass[pass]); err != nil {
 				return err
 			}
@@ -53,10 +53,10 @@ func LoadSkipped(ctx context.Context, l Loading, judge func(*record.Record) erro
 	return nil
 }
 
-func (l *Loading) loadSkipped(ctx context.Context, m sqlwriter.Marker, entries []block.Entry) error {
+func (l *Loading) loadSkipped(ctx context.Context, m sqldb.Marker, entries []block.Entry) error {
 	return Persist(ctx, l.Run, l.Settings, l.Log, func() error {
-		rejects, err := l.Writer.Write(ctx, m, entries, sqlwriter.Guard{Reject: func() bool { return false }, Commit: CommitGuard(l.Owned)})
-		if errors.Is(err, sqlwriter.ErrSkipLimit) && len(rejects) > 0 {
+		rejects, err := l.Writer.Write(ctx, m, entries, sqldb.Guard{Reject: func() bool { return false }, Commit: CommitGuard(l.Owned)})
+		if errors.Is(err, sqldb.ErrSkipLimit) && len(rejects) > 0 {
 			return fmt.Errorf("the database refused record %d from onSkip (%s). Make its columns text and free of constraints, and restart the task", rejects[0].No, rejects[0].Code)
 		}
 		return err

@@ -1,4 +1,4 @@
-// Package postgres is PostgreSQL as a datasource, through pgx. Its Server also connects the task database.
+// Package postgres is PostgreSQL as a datasource, through pgx.
 package postgres
 
 import (
@@ -7,6 +7,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/internal/sqldb/postgres/connect"
 	"mdmbatch/taskdef"
 )
 
@@ -42,12 +43,12 @@ func (Dialect) SingleWriter() bool { return false }
 
 // Reader implements dialect.Dialect.
 func (Dialect) Reader(ds config.Datasource) (dialect.Reader, error) {
-	server, err := NewServer(ds.URL, ds.User, ds.Password, nil)
+	server, err := connect.NewServer(ds.URL, ds.User, ds.Password, nil)
 	return reader{server}, err
 }
 
 // Writer implements dialect.Dialect.
 func (Dialect) Writer(ds config.Datasource, idleLimit time.Duration) (dialect.Writer, error) {
-	server, err := NewServer(ds.URL, ds.User, ds.Password, nil)
+	server, err := connect.NewServer(ds.URL, ds.User, ds.Password, nil)
 	return writer{server, idleLimit}, err
 }

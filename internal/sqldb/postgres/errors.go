@@ -101,21 +101,3 @@ func classify(err error, advice map[string]string, transientCodes ...string) dia
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
 	return failure
 }
-
-// A connectError holds the failures of all attempts to connect, and tells them in one line.
-type connectError []error
-
-func (e connectError) Unwrap() []error { return e }
-
-func (e connectError) Error() string {
-	var lines []string
-	for _, failure := range e {
-		// pgx begins with the user's name, which messages do not show.
-		if wrapper, ok := errors.AsType[*pgconn.ConnectError](failure); ok {
-			failure = wrapper.Unwrap()
-		}
-		lines = append(lines, strings.Split(failure.Error(), "\n")...)
-	}
-	// A host that is down fails alike with TLS and without.
-	return strings.Join(slices.Compact(lines), "; ")
-}

@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"mdmbatch/internal/sqldb/postgres/connect"
 )
 
 // A reader implements dialect.Reader.
-type reader struct{ *Server }
+type reader struct{ *connect.Server }
 
 // beginReadingSQL starts a transaction that is never committed. Unlike a session's default, a query
 // cannot switch its READ ONLY off. The settings fix how values are spelled, and say that cursors are

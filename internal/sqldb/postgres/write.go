@@ -11,13 +11,14 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/internal/sqldb/postgres/connect"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
 
 // A writer implements dialect.Writer.
 type writer struct {
-	*Server
+	*connect.Server
 	idleLimit time.Duration
 }
 

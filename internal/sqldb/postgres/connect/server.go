@@ -1,4 +1,6 @@
-package postgres
+// Package connect makes connections to PostgreSQL from the URLs, service files and environment
+// variables that psql takes.
+package connect
 
 import (
 	"cmp"
