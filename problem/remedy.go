@@ -15,3 +15,47 @@ func (r Remedy) Say(format string, args ...any) error {
 	}
 	return &Problem{Parts: []Part{part}}
 }
+
+// Remedies that name something, and so can be the subject or the object of a sentence. In brackets stand
+// the args of each.
+const (
+	TaskStatus     Remedy = "task-status"      // what follows a task (task)
+	TaskBlocks     Remedy = "task-blocks"      // what lists a task's blocks (task)
+	TaskFailures   Remedy = "task-failures"    // what lists a task's failures (task)
+	OwnFailures    Remedy = "own-failures"     // the same for the task whose reason this is
+	Restart        Remedy = "restart"          // a restart (task)
+	OwnRestart     Remedy = "own-restart"      // the same for the task whose reason this is
+	RestartFailed  Remedy = "restart-failed"   // a restart of the failed records (task)
+	RestartInDoubt Remedy = "restart-in-doubt" // a restart of what is in doubt
+	Resolve        Remedy = "resolve"          // what settles doubts
+	ResolveStep    Remedy = "resolve-step"     // what takes a step as up to date (task, step)
+	Field          Remedy = "field"            // a flag that other front ends have as a field of that name (name)
+	Quartz         Remedy = "quartz"           // the syntax of Quartz for a schedule
+)
+
+// Remedies that tell the reader to do something.
+const (
+	DoConfirm           Remedy = "do-confirm"           // confirm a task (task)
+	DoRestart           Remedy = "do-restart"           // restart a task (task)
+	DoRestartFailed     Remedy = "do-restart-failed"    // restart the failed records
+	DoRestartSameSystem Remedy = "do-restart-same"      // go on at a new address (task)
+	DoRunStepAgain      Remedy = "do-run-step-again"    // run a step that is out of date again (task, step)
+	DoResolve           Remedy = "do-resolve"           // settle a record in doubt
+	DoAllowDuplicate    Remedy = "do-allow-duplicate"   // let a task send a file that another has sent (task)
+	DoAcknowledgeLoss   Remedy = "do-acknowledge-loss"  // let tasks go on after the database was restored
+	DoChooseRecords     Remedy = "do-choose-records"    // ask for the failed records, or those in doubt
+	DoNameStep          Remedy = "do-name-step"         // say which step is meant
+	DoGiveFile          Remedy = "do-give-file"         // give a task a file
+	DoGiveCorrectedFile Remedy = "do-give-corrected"    // give a restart a corrected failed.csv
+	DoGiveVariable      Remedy = "do-give-variable"     // give a task a variable (name)
+	DoLeaveSameSystem   Remedy = "do-leave-same-system" // restart without saying that a system has moved
+)
+
+// Remedies that complete a sentence.
+const (
+	// Aside is a hint that only makes sense on the command line. The other front ends leave it out.
+	Aside        Remedy = "aside"
+	WhenAtRest   Remedy = "when-at-rest"    // when to try again
+	ByDefine     Remedy = "by-define"       // how a definition is added or changed
+	ByDefineAsID Remedy = "by-define-as-id" // how a definition is added under an id (definition)
+)
