@@ -13,12 +13,16 @@ type text struct {
 	value, shown string
 	// references holds what each ${…} in it gave, those within others too.
 	references []text
+	// pieces is nil unless a part of the value comes from a file.
+	pieces []piece
 }
 
 func plainText(value string) text { return text{value: value, shown: value} }
 
 // maxValueSize stops references that multiply each other.
 const maxValueSize = 64 << 10
+
+var errValueTooLong = errors.New("the value is longer than 64 KiB, the limit for a setting")
 
 // An expander fills ${KEY}, ${ENV_VAR} and ${file:PATH}.
 type expander struct {
@@ -44,6 +48,7 @@ func (c *catalog) newExpander(home string, read sources, files ...[]entry) *expa
 func (x *expander) expand(raw string) (text, error) {
 	var value, shown strings.Builder
 	var references []text
+	var pieces []piece
 	for raw != "" {
 		before, after, found := strings.Cut(raw, "${")
 		var t text
@@ -63,11 +68,15 @@ func (x *expander) expand(raw string) (text, error) {
 		}
 		value.WriteString(before + t.value)
 		shown.WriteString(before + t.shown)
+		pieces = appendPieces(appendPieces(pieces, plainText(before)), t)
 		if value.Len() > maxValueSize {
-			return text{}, errors.New("the value is longer than 64 KiB, the limit for a setting")
+			return text{}, errValueTooLong
 		}
 	}
-	return text{value: value.String(), shown: shown.String(), references: references}, nil
+	if !slices.ContainsFunc(pieces, func(p piece) bool { return p.file != "" }) {
+		pieces = nil
+	}
+	return text{value: value.String(), shown: shown.String(), references: references, pieces: pieces}, nil
 }
 
 // addReferences adds t and its own references, each once, so that references cannot multiply.
@@ -124,5 +133,5 @@ func (x *expander) file(file string) (text, error) {
 	if content = strings.TrimRight(content, "\r\n"); content == "" {
 		return text{}, fmt.Errorf("${file:%s} is empty: put the value into that file", file)
 	}
-	return text{value: content, shown: hidden}, nil
+	return text{value: content, shown: hidden, pieces: []piece{{file: absolute(file, x.home)}}}, nil
 }

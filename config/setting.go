@@ -130,6 +130,9 @@ func (s *setting) assign(member string, t text, origin, home string) (Assignment
 	if a.Key == KeyURL {
 		a = assignURL(a, t)
 	}
+	if isLoginKey(s.key) {
+		a.apply = notingFiles(a.apply, loginValue{key: a.Key, member: member, pieces: t.pieces})
+	}
 	if !ok {
 		return a, fmt.Errorf("%s: %s cannot be %s: it takes %s", origin, a.Key, clip(a.Shown), s.value.allowed)
 	}

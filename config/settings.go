@@ -150,6 +150,9 @@ type Submitter struct {
 
 	// Values holds what was given for the options of a program's own submitter, as in myOption.In(target.Values).
 	Values option.Values
+
+	// fromFiles holds the parts of the login that RereadLogin reads anew.
+	fromFiles []loginValue
 }
 
 // Input says how a task's file is taken.

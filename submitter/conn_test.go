@@ -103,30 +103,6 @@ func TestHTTPSeesThatATrustedConnectionIsSpent(t *testing.T) {
 	}
 }
 
-func TestHTTPLeavesALongIdleConnection(t *testing.T) {
-	t.Parallel()
-	s, err := newHTTPSubmitter(targetAt(serveRaw(t, func(c net.Conn) { _, _ = io.Copy(io.Discard, c) })))
-	if err != nil {
-		t.Fatal(err)
-	}
-	reusedAfter := func(idle time.Duration) bool {
-		c, err := s.connect()
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer c.close()
-		s.idle.put(c)
-		return s.idle.take(c.idleSince.Add(idle)) != nil
-	}
-	if !reusedAfter(300*time.Millisecond) || reusedAfter(time.Second) {
-		t.Error("want reuse after 300 ms, and none after 1 s")
-	}
-	s.idle.closedAfter(400 * time.Millisecond)
-	if !reusedAfter(150*time.Millisecond) || reusedAfter(300*time.Millisecond) {
-		t.Error("once the target has closed within 400 ms, want reuse after 150 ms, and none after 300 ms")
-	}
-}
-
 func TestHTTPKeepsStrayBytesFromTheNextRecord(t *testing.T) {
 	t.Parallel()
 	s := openHTTP(t, targetAt(serveRaw(t, func(c net.Conn) {

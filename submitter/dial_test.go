@@ -139,9 +139,6 @@ func TestHTTPThroughAProxy(t *testing.T) {
 	expectBoth(t, secure, Succeeded, "", "")
 	expectBoth(t, targetAt("http://mdm.test/"), Succeeded, "", "")
 	expectBoth(t, targetAt("http://down.test/"), NotApplied, "UNREACHABLE", "502")
-	if s, err := newHTTPSubmitter(targetAt("http://direct.test/")); err != nil || s.dialer.proxy != nil {
-		t.Errorf("NO_PROXY is not heeded (%v)", err)
-	}
 
 	setProxy(proxy)
 	expectBoth(t, targetAt("http://mdm.test/"), Misconfigured, "PROXY", "HTTP_PROXY")

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"net"
+	"fmt"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
+
+	"golang.org/x/net/http/httpguts"
 )
 
 // An endpoint is Submitter.url, taken apart.
@@ -59,14 +62,13 @@ func (e endpoint) pathOf(rendered []byte) ([]byte, bool) {
 	return path, ok && (len(path) == 0 || path[0] == '/' || path[0] == '?' || path[0] == '#')
 }
 
-// address returns u's host and port, for dialling.
-func address(u *url.URL) string {
-	port := "80"
-	switch u.Scheme {
-	case "https":
-		port = "443"
-	case "socks5", "socks5h":
-		port = "1080"
+// parseMethod returns Submitter.method as it is sent.
+func parseMethod(method string) (string, error) {
+	if method == "" {
+		return http.MethodPut, nil
 	}
-	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port))
+	if !httpguts.ValidHeaderFieldName(method) {
+		return "", fmt.Errorf("%q in Submitter.method is not an HTTP method such as PUT or POST", method)
+	}
+	return strings.ToUpper(method), nil
 }

@@ -3,36 +3,33 @@ package submitter
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"net/http"
-	"sync/atomic"
 	"time"
 
-	"github.com/valyala/fasthttp"
+	"mdmbatch/submitter/internal/transport"
 )
 
 // MaxReplySize is the largest reply body, in bytes, that is read. A larger one is no success.
-const MaxReplySize = 8 << 20
+const MaxReplySize = transport.MaxReplySize
 
 const defaultTimeout = time.Minute
 
-// httpSubmitter speaks HTTP/1.1 over connections that it keeps itself. fasthttp reads the replies,
-// but its client stays out: it repeats requests, and hides whether one was written.
+// httpSubmitter joins three parts. The session gives a request its headers and its login, the transport
+// carries it, and the reader says what the reply means.
 type httpSubmitter struct {
-	endpoint    endpoint
-	head        head
-	dialer      *dialer
-	idle        *idleConns
-	categorizer *categorizer
-	timeout     time.Duration
-	// dropped is true from a lost connection until the next whole reply.
-	dropped atomic.Bool
+	session   *session
+	transport *transport.Transport
+	reader    replyReader
+
+	endpoint endpoint
+	method   string
+	statuses statusTable
+	timeout  time.Duration
 }
 
-// HTTP is the Type for http and https URLs. It follows no redirect and never writes a request twice.
-// It reaches the target through the proxy that HTTP_PROXY, HTTPS_PROXY and NO_PROXY name, unless the
-// target is on loopback.
+// HTTP is the Type for http and https URLs. It follows no redirect, and writes a request a second time
+// only when a 401 has turned it away and the login has changed since. It reaches the target through the
+// proxy that HTTP_PROXY, HTTPS_PROXY and NO_PROXY name, unless the target is on loopback.
 func HTTP(t Target) (Submitter, error) {
 	return newHTTPSubmitter(t)
 }
@@ -44,128 +41,114 @@ func Probe(ctx context.Context, t Target) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.connectTimeout())
-	defer cancel()
-	if err := s.dialer.probe(ctx); err != nil {
-		return errors.New(s.dialer.explain(err).Reason)
-	}
-	return nil
+	return s.transport.Probe(ctx)
 }
 
 func newHTTPSubmitter(t Target) (*httpSubmitter, error) {
-	e, err := parseEndpoint(t.URL)
+	s := &httpSubmitter{timeout: cmp.Or(t.Timeout, defaultTimeout)}
+	var err error
+	if s.endpoint, err = parseEndpoint(t.URL); err != nil {
+		return nil, err
+	}
+	if s.method, err = parseMethod(t.Method); err != nil {
+		return nil, err
+	}
+	if s.session, err = newSession(t, s.endpoint); err != nil {
+		return nil, err
+	}
+	s.transport, err = transport.New(transport.Options{
+		URL: s.endpoint.url, Timeout: s.timeout, TLSCA: t.TLSCA, TLSCert: t.TLSCert, TLSKey: t.TLSKey,
+	})
 	if err != nil {
 		return nil, err
 	}
-	h, err := newHead(t, e)
-	if err != nil {
-		return nil, err
-	}
-	d, err := newDialer(t, e)
-	if err != nil {
-		return nil, err
-	}
-	timeout := cmp.Or(t.Timeout, defaultTimeout)
-	return &httpSubmitter{
-		endpoint: e, head: h, dialer: d, timeout: timeout,
-		idle:        newIdleConns(timeout / 4),
-		categorizer: newCategorizer(t, e, h),
-	}, nil
+	s.statuses = statusTable{endpoint: s.endpoint, method: s.method, notApplied: t.NotAppliedStatus}
+	s.reader = newReplyReader(t, s.endpoint, s.statuses)
+	return s, nil
 }
 
 func (s *httpSubmitter) Submit(req *Request) Reply {
-	reply := s.submit(req)
-	s.head.conceal(&reply)
+	start := time.Now()
+	head := s.session.current()
+	reply := s.send(req, head, start)
+	if refusesLogin(&reply) {
+		renewed, err := s.session.renew(head)
+		switch {
+		case err != nil:
+			reply.Reason += ". The login could not be renewed: " + err.Error()
+		case renewed == nil:
+			// The same login would only be refused again, and might lock its account.
+		case time.Since(start) > s.timeout/2:
+			// With so little time left the request might end in doubt, so the caller sends it again.
+			reply = newReply(NotApplied, reply.Code(), "%s was slow to refuse a login, which has now been renewed", s.endpoint)
+		default:
+			head = renewed
+			reply = s.send(req, head, start)
+		}
+	}
+	head.secrets.conceal(&reply)
+	if reply.Category == Misconfigured {
+		reply.Reason += withheldNote(s.session.target.Withheld)
+	}
 	return reply
 }
 
-func (s *httpSubmitter) Close() error {
-	s.idle.closeAll()
-	return nil
+// refusesLogin reports whether a request was turned away for its login, and so was not applied.
+func refusesLogin(reply *Reply) bool {
+	return reply.Status == http.StatusUnauthorized && (reply.Category == Misconfigured || reply.Category == NotApplied)
 }
 
-// connectTimeout leaves most of Submitter.timeout for the reply: a slow connect costs a retry, while
-// a reply cut short costs a record in doubt.
-func (s *httpSubmitter) connectTimeout() time.Duration {
-	return min(s.timeout/2, 10*time.Second)
-}
-
-func (s *httpSubmitter) submit(req *Request) Reply {
+// send writes a request at most once. The timeout counts from start.
+func (s *httpSubmitter) send(req *Request, head *head, start time.Time) Reply {
 	path, ok := s.endpoint.pathOf(req.URL)
 	if !ok {
 		return newReply(Misconfigured, "BAD_URL", "a record's URL leads away from %s. Submitter.url may hold placeholders only in its path and query", s.endpoint)
 	}
-	start := time.Now()
-	c := s.idle.take(start)
-	if c == nil {
-		var err error
-		if c, err = s.connect(); err != nil {
-			return s.dialer.explain(err)
-		}
+	fixedURL := len(req.URL) == 0
+	response, failure := s.transport.Send(&transport.Request{
+		Method: s.method, Path: path, Headers: head.lines, IdempotencyKey: req.Key, Body: req.Body, Close: head.closes,
+	}, start)
+	if failure != nil {
+		return s.withoutWholeReply(failure, fixedURL)
 	}
-	c.out = s.head.appendRequest(c.out[:0], path, req)
-	status, err := c.exchange(start.Add(s.timeout), s.head.method == http.MethodHead)
-	if err != nil {
-		defer c.close()
-		return s.broken(c, status, err, len(req.URL) == 0)
-	}
-	s.dropped.Store(false)
-	reply := s.categorizer.categorize(&c.resp, len(req.URL) == 0)
-	if s.head.closes || !c.reusable() {
-		c.close()
-	} else {
-		s.idle.put(c)
-	}
+	defer s.transport.Release(&response)
+	response.Body = inUTF8(response.Body, response.ContentType())
+	reply := s.reader.read(answer{Response: response, fixedURL: fixedURL, secrets: head.secrets})
+	reply.Status = response.Status
 	return reply
 }
 
-func (s *httpSubmitter) connect() (*conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), s.connectTimeout())
-	defer cancel()
-	c, err := s.dialer.dial(ctx)
-	if err != nil || !s.dropped.Load() {
-		return c, err
-	}
-	// A load balancer with no server behind it accepts and hangs up. Seen before the request is
-	// written, that is an outage rather than one more record in doubt.
-	if err := c.await(time.Now().Add(min(firstWatch, s.timeout/8))); err != nil {
-		c.close()
-		return nil, fmt.Errorf("it hangs up at once (%w)", err)
-	}
-	return c, nil
-}
-
-// broken says what an exchange that ended without a whole reply means for its record.
-func (s *httpSubmitter) broken(c *conn, status int, err error, fixedURL bool) Reply {
-	// MDM's body outranks its status, so the part that is missing might have told of a success. It
+// withoutWholeReply says what a failure of the transport means for the request's records.
+func (s *httpSubmitter) withoutWholeReply(f *transport.Failure, fixedURL bool) Reply {
+	// Where the body outranks the status, the part that is missing might have told of a success. It
 	// cannot have, if the target hung up before it had the whole request.
-	if status != 0 && (s.categorizer.statusOnly || c.cutShort) {
-		if reply, ok := s.categorizer.byStatus(&c.resp.Header, fixedURL, ""); ok {
+	if f.Status != 0 && (!s.reader.bodyOutranksStatus() || f.Written == transport.Part) {
+		if reply, ok := s.statuses.notAppliedBy(f.Status, f.RetryAfter, fixedURL, ""); ok {
 			return reply
 		}
 	}
-	var reply Reply
-	switch {
-	case !c.answered && refusesCertificate(c.readErr):
-		// Under TLS 1.3 the target judges our certificate after we think the handshake done, and
-		// before it reads any request.
-		return s.dialer.explain(c.readErr)
-	case errors.Is(err, errNotWritten):
-		s.idle.distrust()
-		return s.dialer.explain(err)
-	case errors.Is(err, fasthttp.ErrBodyTooLarge):
-		reply = s.categorizer.tooLarge()
-	case isTimeout(c.readErr):
-		reply = newReply(InDoubt, "TIMEOUT", "%s gave no whole reply within %s. %s. If the target is merely slow, raise Submitter.timeout or lower Submitter.number", s.endpoint, s.timeout, lookItUp)
-	case c.readErr != nil:
-		s.dropped.Store(true)
-		s.idle.distrust()
-		reply = newReply(InDoubt, "CONNECTION_LOST", "the connection to %s was lost after the request was sent and before the reply was whole (%v). %s", s.endpoint, c.readErr, lookItUp)
-	default:
-		reply = newReply(InDoubt, "BAD_REPLY", "the reply of %s is not HTTP, or its headers exceed %d KiB. %s. Check the scheme and the port in Submitter.url", s.endpoint, readBufferSize>>10, lookItUp)
+	if f.Written == transport.Nothing {
+		return unwritten(f)
 	}
-	if status != 0 {
-		reply.Status, reply.RetryAfter = status, retryAfter(&c.resp.Header, time.Now())
+	reply := newReply(InDoubt, f.Code, "%s. %s", f.Cause, lookItUp)
+	if f.Advice != "" {
+		reply.Reason += ". " + f.Advice
 	}
+	reply.Status = f.Status
+	reply.RetryAfter = f.RetryAfter
 	return reply
+}
+
+// unwritten is the outcome of a request that the target provably does not have.
+func unwritten(f *transport.Failure) Reply {
+	category := NotApplied
+	if f.Lasting {
+		category = Misconfigured
+	}
+	return newReply(category, f.Code, "%s. %s", f.Cause, f.Advice)
+}
+
+func (s *httpSubmitter) Close() error {
+	s.transport.Close()
+	return nil
 }

@@ -27,12 +27,17 @@ type masker struct {
 	secrets, prose []string
 }
 
-func newMasker(secrets, possibleSecrets []string) *masker {
-	return &masker{secrets: spellings(secrets), prose: spellings(slices.Concat(secrets, possibleSecrets))}
+func newMasker(lists ...secretList) *masker {
+	var certain, possible []string
+	for _, list := range lists {
+		certain = append(certain, list.certain...)
+		possible = append(possible, list.possible...)
+	}
+	return &masker{secrets: spellings(certain), prose: spellings(slices.Concat(certain, possible))}
 }
 
-// Replace masks a text for people, of which it keeps more than any reason has room for.
-func (m *masker) Replace(text string) string {
+// forPeople masks a text that people will read. It cuts the text at longestProse.
+func (m *masker) forPeople(text string) string {
 	// The search goes beyond the cut, so that it finds a secret that lies across it.
 	text = text[:min(len(text), 2*longestProse)]
 	found := findSecrets(text, m.prose, false)

@@ -13,10 +13,10 @@ func Masked(t Type) Type {
 		if len(target.Secrets()) == 0 {
 			return t(target)
 		}
-		secrets := newMasker(target.Secrets(), nil)
+		secrets := newMasker(secretList{certain: target.Secrets()})
 		inner, err := t(target)
 		if err != nil {
-			return nil, errors.New(secrets.Replace(err.Error()))
+			return nil, errors.New(secrets.forPeople(err.Error()))
 		}
 		masked := maskedSubmitter{inner, secrets}
 		if pinger, ok := inner.(Pinger); ok {
@@ -34,10 +34,14 @@ type maskedSubmitter struct {
 func (s maskedSubmitter) Submit(req *Request) Reply { return s.mask(s.Submitter.Submit(req)) }
 
 func (s maskedSubmitter) mask(reply Reply) Reply {
-	reply.Reason = s.secrets.Replace(reply.Reason)
-	reply.Warning = s.secrets.Replace(reply.Warning)
+	reply.Reason = s.secrets.forPeople(reply.Reason)
+	reply.Warning = s.secrets.forPeople(reply.Warning)
 	reply.Codes = s.maskEach(reply.Codes)
 	reply.Captured = s.maskEach(reply.Captured)
+	reply.PerRecord = slices.Clone(reply.PerRecord)
+	for i, outcome := range reply.PerRecord {
+		reply.PerRecord[i] = s.mask(outcome)
+	}
 	return reply
 }
 

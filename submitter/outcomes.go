@@ -14,8 +14,9 @@ func (r *Reply) cover(records int) {
 	case r.PerRecord == nil:
 		if r.Category == Failed && records > 1 {
 			r.Category = InDoubt
-			r.Reason = fmt.Sprintf("the target refused a request of %d records without saying which, and may have applied the first of them. %s. The refusal: %s",
+			reason := fmt.Sprintf("the target refused a request of %d records without saying which, and may have applied the first of them. %s. The refusal: %s",
 				records, lookItUp, r.Reason)
+			r.Reason = tidy(reason, MaxReasonLength)
 		}
 	case len(r.PerRecord) != records:
 		status := r.Status

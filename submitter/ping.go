@@ -5,7 +5,8 @@ import (
 	"context"
 	"net/http"
 	"regexp"
-	"time"
+
+	"mdmbatch/submitter/internal/transport"
 )
 
 // methodOverride matches the header lines that would have a server take OPTIONS for another method.
@@ -20,27 +21,18 @@ func GatewayDown(status int) bool {
 // Ping sends OPTIONS with no body. Servers need not know that method, so any answer but a gateway's
 // counts as up, and so does hanging up, which is how some firewalls refuse a method.
 func (s *httpSubmitter) Ping(ctx context.Context) (Reply, bool) {
-	connecting, cancel := context.WithTimeout(ctx, s.connectTimeout())
-	defer cancel()
-	c, err := s.dialer.dial(connecting)
-	if err != nil {
-		reply := s.dialer.explain(err)
-		return reply, reply.Category == NotApplied
-	}
-	defer c.close()
-	stopWatching := context.AfterFunc(ctx, c.close)
-	defer stopWatching()
-
-	options := head{method: http.MethodOptions, lines: methodOverride.ReplaceAll(s.head.lines, nil)}
-	c.out = options.appendRequest(nil, fixedPart(s.endpoint.path), &Request{})
-	status, _ := c.exchange(time.Now().Add(s.timeout), true) // The status and readErr say all that matters.
+	headers := methodOverride.ReplaceAll(s.session.current().lines, nil)
+	status, retryAfter, failure := s.transport.Knock(ctx, &transport.Request{Method: http.MethodOptions, Path: fixedPart(s.endpoint.path), Headers: headers})
 	switch {
+	case failure != nil && failure.Written == transport.Nothing:
+		return unwritten(failure), !failure.Lasting
+	case failure != nil:
+		return newReply(NotApplied, failure.Code, "%s gives no reply within %s", s.endpoint, s.timeout), true
 	case GatewayDown(status):
-		reply := newReply(NotApplied, statusCode(status), "%s answers %s, so the server behind it is down or busy", s.endpoint, statusLine(status))
-		reply.Status, reply.RetryAfter = status, retryAfter(&c.resp.Header, time.Now())
+		reply := newReply(NotApplied, statusCode(status), "%s answers %s, so the server behind it is down or busy", s.endpoint, transport.StatusLine(status))
+		reply.Status = status
+		reply.RetryAfter = retryAfter
 		return reply, true
-	case isTimeout(c.readErr):
-		return newReply(NotApplied, "TIMEOUT", "%s gives no reply within %s", s.endpoint, s.timeout), true
 	}
 	return Reply{}, false
 }

@@ -34,13 +34,3 @@ func tidy(text string, limit int) string {
 	}
 	return string(out)
 }
-
-// quote returns the start of a body as the end of a reason. It masks before it cuts, since half a
-// secret would not be found afterwards.
-func (c *categorizer) quote(body []byte) string {
-	text := tidy(c.secrets.Replace(string(body)), maxQuoteLength)
-	if text == "" {
-		return ""
-	}
-	return ". The reply: " + text
-}

@@ -1,11 +1,15 @@
 package submitter
 
-import (
-	"strings"
-)
+import "strings"
 
-// maskerFor returns the masker of a target, whose requests have that Authorization header.
-func maskerFor(t Target, e endpoint, authorization string) *masker {
+// A secretList holds the texts that must not show in a reason, even when the target echoes them.
+type secretList struct {
+	// certain holds the passwords and tokens, and possible the texts that may be such.
+	certain, possible []string
+}
+
+// secretsOf returns the secrets of a target, whose requests have that Authorization header.
+func secretsOf(t Target, e endpoint, authorization string) secretList {
 	_, token, _ := strings.Cut(authorization, " ")
 	// A token may stand under any name, in a header, the path or the query.
 	path, query, _ := strings.Cut(string(e.path), "?")
@@ -23,31 +27,24 @@ func maskerFor(t Target, e endpoint, authorization string) *masker {
 			possible = append(possible, candidate)
 		}
 	}
-	return newMasker(append(t.Secrets(), token), possible)
+	return secretList{certain: append(t.Secrets(), token), possible: possible}
 }
 
 // conceal takes the secrets out of all that a reply carries on to files, logs and the database.
-func (h *head) conceal(reply *Reply) {
+func (m *masker) conceal(reply *Reply) {
 	for i, value := range reply.Captured {
-		reply.Captured[i] = h.secrets.value(value)
+		reply.Captured[i] = m.value(value)
 	}
 	for i, code := range reply.Codes {
-		reply.Codes[i] = tidy(h.secrets.value(code), maxCodeLength)
+		reply.Codes[i] = tidy(m.value(code), maxCodeLength)
 	}
-	if reply.Reason == "" {
-		return
+	if reply.Reason != "" {
+		reply.Reason = tidy(m.forPeople(reply.Reason), MaxReasonLength)
 	}
-	reply.Reason = tidy(h.secrets.Replace(reply.Reason), MaxReasonLength)
-	if reply.Category == Misconfigured {
-		reply.Reason += h.withheld
+	if reply.Warning != "" {
+		reply.Warning = tidy(m.forPeople(reply.Warning), MaxReasonLength)
 	}
-}
-
-// withheldNote returns the end of a reason, which names the settings that the target was not given.
-func withheldNote(keys []string) string {
-	if len(keys) == 0 {
-		return ""
+	for i := range reply.PerRecord {
+		m.conceal(&reply.PerRecord[i])
 	}
-	return ". Set for another host, and so withheld from this one: " + strings.Join(keys, ", ") +
-		". Set what this host needs beside its Submitter.url"
 }

@@ -87,3 +87,14 @@ func TestARefusedLoginSaysWhatWasWithheld(t *testing.T) {
 	target.Withheld = []string{"Submitter.password", "Submitter.user"}
 	expectReply(t, submitOne(openHTTP(t, target)), Misconfigured, "HTTP_401", "withheld from this one: Submitter.password, Submitter.user")
 }
+
+func TestTheOutcomeOfEachRecordIsMaskedToo(t *testing.T) {
+	echo := fixedReply{PerRecord: []Reply{{Category: Failed, Reason: "no hunter2 here"}}}
+	target := targetAt("own:")
+	target.Password = "hunter2"
+	s, err := Masked(func(Target) (Submitter, error) { return echo, nil })(target)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectReply(t, submitOne(s).PerRecord[0], Failed, "", "no **** here")
+}

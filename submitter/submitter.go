@@ -1,5 +1,11 @@
-// Package submitter sends requests to a target and says what became of each. It holds the pool of
-// submitters, the HTTP submitter, the categories of reply and the pacing.
+// Package submitter sends requests to a target and says what became of each record in them.
+//
+// A Pool hands parcels of records to a Submitter, as fast as a Pacer allows. The HTTP submitter (http.go)
+// has three parts:
+//
+//   - the transport (internal/transport) knows whether a request was written;
+//   - the session (session.go) holds the headers and renews the login. A way to log in is a file login_*.go;
+//   - a reader (reader.go) turns a reply into outcomes. A format of reply is a file reader_*.go.
 package submitter
 
 import (

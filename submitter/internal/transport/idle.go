@@ -1,4 +1,4 @@
-package submitter
+package transport
 
 import (
 	"sync"
@@ -12,8 +12,8 @@ const (
 	firstWatch = 100 * time.Millisecond
 	// laterWatch replaces it for a target that has failed this once, and may only be slow to close.
 	laterWatch = 500 * time.Millisecond
-	// shunFor is how long each request then gets a new connection, before we look again.
-	shunFor = 2 * time.Second
+	// noReuseFor is how long each request then gets a new connection, before we look again.
+	noReuseFor = 2 * time.Second
 )
 
 // idleConns keeps connections between requests, as many as were in flight.
@@ -23,19 +23,19 @@ const (
 // that is on its way, a connection is reused only when the target has shown that it leaves them
 // open after a reply, and only well within the idleness after which it has been seen to close them.
 type idleConns struct {
-	// patience bounds a watch, which counts towards Submitter.timeout.
-	patience time.Duration
+	// longestWatch bounds a watch, since its time counts towards the timeout of a request.
+	longestWatch time.Duration
 
-	mu        sync.Mutex
-	stack     []*conn
-	trusted   bool
-	maxIdle   time.Duration
-	watch     time.Duration
-	shunUntil time.Time
+	mu           sync.Mutex
+	stack        []*conn
+	trusted      bool
+	maxIdle      time.Duration
+	watch        time.Duration
+	noReuseUntil time.Time
 }
 
-func newIdleConns(patience time.Duration) *idleConns {
-	return &idleConns{patience: patience, maxIdle: longestIdle, watch: min(firstWatch, patience)}
+func newIdleConns(longestWatch time.Duration) *idleConns {
+	return &idleConns{longestWatch: longestWatch, maxIdle: longestIdle, watch: min(firstWatch, longestWatch)}
 }
 
 // take returns a connection that is safe to write to, or nil.
@@ -52,6 +52,7 @@ func (p *idleConns) take(now time.Time) *conn {
 
 	switch idle := now.Sub(c.idleSince); {
 	case idle > maxIdle:
+		// The target may be closing it just now.
 	case !trusted && idle < watch:
 		// Even a connection that passes is dropped: the target's limit may be just this long.
 		p.observe(c, watch)
@@ -75,12 +76,12 @@ func (p *idleConns) put(c *conn) {
 	c.shrink()
 	c.idleSince = time.Now()
 	p.mu.Lock()
-	shunned := c.idleSince.Before(p.shunUntil)
-	if !shunned {
+	keep := !c.idleSince.Before(p.noReuseUntil)
+	if keep {
 		p.stack = append(p.stack, c)
 	}
 	p.mu.Unlock()
-	if shunned {
+	if !keep {
 		c.close()
 	}
 }
@@ -92,8 +93,8 @@ func (p *idleConns) observe(c *conn, watch time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !open {
-		p.watch = min(laterWatch, p.patience)
-		p.shunUntil = time.Now().Add(shunFor)
+		p.watch = min(laterWatch, p.longestWatch)
+		p.noReuseUntil = time.Now().Add(noReuseFor)
 	}
 	p.trusted = open
 }

@@ -9,11 +9,11 @@ const (
 	firstSize = 4
 	// A trial changes the size by a share between these two.
 	leastStep, mostStep = 0.08, 1.0
-	// A larger pool must turn this much of its growth into throughput. A smaller one may lose this much of its shrinking.
+	// A pool that is 10% larger is kept if it gains 4% in throughput. One that is 10% smaller is kept if it loses less than 2.5%.
 	worthGrowing, worthKeeping = 0.4, 0.25
 	// A settled size is left for a new search when its throughput moves by this share.
 	drift = 0.15
-	// The rest between searches is so many times what the last trials cost, within these bounds.
+	// The rest between searches lasts restFactor times as long as the time that the last trials lost, within these bounds.
 	restFactor          = 30
 	leastRest, mostRest = time.Second, time.Minute
 )
@@ -28,11 +28,12 @@ type sizer struct {
 	size, best int
 	// base is the measurement of best. Its throughput is 0 before the first.
 	base measurement
+	// step is the share by which the next trial changes the size, and up its direction.
 	step float64
 	up   bool
 	// won counts the trials in a row that were kept, and lost those at the least step that were not.
 	won, lost int
-	// cost is the time that the lost ones were worth.
+	// cost is the time that the lost ones have wasted.
 	cost                   time.Duration
 	restUntil, pausedUntil time.Time
 	// chosen is the size of the last rest.
@@ -74,9 +75,10 @@ func (s *sizer) interrupt(now time.Time, a Attempt, trial bool) {
 	if a.RetryAfter > 0 && !a.Probe && !now.Before(s.pausedUntil) {
 		s.pausedUntil = now.Add(a.RetryAfter)
 		if !trial || !s.up {
-			s.best, s.base = max(1, s.size*3/4), measurement{}
+			s.best = max(1, s.size*3/4)
+			s.base = measurement{}
 		}
-		// A pause is too dear to risk again soon.
+		// The pause counts as wasted time, so the next trial, which may cause another, comes much later.
 		s.cost = a.RetryAfter
 		s.rest(now)
 		return
@@ -88,9 +90,13 @@ func (s *sizer) interrupt(now time.Time, a Attempt, trial bool) {
 func (s *sizer) remeasure(now time.Time, m measurement) {
 	old := s.base
 	if old.throughput > 0 && math.Abs(m.throughput/old.throughput-1) > drift+2*(m.noise+old.noise) {
-		s.step, s.up, s.restUntil = mostStep/2, m.throughput > old.throughput, now
+		// The target has changed, so a new search starts at once.
+		s.step = mostStep / 2
+		s.up = m.throughput > old.throughput
+		s.restUntil = now
 	}
-	if s.base = m; now.Before(s.restUntil) {
+	s.base = m
+	if now.Before(s.restUntil) {
 		s.gauge = gauge{round: s.size, skip: 1}
 		return
 	}
@@ -114,39 +120,54 @@ func (s *sizer) judge(now time.Time, m measurement) {
 		s.reject(now, time.Duration(max(0, 1-ratio)*1.5*float64(m.took)))
 		return
 	}
-	if s.won++; s.won > 1 {
+	s.won++
+	if s.won > 1 {
 		s.step = min(2*s.step, mostStep)
 	}
-	s.best, s.base, s.lost, s.cost = s.size, m, 0, 0
+	s.best, s.base = s.size, m
+	s.lost, s.cost = 0, 0
 	s.try(now)
 }
 
 func (s *sizer) reject(now time.Time, cost time.Duration) {
 	s.won = 0
 	if s.step == leastStep || s.size-s.best == 1 || s.best-s.size == 1 {
-		s.lost, s.cost = s.lost+1, s.cost+cost
+		s.lost++
+		s.cost += cost
 	}
-	s.step, s.up = max(s.step/2, leastStep), !s.up
+	s.step = max(s.step/2, leastStep)
+	s.up = !s.up
 	s.try(now)
 }
 
 // try starts the next trial, or a rest.
 func (s *sizer) try(now time.Time) {
-	for ; s.lost < 2; s.lost, s.up = s.lost+1, !s.up {
-		next := max(1, min(int(float64(s.best)/(1+s.step)+0.5), s.best-1))
-		if s.up {
-			next = min(s.most, max(int(float64(s.best)*(1+s.step)+0.5), s.best+1))
-		}
-		if next != s.best {
+	for s.lost < 2 {
+		if next := s.neighbour(); next != s.best {
 			s.resize(next)
 			return
 		}
+		// The size is at its bound, which counts as a lost trial in that direction.
+		s.lost++
+		s.up = !s.up
 	}
 	s.rest(now)
 }
 
+// neighbour returns the size one step from the best. It differs by at least one, unless a bound forbids that.
+func (s *sizer) neighbour() int {
+	if s.up {
+		larger := int(math.Round(float64(s.best) * (1 + s.step)))
+		return min(s.most, max(larger, s.best+1))
+	}
+	smaller := int(math.Round(float64(s.best) / (1 + s.step)))
+	return max(1, min(smaller, s.best-1))
+}
+
 func (s *sizer) rest(now time.Time) {
-	s.chosen, s.step, s.up = s.best, leastStep, true
+	s.chosen = s.best
+	s.step = leastStep
+	s.up = true
 	s.restUntil = now.Add(min(max(restFactor*s.cost, leastRest), mostRest))
 	s.resize(s.best)
 }

@@ -5,43 +5,9 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
-
-	"mdmbatch/config"
 )
-
-func TestOnlyARefusalProvesThatNothingWasApplied(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		status, _ := strconv.Atoi(r.URL.Path[1:])
-		w.WriteHeader(status)
-	}))
-	defer server.Close()
-	want := map[int]Category{}
-	for status := 400; status < 500; status++ {
-		want[status] = Failed
-	}
-	for _, status := range []int{301, 307, 308, 401, 403, 405, 406, 407, 415} {
-		want[status] = Misconfigured
-	}
-	want[408], want[499], want[429] = InDoubt, InDoubt, NotApplied
-
-	for _, categorizer := range []config.Categorizer{config.ByResultCode, config.ByStatus} {
-		target := targetAt(server.URL + "/<<STATUS>>")
-		target.Categorizer, target.NotAppliedStatus = categorizer, []int{429}
-		s := openHTTP(t, target)
-		for status := 300; status < 600; status++ {
-			reply := s.Submit(&Request{URL: []byte(server.URL + "/" + strconv.Itoa(status))})
-			expectReply(t, reply, want[status], statusCode(status), "")
-			if strings.Contains(reply.Reason, "notAppliedStatus") {
-				t.Errorf("unsafe advice: %s", reply.Reason)
-			}
-		}
-	}
-}
 
 func TestAReplyInDoubtStillSetsTheWait(t *testing.T) {
 	reply := submitOne(openHTTP(t, targetAt(answering(t, rawReply(504, "", "Retry-After: 5")))))

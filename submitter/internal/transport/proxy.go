@@ -1,8 +1,9 @@
-package submitter
+package transport
 
 import (
 	"bufio"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -17,9 +18,9 @@ import (
 	"golang.org/x/net/proxy"
 )
 
-// proxyFor returns the proxy that the environment names for e, or nil. Loopback never has one.
-func proxyFor(e endpoint) (*url.URL, error) {
-	u, err := httpproxy.FromEnvironment().ProxyFunc()(e.url)
+// proxyFor returns the proxy that the environment names for a target, or nil. Loopback never has one.
+func proxyFor(target *url.URL) (*url.URL, error) {
+	u, err := httpproxy.FromEnvironment().ProxyFunc()(target)
 	if err == nil && u == nil {
 		return nil, nil
 	}
@@ -29,11 +30,11 @@ func proxyFor(e endpoint) (*url.URL, error) {
 			return u, nil
 		}
 	}
-	return nil, fmt.Errorf("%s must be an http, https or socks5 URL. Mend it, or list the target in NO_PROXY", proxyVariable(e))
+	return nil, fmt.Errorf("%s must be an http, https or socks5 URL. Mend it, or list the target in NO_PROXY", proxyVariable(target))
 }
 
-func proxyVariable(e endpoint) string {
-	return strings.ToUpper(e.url.Scheme) + "_PROXY"
+func proxyVariable(target *url.URL) string {
+	return strings.ToUpper(target.Scheme) + "_PROXY"
 }
 
 // tunnel asks the proxy at the other end of stream for a connection to addr. Plain HTTP is tunnelled
@@ -53,7 +54,8 @@ func tunnel(stream net.Conn, via *url.URL, addr string) (net.Conn, error) {
 	request := "CONNECT " + addr + " HTTP/1.1\r\nHost: " + addr + "\r\n"
 	if via.User != nil {
 		password, _ := via.User.Password()
-		request += "Proxy-Authorization: Basic " + basic(via.User.Username(), password) + "\r\n"
+		login := base64.StdEncoding.EncodeToString([]byte(via.User.Username() + ":" + password))
+		request += "Proxy-Authorization: Basic " + login + "\r\n"
 	}
 	if _, err := io.WriteString(stream, request+"\r\n"); err != nil {
 		return nil, err
@@ -72,7 +74,7 @@ func tunnel(stream net.Conn, via *url.URL, addr string) (net.Conn, error) {
 type proxyStatus int
 
 func (s proxyStatus) Error() string {
-	return "it answered CONNECT with " + statusLine(int(s))
+	return "it answered CONNECT with " + StatusLine(int(s))
 }
 
 // lasting reports whether the refusal is the proxy's policy, rather than an outage.

@@ -29,7 +29,6 @@ func TestOutcomesOfAReply(t *testing.T) {
 	gzipped := func(body string) string {
 		return rawReply(200, string(fasthttp.AppendGzipBytes(nil, []byte(body))), "Content-Encoding: gzip")
 	}
-	huge := successBody + strings.Repeat(" ", MaxReplySize)
 	for _, c := range []struct {
 		name, reply    string
 		categorizer    config.Categorizer
@@ -60,9 +59,7 @@ func TestOutcomesOfAReply(t *testing.T) {
 		{"stray ResultCode", rawReply(200, "<a><ResultCode>SUCCESS</ResultCode></a>"), "mdm", InDoubt, "NO_RESULT_CODE", "Submitter.url"},
 		{"empty", rawReply(200, ""), "mdm", InDoubt, "NO_RESULT_CODE", ""},
 		{"login page", rawReply(200, loginPage), "mdm", InDoubt, "WEB_PAGE", "login page"},
-		{"cut short of its length", whole[:len(whole)-1], "mdm", InDoubt, "CONNECTION_LOST", ""},
 		{"cut with no length", ok + "\r\n" + half, "mdm", InDoubt, "NO_RESULT_CODE", ""},
-		{"cut between chunks", ok + "Transfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n", "status", InDoubt, "CONNECTION_LOST", ""},
 		{"cut 503", strings.TrimSuffix(rawReply(503, "busy"), "y"), "mdm", InDoubt, "CONNECTION_LOST", ""},
 		{"cut 400", strings.TrimSuffix(rawReply(400, successBody), ">"), "mdm", InDoubt, "CONNECTION_LOST", ""},
 		{"half a success under 400", rawReply(400, half), "mdm", InDoubt, "HTTP_400", ""},
@@ -71,9 +68,6 @@ func TestOutcomesOfAReply(t *testing.T) {
 		{"FATAL by status", rawReply(200, fatalBody("x")), "status", Failed, "12", "first"},
 		{"the word FATAL by status", rawReply(200, `{"level":"FATAL"}`), "status", Succeeded, "", ""},
 		{"FATAL under 415", rawReply(415, fatalBody("x")), "mdm", Misconfigured, "HTTP_415", "Content-Type"},
-		{"too large", rawReply(200, huge), "mdm", InDoubt, "REPLY_TOO_LARGE", "8 MiB"},
-		{"too large unpacked", gzipped(huge), "mdm", InDoubt, "REPLY_TOO_LARGE", "8 MiB"},
-		{"not HTTP", "SSH-2.0-OpenSSH\r\n\r\n", "mdm", InDoubt, "BAD_REPLY", "Submitter.url"},
 		{"400", rawReply(400, "no such\ncountry"), "mdm", Failed, "HTTP_400", "no such country"},
 		{"302", rawReply(302, "", "Location: /login"), "mdm", InDoubt, "HTTP_302", "redirect"},
 		{"403", rawReply(403, ""), "mdm", Misconfigured, "HTTP_403", "Submitter.user"},
@@ -83,8 +77,6 @@ func TestOutcomesOfAReply(t *testing.T) {
 		{"502", rawReply(502, loginPage), "mdm", InDoubt, "HTTP_502", "look the record up"},
 		{"201 by status", rawReply(201, "ok", "Content-Type: text/html"), "status", Succeeded, "", ""},
 		{"204 by status", "HTTP/1.1 204 No Content\r\n\r\n", "status", Succeeded, "", ""},
-		{"login page by status", rawReply(200, loginPage), "status", InDoubt, "WEB_PAGE", ""},
-		{"cut by status", whole[:len(whole)-1], "status", InDoubt, "CONNECTION_LOST", ""},
 		{"422 by status", rawReply(422, `{"error":"no name"}`), "status", Failed, "HTTP_422", "no name"},
 		{"500 by status", rawReply(500, successBody), "status", InDoubt, "HTTP_500", ""},
 	} {

@@ -1,4 +1,4 @@
-package submitter
+package transport
 
 import (
 	"bufio"
@@ -101,6 +101,20 @@ func (c *conn) readReply(noBody bool) (status int, err error) {
 		return status, header.ReadTrailer(c.in)
 	}
 	return status, nil
+}
+
+// unpackedBody returns the last reply's body without its Content-Encoding. The only error is that it is too large.
+func (c *conn) unpackedBody() ([]byte, error) {
+	body, err := c.resp.BodyUncompressedWithLimit(MaxReplySize)
+	switch {
+	case err == nil:
+		return body, nil
+	case errors.Is(err, fasthttp.ErrBodyTooLarge):
+		return nil, err
+	case errors.Is(err, fasthttp.ErrContentEncodingUnsupported):
+		return c.resp.Body(), nil // fasthttp knows neither "identity" nor the charset that some servers put there.
+	}
+	return nil, nil // A body that cannot be unpacked counts as empty, which leaves the status to decide.
 }
 
 // reusable reports whether the last reply left the connection fit for another request. Bytes after

@@ -1,6 +1,6 @@
 //go:build !unix
 
-package submitter
+package transport
 
 import "time"
 

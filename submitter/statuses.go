@@ -1,15 +1,21 @@
 package submitter
 
 import (
-	"math"
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/valyala/fasthttp"
+	"mdmbatch/submitter/internal/transport"
 )
+
+// A statusTable says what an HTTP status proves, whichever reader asks. docs/guarantees.md shows it.
+type statusTable struct {
+	endpoint endpoint
+	method   string
+	// notApplied is Submitter.notAppliedStatus.
+	notApplied []int
+}
 
 // statusClientClosed is nginx's status for a request whose sender went away before the reply.
 const statusClientClosed = 499
@@ -30,28 +36,29 @@ var setUpAdvice = map[int]string{
 	http.StatusUnsupportedMediaType: ". Check that the service takes the format of the template, or set Submitter.header.Content-Type",
 }
 
-// byStatus categorizes a reply whose status proves that the request was not applied, and reports false
-// for any other. Only a failed record's reason gets the quote: the others become the task's reason.
-func (c *categorizer) byStatus(header *fasthttp.ResponseHeader, fixedURL bool, quote string) (Reply, bool) {
-	status := header.StatusCode()
+// notAppliedBy gives the outcome of a status which proves that the request was not applied, and reports
+// false for any other. Only a failed record's reason gets the quote: the others become the task's reason.
+func (t *statusTable) notAppliedBy(status int, retryAfter time.Duration, fixedURL bool, quote string) (Reply, bool) {
 	reply := Reply{Category: Misconfigured, Status: status, Codes: []string{statusCode(status)}}
 	var advice string
 	switch {
-	case slices.Contains(c.notApplied, status):
-		reply.Category, reply.RetryAfter = NotApplied, retryAfter(header, time.Now())
+	case slices.Contains(t.notApplied, status):
+		reply.Category = NotApplied
+		reply.RetryAfter = retryAfter
 		advice = ": it is busy or down. If this lasts, check the target, or lower Submitter.number or Submitter.rate"
 	case setUpAdvice[status] != "":
 		advice = setUpAdvice[status]
 	case status == http.StatusMethodNotAllowed:
-		advice = " to " + c.method + ". Check Submitter.method and the path in Submitter.url"
+		advice = " to " + t.method + ". Check Submitter.method and the path in Submitter.url"
 	case status == http.StatusNotFound && fixedURL:
 		advice = ". Check the path in Submitter.url"
 	case refusesRecord(status):
-		reply.Category, advice = Failed, quote
+		reply.Category = Failed
+		advice = quote
 	default:
 		return Reply{}, false
 	}
-	reply.Reason = c.endpoint.String() + " answered " + statusLine(status) + advice
+	reply.Reason = t.endpoint.String() + " answered " + transport.StatusLine(status) + advice
 	return reply, true
 }
 
@@ -63,39 +70,17 @@ func refusesRecord(status int) bool {
 	return status >= http.StatusBadRequest && status < http.StatusInternalServerError
 }
 
-// unproven categorizes a reply whose status is no success, and may yet follow a request that was applied.
-func (c *categorizer) unproven(header *fasthttp.ResponseHeader, body []byte) Reply {
-	status := header.StatusCode()
+// unproven is the outcome of a reply whose status is no success, and may yet follow a request that was applied.
+func (t *statusTable) unproven(a *answer) Reply {
 	var advice string
-	if status < http.StatusBadRequest {
+	if a.Status < http.StatusBadRequest {
 		advice = ". A redirect is never followed; if it leads to a login page, check Submitter.url, Submitter.user and Submitter.password"
 	}
-	reply := newReply(InDoubt, statusCode(status), "%s answered %s. %s%s%s", c.endpoint, statusLine(status), lookItUp, advice, c.quote(body))
-	reply.RetryAfter = retryAfter(header, time.Now())
+	reply := newReply(InDoubt, statusCode(a.Status), "%s answered %s. %s%s%s", t.endpoint, a.statusLine(), lookItUp, advice, a.quote())
+	reply.RetryAfter = a.RetryAfter()
 	return reply
-}
-
-// retryAfter measures a date against the target's own clock when the reply gives it.
-func retryAfter(header *fasthttp.ResponseHeader, now time.Time) time.Duration {
-	value := string(header.Peek("Retry-After"))
-	if seconds, err := strconv.ParseUint(value, 10, 64); err == nil {
-		return time.Duration(min(seconds, math.MaxInt32)) * time.Second
-	}
-	until, err := http.ParseTime(value)
-	if err != nil {
-		return 0
-	}
-	if date, err := http.ParseTime(string(header.Peek("Date"))); err == nil {
-		now = date
-	}
-	return max(until.Sub(now), 0)
 }
 
 func statusCode(status int) string {
 	return "HTTP_" + strconv.Itoa(status)
-}
-
-// statusLine uses the standard wording, since the target's own may quote the request.
-func statusLine(status int) string {
-	return strings.TrimSpace("HTTP " + strconv.Itoa(status) + " " + http.StatusText(status))
 }

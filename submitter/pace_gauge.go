@@ -10,9 +10,10 @@ import (
 type gauge struct {
 	round int
 	// skip is how many attempts are still to be passed over, since they began under another size.
-	skip         int
-	start        time.Time
-	clear, other int
+	skip  int
+	start time.Time
+	// clear counts the clear replies, and refused the attempts that were not applied.
+	clear, refused int
 	// sum and squares are of the clear replies' times, in seconds.
 	sum, squares float64
 }
@@ -30,21 +31,25 @@ type measurement struct {
 
 // precise reports whether measuring for longer would tell little more about a step of that share.
 func (m measurement) precise(step float64) bool {
-	return m.rounds >= 3 && (m.took >= 100*time.Millisecond && m.noise < max(0.015, step/12) || m.took >= 30*time.Second)
+	steady := m.took >= 100*time.Millisecond && m.noise < max(0.015, step/12)
+	return m.rounds >= 3 && (steady || m.took >= 30*time.Second)
 }
 
 // add counts an attempt, and returns the measurement so far at the end of each round.
 func (g *gauge) add(now time.Time, a Attempt) (m measurement, ok bool) {
 	if g.skip > 0 {
-		g.skip, g.start = g.skip-1, now
+		g.skip--
+		g.start = now
 		return m, false
 	}
 	if a.Category == NotApplied {
-		g.other++
+		g.refused++
 		return m, false
 	}
 	seconds := a.Took.Seconds()
-	g.clear, g.sum, g.squares = g.clear+1, g.sum+seconds, g.squares+seconds*seconds
+	g.clear++
+	g.sum += seconds
+	g.squares += seconds * seconds
 	m.took = now.Sub(g.start)
 	if g.clear%g.round != 0 || g.clear < 8 || m.took < 30*time.Millisecond {
 		return m, false
@@ -53,6 +58,8 @@ func (g *gauge) add(now time.Time, a Attempt) (m measurement, ok bool) {
 	if g.sum > 0 {
 		m.noise = math.Sqrt(max(0, g.squares*n/(g.sum*g.sum)-1) / n)
 	}
-	m.throughput, m.refused, m.rounds = n/m.took.Seconds(), float64(g.other)/float64(g.clear+g.other), g.clear/g.round
+	m.throughput = n / m.took.Seconds()
+	m.refused = float64(g.refused) / float64(g.clear+g.refused)
+	m.rounds = g.clear / g.round
 	return m, true
 }

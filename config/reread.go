@@ -1,0 +1,95 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// The keys that may tell a target who sends.
+const (
+	keyUser     = "Submitter.user"
+	keyPassword = "Submitter.password"
+	keyHeader   = "Submitter.header.<Name>"
+)
+
+// A piece is a part of a value: fixed text, or the contents of a file.
+type piece struct{ text, file string }
+
+// appendPieces adds the pieces of t. None is empty, so they are bounded as the value's length is.
+func appendPieces(pieces []piece, t text) []piece {
+	if t.pieces == nil && t.value != "" {
+		return append(pieces, piece{text: t.value})
+	}
+	return append(pieces, t.pieces...)
+}
+
+// A loginValue says how to make a setting's value again.
+type loginValue struct {
+	key, member string
+	pieces      []piece
+}
+
+func isLoginKey(key string) bool {
+	return key == keyUser || key == keyPassword || key == keyHeader
+}
+
+// notingFiles adds to an assignment that the settings remember which files its value came from, and
+// forget those of the value that it replaces.
+func notingFiles(apply func(*Settings), v loginValue) func(*Settings) {
+	return func(s *Settings) {
+		apply(s)
+		// The slice is shared with the settings that these were cloned from.
+		others := slices.DeleteFunc(slices.Clone(s.Submitter.fromFiles), func(old loginValue) bool { return strings.EqualFold(old.key, v.key) })
+		if v.pieces != nil {
+			others = append(others, v)
+		}
+		s.Submitter.fromFiles = others
+	}
+}
+
+// RereadLogin returns a copy in which each ${file:PATH} of the user, the password and the headers holds
+// what its file does now.
+func (s *Submitter) RereadLogin() (Submitter, error) {
+	fresh := *s
+	fresh.Headers = maps.Clone(s.Headers)
+	// One expander reads each file once, so that all values see one state of it.
+	files := expander{read: sources{}}
+	for _, v := range s.fromFiles {
+		value, err := files.join(v.pieces)
+		if err != nil {
+			return Submitter{}, fmt.Errorf("%s: %w", v.key, err)
+		}
+		if _, ok := line.parse(value, ""); !ok {
+			return Submitter{}, fmt.Errorf("%s takes %s: mend the file that it names", v.key, line.allowed)
+		}
+		switch v.key {
+		case keyUser:
+			fresh.User = value
+		case keyPassword:
+			fresh.Password = value
+		default:
+			put(&fresh.Headers, v.member, value)
+		}
+	}
+	return fresh, nil
+}
+
+func (x *expander) join(pieces []piece) (string, error) {
+	var value strings.Builder
+	for _, p := range pieces {
+		part := plainText(p.text)
+		if p.file != "" {
+			var err error
+			if part, err = x.file(p.file); err != nil {
+				return "", err
+			}
+		}
+		value.WriteString(part.value)
+		if value.Len() > maxValueSize {
+			return "", errValueTooLong
+		}
+	}
+	return value.String(), nil
+}

@@ -1,0 +1,67 @@
+package submitter
+
+import (
+	"bytes"
+
+	"mdmbatch/config"
+	"mdmbatch/submitter/internal/transport"
+)
+
+// A replyReader knows one format of reply, and says what a whole reply means for the request's records.
+// Each has a file reader_*.go, and passes the contract in reader_contract_test.go. It is called from many goroutines.
+type replyReader interface {
+	// read gives one outcome that the records share, or one for each in PerRecord. It answers Succeeded,
+	// Failed or NotApplied only on proof, and keeps none of the answer's bytes.
+	read(a answer) Reply
+	// bodyOutranksStatus reports whether a body may tell of a success under any status. Then the status of
+	// a reply that is cut off proves nothing.
+	bodyOutranksStatus() bool
+}
+
+// newReplyReader returns the reader that resultCategorizer names.
+func newReplyReader(t Target, e endpoint, statuses statusTable) replyReader {
+	mdm := newMDMReader(e, statuses, t.Capture)
+	if t.Categorizer == config.ByStatus {
+		return &statusReader{endpoint: e, statuses: statuses, mdm: mdm}
+	}
+	return mdm
+}
+
+// An answer is a whole reply, with what a reader needs to know of its request.
+type answer struct {
+	transport.Response
+	// fixedURL is true if the request's URL owes nothing to its records.
+	fixedURL bool
+	secrets  *masker
+}
+
+// quote returns the start of the body as the end of a reason. It masks before it cuts, since half a
+// secret would not be found afterwards.
+func (a *answer) quote() string {
+	text := tidy(a.secrets.forPeople(string(a.Body)), maxQuoteLength)
+	if text == "" {
+		return ""
+	}
+	return ". The reply: " + text
+}
+
+func (a *answer) statusLine() string { return transport.StatusLine(a.Status) }
+
+func (a *answer) isHTML() bool {
+	start := bytes.TrimSpace(a.Body)
+	return bytes.HasPrefix(a.ContentType(), []byte("text/html")) || hasPrefixFold(start, "<!doctype html") || hasPrefixFold(start, "<html")
+}
+
+func hasPrefixFold(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && bytes.EqualFold(text[:len(prefix)], []byte(prefix))
+}
+
+// webPage is the outcome of a page that someone else, such as a single sign-on gateway, may have given in the target's place.
+func webPage(e endpoint, a *answer) Reply {
+	return newReply(InDoubt, "WEB_PAGE", "%s answered %s with a web page, perhaps a login page. %s. Check Submitter.url, Submitter.user and Submitter.password",
+		e, a.statusLine(), lookItUp)
+}
+
+func faultReply(e endpoint, a *answer) Reply {
+	return newReply(InDoubt, "SOAP_FAULT", "%s answered %s with a SOAP fault. %s%s", e, a.statusLine(), lookItUp, a.quote())
+}
