@@ -7,8 +7,11 @@ import (
 	"net/http"
 
 	"mdmbatch/internal/daemon/cluster"
+	"mdmbatch/internal/daemon/drop"
 	"mdmbatch/internal/daemon/metrics"
+	"mdmbatch/internal/daemon/notify"
 	"mdmbatch/internal/engine"
+	"mdmbatch/internal/engine/deliver"
 	"mdmbatch/internal/home"
 	"mdmbatch/internal/logging"
 )
@@ -36,7 +39,16 @@ func (n *Node) RunOnly(ctx context.Context, logs *logging.Logs, taskID int64) er
 func (n *Node) run(ctx context.Context, logs *logging.Logs, only int64) error {
 	h := n.home
 	h.LogEdits(logs)
-	e := &engine.Engine{Store: h.Store, Config: h.Config, Parts: h.Parts, Logs: logs, Metrics: n.metrics}
+	e := &engine.Engine{
+		Store:        h.Store,
+		Config:       h.Config,
+		Parts:        h.Parts,
+		Logs:         logs,
+		Meters:       deliver.Meters{Requests: n.metrics.HTTP, SQL: n.metrics.SQL},
+		CountStaged:  n.metrics.CountStaged,
+		FilterEvents: notify.Filter,
+		MoveDropped:  drop.PutAway,
+	}
 	work := func(ctx context.Context, job cluster.Job) {
 		e.Work(ctx, job)
 		// If the copy cannot be removed now, retention removes it later.

@@ -6,20 +6,19 @@ import (
 
 	"go.uber.org/zap"
 
-	"mdmbatch/internal/daemon/drop"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 )
 
-// putAway moves the file of a drop folder's task that is about to rest in status. A file that cannot
+// moveDroppedFile moves the file of a drop folder's task that is about to rest in status. A file that cannot
 // be moved does not fail the task: its records are delivered, and it is not taken again.
-func (r *run) putAway(ctx context.Context, status task.Status) error {
+func (r *run) moveDroppedFile(ctx context.Context, status task.Status) error {
 	if r.order.Dropped == "" {
 		return nil
 	}
 	r.db.AgainIfCancelled = status != task.Terminated
-	path, err := drop.PutAway(ctx, r.db, r.job.TaskID, status)
+	path, err := r.MoveDropped(ctx, r.db, r.job.TaskID, status)
 	switch {
 	case errors.Is(err, store.ErrFenced), err != nil && ctx.Err() != nil:
 		return err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"go.uber.org/zap"
 
@@ -14,82 +13,107 @@ import (
 	"mdmbatch/internal/store/task"
 )
 
-// finish writes the task's files and then its status. outcome is what attempt returned.
-func (r *run) finish(ctx context.Context, outcome error) (err error) {
-	if errors.Is(outcome, store.ErrFenced) {
-		return outcome
+// finish writes the task's files and then its status. ending is what attempt returned.
+func (r *run) finish(ctx context.Context, ending error) (err error) {
+	if errors.Is(ending, store.ErrFenced) {
+		return ending
 	}
 	if r.state, err = r.db.State(ctx); err != nil {
 		return err
 	}
-	steps, err := r.recoveredSteps(ctx)
+	steps, err := r.stepsWithNoneOpen(ctx)
 	if err == nil {
 		err = r.settleSetBack(ctx, steps)
 	}
 	if err != nil {
-		outcome = err
+		ending = err
 	}
-	if outcome != nil && !errors.Is(outcome, errValidated) && (!errors.Is(outcome, errInterrupted) || !r.state.Status.WantsWork()) {
+	if r.stopsShort(ending) {
 		if steps, err = r.windDown(ctx, steps); err != nil {
 			return err
 		}
 	}
-	var counts task.Counts
-	for _, step := range steps {
-		counts = counts.Plus(step.Ledger.Counts)
-	}
-	result, reason := counts.Result(), ""
-	switch {
-	case errors.Is(outcome, errInterrupted) && r.state.Status.Completed(): // only its files were asked for
-	case errors.Is(outcome, errInterrupted):
-		result = task.Stopped
-	case errors.Is(outcome, errValidated):
-		result, reason = task.Validated, r.caveat
-	case outcome != nil:
-		result, reason = task.Failed, outcome.Error()
-	}
-	if behind := r.outOfDateReason(steps); behind != "" && result.Completed() {
-		result, reason = task.CompletedWithErrors, behind
-	}
-	status := task.Rest(r.state.Status, result)
-	if !status.Resting() {
-		r.logEnd(status, "", counts)
+	result := r.resultOf(ending, steps)
+	if status := task.Rest(r.state.Status, result.status); !status.Resting() {
+		// The task still wants work, and it is only this node that cannot go on.
+		r.logEnd(status, "", result.counts)
 		return r.db.Release(ctx)
 	}
-	summary := publish.NewSummary(r.order.Task, status, cmp.Or(reason, r.order.Task.Reason))
-	if err := r.guarded(func() error { return r.publish(ctx, steps, summary) }); err != nil && !errors.As(outcome, new(outputError)) {
-		if reason != "" {
-			reason += ". Also, "
-		}
-		result, reason = task.Failed, reason+r.unwritable(err).Error()
+	return r.comeToRest(ctx, steps, r.writeFiles(ctx, steps, result, ending))
+}
+
+// stopsShort reports whether the task comes to rest with work undone, which no other node is about to take up.
+func (r *run) stopsShort(ending error) bool {
+	switch {
+	case ending == nil, errors.Is(ending, errValidated):
+		return false
+	case errors.Is(ending, errInterrupted):
+		return !r.state.Status.WantsWork()
 	}
+	return true
+}
+
+// A taskResult is what a run has come to. An operator's stop or cancel may outrank its status: see task.Rest.
+type taskResult struct {
+	status task.Status
+	reason string
+	counts task.Counts
+}
+
+func (r *run) resultOf(ending error, steps store.Steps) taskResult {
+	var result taskResult
+	for _, step := range steps {
+		result.counts = result.counts.Plus(step.Ledger.Counts)
+	}
+	interrupted := errors.Is(ending, errInterrupted)
+	onlyForFiles := interrupted && r.state.Status.Completed()
+	switch {
+	case ending == nil, onlyForFiles:
+		result.status = result.counts.Result()
+	case interrupted:
+		result.status = task.Stopped
+	case errors.Is(ending, errValidated):
+		result.status, result.reason = task.Validated, r.notValidated
+	default:
+		result.status, result.reason = task.Failed, ending.Error()
+	}
+	if outOfDate := r.outOfDateReason(steps); outOfDate != "" && result.status.Completed() {
+		result.status, result.reason = task.CompletedWithErrors, outOfDate
+	}
+	return result
+}
+
+// writeFiles publishes the task and returns its result, which is a failure if the files cannot be written.
+func (r *run) writeFiles(ctx context.Context, steps store.Steps, result taskResult, ending error) taskResult {
+	status := task.Rest(r.state.Status, result.status)
+	summary := publish.NewSummary(r.order.Task, status, cmp.Or(result.reason, r.order.Task.Reason))
+	err := r.catchPanic(func() error { return r.publish(ctx, steps, summary) })
+	_, alreadySaid := errors.AsType[outputError](ending)
+	if err == nil || alreadySaid {
+		return result
+	}
+	if result.reason != "" {
+		result.reason += ". Also, "
+	}
+	result.reason += r.unwritable(err).Error()
+	result.status = task.Failed
+	return result
+}
+
+// comeToRest stores the status last, so that whoever sees it finds the files and the notes in place.
+func (r *run) comeToRest(ctx context.Context, steps store.Steps, result taskResult) error {
 	if err := r.saveNotes(ctx, steps); err != nil {
 		return err
 	}
-	if err := r.putAway(ctx, task.Rest(r.state.Status, result)); err != nil {
+	if err := r.moveDroppedFile(ctx, task.Rest(r.state.Status, result.status)); err != nil {
 		return err
 	}
-	if status, err = r.db.Rest(ctx, result, reason); err != nil {
+	status, err := r.db.Rest(ctx, result.status, result.reason)
+	if err != nil {
 		return err
 	}
-	r.logEnd(status, reason, counts)
+	r.logEnd(status, result.reason, result.counts)
 	return nil
-}
-
-// windDown makes the counts of a task that stops short say what is known, and returns its steps.
-func (r *run) windDown(ctx context.Context, steps []*store.Step) ([]*store.Step, error) {
-	if !slices.ContainsFunc(steps, func(s *store.Step) bool { return s.Ledger.Pending > 0 }) {
-		return steps, nil
-	}
-	for _, step := range steps {
-		if planned := r.planned(step); planned != nil {
-			(&stepRun{run: r, plan: planned, step: step, log: r.log}).reconcile(ctx)
-		}
-	}
-	if err := r.db.RestoreDoubts(ctx); err != nil {
-		return nil, err
-	}
-	return r.db.Steps(ctx)
 }
 
 func (r *run) logEnd(status task.Status, reason string, c task.Counts) {

@@ -21,19 +21,19 @@ type flow struct {
 }
 
 // followFlow goes from step to step. One that is done and up to date is passed by the way it took then.
-func (r *run) followFlow(ctx context.Context, begun []*store.Step) error {
+func (r *run) followFlow(ctx context.Context, begun store.Steps) error {
 	if err := r.db.NoteSeen(ctx, begun); err != nil {
 		return err
 	}
 	f := &flow{run: r, begun: begun, passed: map[string]bool{}}
 	var jobContext record.Context
 	for step := r.plan.Steps[0]; ; {
-		if r.db.Hold && step.Spec.CheckEmpty == nil {
+		if r.db.Validating && step.Spec.CheckEmpty == nil {
 			return r.validate(ctx, step, f.begun, jobContext)
 		}
 		done, err := f.take(ctx, step, jobContext)
 		if err != nil {
-			return r.inStep(step, err)
+			return step.Labelled(err)
 		}
 		if done == nil || done.Next == "" {
 			return f.closeOtherWays(ctx)
@@ -42,34 +42,35 @@ func (r *run) followFlow(ctx context.Context, begun []*store.Step) error {
 		if step = r.plan.Step(done.Next); step == nil {
 			return fmt.Errorf("the task is to go on at the step %s, which the job file no longer has. Put it back, or cancel the task", done.Next)
 		}
-		if state, err := r.db.State(ctx); err != nil {
+		if err := r.checkStillWanted(ctx); err != nil {
 			return err
-		} else if !state.Status.WantsWork() || r.job.Drain.Err() != nil {
-			return errInterrupted
 		}
 	}
+}
+
+// checkStillWanted looks for a stop between two steps, where no watcher does.
+func (r *run) checkStillWanted(ctx context.Context) error {
+	state, err := r.db.State(ctx)
+	if err != nil {
+		return err
+	}
+	if !state.Status.WantsWork() || r.job.Drain.Err() != nil {
+		return errInterrupted
+	}
+	return nil
 }
 
 // take brings a step to its end. It returns nil if the flow has to wait for an operator before that step.
 func (f *flow) take(ctx context.Context, step *plan.Step, jobContext record.Context) (*store.Done, error) {
 	s := f.newStepRun(step, f.begun)
-	if s.step == nil || f.begun.IsOutOfDate(s.step) && s.mayRunAgain(ctx) {
+	runsAgain := s.step != nil && f.begun.IsOutOfDate(s.step) && s.mayRunAgain(ctx)
+	if s.step == nil || runsAgain {
 		if !step.Spec.Harmless() && f.tookOtherWay(ctx, step) {
 			return nil, nil
 		}
-		if s.step != nil {
-			if err := s.checkSameSystems(); err != nil {
-				return nil, err
-			}
-			if err := f.forget(ctx, s.step); err != nil {
-				return nil, err
-			}
-		}
-		var err error
-		if s.round, err = f.db.Round(ctx, step.Spec.Name); err != nil {
+		if err := f.startAfresh(ctx, s); err != nil {
 			return nil, err
 		}
-		s.step = nil
 	}
 	done, err := s.work(ctx, jobContext)
 	if err != nil {
@@ -80,6 +81,21 @@ func (f *flow) take(ctx context.Context, step *plan.Step, jobContext record.Cont
 	}
 	f.passed[step.Spec.Name] = true
 	return done, nil
+}
+
+// startAfresh makes a step one that has not begun, and finds the number of its round.
+func (f *flow) startAfresh(ctx context.Context, s *stepRun) (err error) {
+	if s.step != nil {
+		if err := s.assignment().CheckRunAgain(s.step); err != nil {
+			return err
+		}
+		if err := f.forget(ctx, s.step); err != nil {
+			return err
+		}
+		s.step = nil
+	}
+	s.round, err = f.db.Round(ctx, s.planned.Spec.Name)
+	return err
 }
 
 // contextAfter returns the job's context for the next step. What a step has only handed on is taken from
@@ -102,33 +118,34 @@ func (f *flow) tookOtherWay(ctx context.Context, from *plan.Step) bool {
 		if f.passed[other.Name] || f.plan.Job.Reachable(from.Spec)[other.Name] {
 			continue
 		}
-		if !f.newStepRun(f.planned(other), f.begun).leftNoTrace(ctx) {
+		if !f.newStepRun(f.planOf(other), f.begun).leftNoTrace(ctx) {
 			return true
 		}
 	}
 	return false
 }
 
-// closeOtherWays deals with the steps that have begun and that the flow has not passed. None may be left
-// with records pending.
+// closeOtherWays deals with the steps that have begun and that the flow has not passed, since it now takes
+// another branch. None may be left with records pending.
 func (f *flow) closeOtherWays(ctx context.Context) error {
 	for _, step := range slices.Clone(f.begun) {
 		if f.passed[step.Name] {
 			continue
 		}
-		s := f.newStepRun(f.planned(step), f.begun)
+		s := f.newStepRun(f.planOf(step), f.begun)
 		var err error
 		switch {
 		case f.begun.IsOutOfDate(step) && s.leftNoTrace(ctx):
 			err = f.forget(ctx, step)
 		case step.Ledger.Pending == 0:
+			// It is through, and stays as it is.
 		case f.cameAfterPassed(step):
 			_, err = s.work(ctx, nil)
 		default:
 			return errStepLost(step.Name)
 		}
 		if err != nil {
-			return f.inStep(s.plan, err)
+			return s.planned.Labelled(err)
 		}
 	}
 	return nil

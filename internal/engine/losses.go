@@ -25,7 +25,7 @@ func (s *stepRun) stopForLosses(ctx context.Context) error {
 }
 
 // settleSetBack does the same for every step of a task that was set back, also if the run has not come to it.
-func (r *run) settleSetBack(ctx context.Context, steps []*store.Step) error {
+func (r *run) settleSetBack(ctx context.Context, steps store.Steps) error {
 	if !r.state.SetBack {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (r *run) settleLosses(ctx context.Context, step *store.Step) (inDoubt int64
 			failedReason = doubt.Reason // a restart has taken up the failed records
 		}
 		if loss.Command && step.Facts.Command == "" && step.Facts.Done == nil {
-			step.Facts.Command = store.CommandStarted
+			step.Facts.Command.Start()
 		}
 		if loss.Own && loss.Stamp != step.Facts.Stamp {
 			// Other records had these numbers, so the markers and keys of their passes must not be met again.
@@ -93,7 +93,7 @@ func (r *run) mayRepeatInput(step *store.Step) bool {
 	if step.Facts.Systems.Target == "sandbox:" {
 		return true
 	}
-	planned := r.planned(step)
+	planned := r.planOf(step)
 	if r.order.Task.ScheduleID == 0 || planned == nil {
 		return false
 	}
@@ -104,7 +104,7 @@ func (r *run) mayRepeatInput(step *store.Step) bool {
 func (r *run) lastInDoubt(step *store.Step, loss store.Loss) int64 {
 	const all = math.MaxInt64
 	sameRecords := loss.Stamp == step.Facts.Stamp
-	planned := r.planned(step)
+	planned := r.planOf(step)
 	switch {
 	case step.Facts.Submits && !sameRecords:
 		return all

@@ -13,7 +13,7 @@ import (
 
 // notes returns the notes on the task's result. They are worked out anew whenever the task comes to
 // rest, from the plan and the steps' facts, so a note goes when its cause does.
-func (r *run) notes(steps []*store.Step) task.Notes {
+func (r *run) notes(steps store.Steps) task.Notes {
 	var notes task.Notes
 	if r.plan != nil {
 		notes = append(notes, r.plan.Unused()...)
@@ -41,7 +41,7 @@ func replyNotes(step *store.Step) (notes []string) {
 	return notes
 }
 
-func (r *run) saveNotes(ctx context.Context, steps []*store.Step) error {
+func (r *run) saveNotes(ctx context.Context, steps store.Steps) error {
 	notes := r.notes(steps)
 	if slices.Equal(notes, r.order.Task.Notes) {
 		return nil

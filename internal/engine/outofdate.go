@@ -44,7 +44,7 @@ func describeChanges(changes []store.Change) string {
 func (r *run) waysOn(steps store.Steps, step *store.Step) string {
 	resolve := fmt.Sprintf("`mdmbatch resolve %d --step %s`", r.job.TaskID, step.Name)
 	byHand := "Do for those records what it would have done, and say so with " + resolve
-	planned := r.planned(step)
+	planned := r.planOf(step)
 	if planned == nil {
 		return byHand
 	}

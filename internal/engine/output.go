@@ -32,7 +32,8 @@ func (r *run) claimOutput(ctx context.Context) (err error) {
 	if r.state.Dir != "" {
 		return nil
 	}
-	if r.state.Output, err = publish.Claim(ctx, r.db, r.job.TaskID, r.wantedOutput()); err == nil && r.plan != nil {
+	r.state.Output, err = publish.Claim(ctx, r.db, r.job.TaskID, r.wantedOutput())
+	if err == nil && r.plan != nil {
 		r.plan.Folder = r.state.Dir
 	}
 	return err
@@ -45,7 +46,7 @@ func (r *run) publisher() *publish.Publisher {
 }
 
 // publish writes the files of a task that comes to rest.
-func (r *run) publish(ctx context.Context, steps []*store.Step, summary *publish.Summary) error {
+func (r *run) publish(ctx context.Context, steps store.Steps, summary *publish.Summary) error {
 	if len(steps) == 0 && r.state.Dir == "" {
 		return nil
 	}
@@ -54,7 +55,7 @@ func (r *run) publish(ctx context.Context, steps []*store.Step, summary *publish
 	}
 	for _, step := range steps {
 		// A step's files are left alone while its outcomes stand, for a later step may have moved them.
-		if step.Facts.Published == step.Version() {
+		if step.IsPublished() {
 			continue
 		}
 		var err error
@@ -71,12 +72,12 @@ func (r *run) publish(ctx context.Context, steps []*store.Step, summary *publish
 	return r.publisher().Summary(ctx, summary, steps)
 }
 
-// publishStep writes a step's files. Its writers need today's job file; unless they are needed, a
-// fault in that leaves just the result files.
+// publishStep writes a step's result files, and the files of its writers. Those need today's job file. If that
+// is broken and needWriters is false, as for a task that has failed, just the result files are written.
 func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters bool) (err error) {
 	var writers *plan.Writers
 	if step.Facts.Folder != "" {
-		if planned := r.planned(step); planned != nil {
+		if planned := r.planOf(step); planned != nil {
 			writers, err = r.bindWriters(ctx, planned, step)
 		} else {
 			err = cmp.Or(r.planErr, fmt.Errorf("the job file no longer has the step %s", step.Name))
@@ -90,11 +91,7 @@ func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters boo
 	if writers != nil && !through {
 		writers.KeepOwnSkipFiles(r.state.Dir)
 	}
-	if err := r.publisher().Step(ctx, step, writers); err != nil {
-		return err
-	}
-	step.Facts.Published = step.Version()
-	return nil
+	return r.publisher().Step(ctx, step, writers)
 }
 
 // bindWriters returns a staged step's writers, unless one of their files must not be written.

@@ -2,27 +2,28 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	"go.uber.org/zap"
 
+	"mdmbatch/internal/engine/deliver"
 	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 )
 
+// A step is out of date when an earlier one has gained successes since it began: see store.Steps.Missed.
+// This file decides whether such a step runs again, and outofdate.go tells the operator if it does not.
+
 // mayRunAgain reports whether a step that is out of date can start afresh without being asked.
 func (s *stepRun) mayRunAgain(ctx context.Context) bool {
-	return (s.plan.Spec.Repeatable() || s.leftNoTrace(ctx)) && s.inputStands(ctx)
+	return (s.planned.Spec.Repeatable() || s.leftNoTrace(ctx)) && s.inputStands(ctx)
 }
 
 // leftNoTrace reports whether there is proof that the step has had no effect, other than files that it
 // would replace.
 func (s *stepRun) leftNoTrace(ctx context.Context) bool {
-	spec, facts, records := s.plan.Spec, &s.step.Facts, &s.step.Ledger
+	spec, facts := s.planned.Spec, &s.step.Facts
 	switch {
 	case spec.Harmless():
 		return true
@@ -31,40 +32,21 @@ func (s *stepRun) leftNoTrace(ctx context.Context) bool {
 	case spec.Command != nil:
 		return facts.Command == ""
 	case spec.Script != nil:
-		return s.hasNoMarker(ctx)
-	case records.Pending == 0 || s.step.Pass > 1 || len(facts.Appends) > 0:
-		return false
-	case s.plan.Submit != nil:
-		// Under Submitter.idempotent a pending record may have been applied.
-		mayRepeat := s.plan.Settings.Submitter.Idempotent && s.step.CommitNo > 0
-		return records.Succeeded+records.InDoubt == 0 && !mayRepeat
-	case s.plan.Datasource != nil:
-		return records.Succeeded == 0 && s.hasNoMarker(ctx)
-	}
-	return true
-}
-
-// hasNoMarker asks the datasource, which may have committed what the ledger does not know of.
-func (s *stepRun) hasNoMarker(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	target, err := s.openTarget(s.plan.Datasource)
-	if err != nil {
+		return s.assignment().HasNoMarker(ctx, s.step)
+	case len(facts.Appends) > 0:
 		return false
 	}
-	defer target.Close()
-	markers, err := target.Committed(ctx, s.roundKey(), s.step.Name)
-	return err == nil && len(markers) == 0
+	return deliver.DestinationsOf(s.assignment(), s.step).Untouched(ctx, s.step)
 }
 
 // inputStands reports whether a file that was given with the task, or shown for its confirm, is still the
 // same. Otherwise a fresh read would deliver records that nobody has asked for.
 func (s *stepRun) inputStands(ctx context.Context) bool {
-	wasShown := s.order.Task.ConfirmedAt != nil && s.plan.ReadsNow(false)
-	if s.step.Facts.SHA256 == "" || !s.plan.ReadsTaskFile() && !wasShown {
+	wasShown := s.order.Task.ConfirmedAt != nil && s.planned.ReadsNow(false)
+	if s.step.Facts.SHA256 == "" || !s.planned.ReadsTaskFile() && !wasShown {
 		return true
 	}
-	in, err := s.plan.Input(s.run.plan.Context(s.step.Facts.Context))
+	in, err := s.planned.Input(s.plan.Context(s.step.Facts.Context))
 	if err != nil {
 		return false
 	}
@@ -75,16 +57,6 @@ func (s *stepRun) inputStands(ctx context.Context) bool {
 	defer reading.Close()
 	sum, err := reading.Finish()
 	return err == nil && sum == s.step.Facts.SHA256
-}
-
-// checkSameSystems keeps a step that has delivered to one system from running again at another.
-func (s *stepRun) checkSameSystems() error {
-	from, to := s.plan.SystemsOf(&s.step.Facts).Moved(s.plan.Systems())
-	if from == "" || s.step.Ledger.Succeeded+s.step.Ledger.InDoubt == 0 {
-		return nil
-	}
-	return fmt.Errorf("it is to run again, but it has delivered to %s, and today's settings name %s. If that is the same system "+
-		"under a new address, run `mdmbatch restart %d --same-system`. Otherwise put the setting back and restart the task", from, to, s.job.TaskID)
 }
 
 // forget has a step that is out of date run anew if the flow comes to it. That is one commit, after which
@@ -99,15 +71,6 @@ func (f *flow) forget(ctx context.Context, step *store.Step) error {
 	return nil
 }
 
-// roundKey starts the step's markers and Idempotency-Keys. Each round has its own, for a fresh read numbers
-// other records, which a target must not take for those that it has had.
-func (s *stepRun) roundKey() string {
-	if round := s.step.Facts.Round; round > 0 {
-		return s.state.Key + "." + strconv.Itoa(round)
-	}
-	return s.state.Key
-}
-
 // reopen makes a task that is Completed With Errors New again, if a resolve has left its flow work to do.
 // It then returns errDeferred.
 func (r *run) reopen(ctx context.Context) error {
@@ -115,23 +78,25 @@ func (r *run) reopen(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	steps := store.Steps(begun)
-	hasWork := func(step *store.Step) bool {
-		if done := step.Facts.Done; done != nil && done.Next != "" && steps.Named(done.Next) == nil {
-			return true
-		}
-		planned := r.planned(step)
-		if planned == nil {
-			return false
-		}
-		mayTurn := step.GainedSinceEnd() && planned.Spec.Branches()
-		return mayTurn || steps.IsOutOfDate(step) && planned.Spec.Repeatable()
-	}
-	if !slices.ContainsFunc(steps, hasWork) {
+	if !slices.ContainsFunc(begun, func(step *store.Step) bool { return r.leavesWork(begun, step) }) {
 		return nil
 	}
 	if err := r.db.Reopen(ctx); err != nil {
 		return err
 	}
 	return errDeferred
+}
+
+// leavesWork reports whether the flow would do anything at a step that has begun, or right after it.
+func (r *run) leavesWork(begun store.Steps, step *store.Step) bool {
+	if done := step.Facts.Done; done != nil && done.Next != "" && begun.Named(done.Next) == nil {
+		return true
+	}
+	planned := r.planOf(step)
+	if planned == nil {
+		return false
+	}
+	mayTakeOtherBranch := step.GainedSinceEnd() && planned.Spec.Branches()
+	runsAgain := begun.IsOutOfDate(step) && planned.Spec.Repeatable()
+	return mayTakeOtherBranch || runsAgain
 }

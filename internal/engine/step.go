@@ -1,45 +1,75 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 
 	"go.uber.org/zap"
 
 	"mdmbatch/internal/engine/deliver"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/logging"
-	"mdmbatch/internal/sqlwriter"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 )
 
 // A stepRun is one step at work.
 type stepRun struct {
 	*run
-	plan *plan.Step
-	log  *zap.Logger
-	// step is nil until the step has begun.
-	step *store.Step
+	// planned is the step as today's plan has it, and step as the database has it. That is nil until it has begun.
+	planned *plan.Step
+	step    *store.Step
 	// round is that of a step that has not begun.
 	round int
 	// values is the context: the params, job.x and step.x.
 	values record.Context
-	watch  *watcher
+	// watch is nil until the step is being worked.
+	watch *watcher
+	log   *zap.Logger
+}
+
+func (r *run) newStepRun(planned *plan.Step, begun store.Steps) *stepRun {
+	name := planned.Spec.Name
+	return &stepRun{run: r, planned: planned, step: begun.Named(name), log: r.log.With(zap.String("step", name))}
+}
+
+// assign returns what package deliver needs to know of the run, for the step of that name.
+func (r *run) assign(name string, planned *plan.Step) *deliver.Assignment {
+	return &deliver.Assignment{
+		Run:         r.db,
+		TaskID:      r.job.TaskID,
+		Plan:        planned,
+		RunKey:      r.state.Key,
+		Cancelled:   r.state.Status == task.Terminated,
+		Owned:       r.job.Owned,
+		NodeTimeout: r.Config().Settings.NodeTimeout,
+		Log:         r.log.With(zap.String("step", name)),
+		Meters:      r.Meters,
+	}
+}
+
+func (s *stepRun) assignment() *deliver.Assignment {
+	a := s.assign(s.planned.Spec.Name, s.planned)
+	if s.watch != nil {
+		a.Live = s.watch.live
+	}
+	return a
 }
 
 // work takes a step to its end, from the context that the step before it left.
 func (s *stepRun) work(ctx context.Context, jobContext record.Context) (*store.Done, error) {
-	if s.step != nil && s.step.Facts.Done != nil && s.step.Facts.Published == s.step.Version() && !s.step.GainedSinceEnd() {
+	if s.hasEnded() && s.step.IsPublished() {
 		return s.step.Facts.Done, nil
 	}
-	if err := s.begin(jobContext); err != nil {
+	if err := s.setUpContext(jobContext); err != nil {
 		return nil, err
 	}
 	s.watch = s.startWatcher(ctx)
@@ -48,74 +78,64 @@ func (s *stepRun) work(ctx context.Context, jobContext record.Context) (*store.D
 	if err != nil {
 		return nil, err
 	}
-	if s.plan.Folder == "" {
-		return &store.Done{}, nil // Its files lie beside the summary, and are written with it when the task comes to rest.
+	if s.planned.Folder == "" {
+		return &store.Done{}, nil // its files lie beside the summary, and are written with it
 	}
 	// A later step may read this one's files.
 	if err := s.publishStep(ctx, s.step, true); err != nil {
 		return nil, s.unwritable(err)
 	}
-	facts := &s.step.Facts
-	// With more successes, `after` may leave another context and lead another way.
-	if facts.Done == nil || s.step.GainedSinceEnd() {
-		facts.Done, err = s.end(result)
-	}
-	if saveErr := s.db.Save(ctx, s.step); saveErr != nil || err != nil {
-		return nil, errors.Join(saveErr, err)
-	}
-	s.log.Info("step ended", append(countFields(s.step.Ledger.Counts), logging.Event("step.ended"), zap.Int("result", facts.Done.Result))...)
-	return facts.Done, nil
+	return s.end(ctx, result)
 }
 
-// begin sets up the context. Staging has used that of a step with records, so such a step keeps it.
-func (s *stepRun) begin(jobContext record.Context) error {
-	if s.step != nil && s.plan.Spec.Read != nil {
-		s.values = s.run.plan.Context(s.step.Facts.Context)
+// hasEnded reports whether the step has an end that still stands. With more successes than it ended with,
+// `after` may leave another context and lead another way.
+func (s *stepRun) hasEnded() bool {
+	return s.step != nil && s.step.Facts.Done != nil && !s.step.GainedSinceEnd()
+}
+
+// setUpContext runs `before`. A staged step keeps the context that staging has used instead.
+func (s *stepRun) setUpContext(jobContext record.Context) error {
+	if s.step != nil && s.planned.Spec.Read != nil {
+		s.values = s.plan.Context(s.step.Facts.Context)
 		return nil
 	}
-	s.values = s.run.plan.Context(jobContext)
-	_, _, err := transform.RunHook(s.plan.Spec.Before, s.values, s.plan.Functions())
+	s.values = s.plan.Context(jobContext)
+	_, _, err := transform.RunHook(s.planned.Spec.Before, s.values, s.planned.Functions())
 	return err
 }
 
 // act does what the step is for, and returns its result.
 func (s *stepRun) act(ctx context.Context) (result int, err error) {
-	spec := s.plan.Spec
+	spec := s.planned.Spec
 	if spec.Read != nil {
 		return 0, s.moveRecords(ctx)
 	}
 	if s.step == nil {
-		s.step = &store.Step{Name: spec.Name, Pass: 1, Facts: store.Facts{Setup: store.Setup{Round: s.round}}}
+		s.step = &store.Step{Name: spec.Name, Pass: 1}
+		s.step.Facts.Round = s.round
 	}
-	s.step.Facts.Settings, s.step.Facts.Context = s.plan.Settings.Values, s.values
+	s.step.Facts.Settings = s.planned.Settings.Values
+	s.step.Facts.Context = s.values
 	switch {
 	case spec.Command != nil:
-		return s.runCommand(ctx)
-	case spec.Script != nil:
-		if err := s.db.Save(ctx, s.step); err != nil {
+		if _, err := s.settleLosses(ctx, s.step); err != nil {
 			return 0, err
 		}
-		return 0, s.runScript()
+		return s.assignment().RunCommand(ctx, s.step, s.commandLog())
+	case spec.Script != nil:
+		return 0, s.assignment().RunScript(ctx, s.watch.stop, s.step)
 	}
 	return s.checkEmpty()
 }
 
-func (s *stepRun) runScript() error {
-	target, err := s.openTarget(s.plan.Datasource)
-	if err != nil {
-		return err
-	}
-	defer target.Close()
-	name := cmp.Or(s.plan.Spec.Script.File.Value, "sql")
-	return deliver.Persist(s.watch.stop, s.db, &s.plan.Settings.Settings, s.log, func() error {
-		return target.Script(s.watch.stop, sqlwriter.Marker{Run: s.roundKey(), Step: s.step.Name}, name, s.plan.Script,
-			s.plan.Sources(s.values, nil, ""), deliver.CommitGuard(s.job.Owned))
-	})
+func (s *stepRun) commandLog() string {
+	return filepath.Join(s.state.Dir, s.planned.Spec.Name, publish.CommandLogFile)
 }
 
-// checkEmpty returns 1 for an input with no record. A broken record is a record.
+// checkEmpty returns 1 for an input with no record, and otherwise 0. A broken record is a record.
 func (s *stepRun) checkEmpty() (int, error) {
-	in, err := s.plan.Input(s.values)
+	in, err := s.planned.Input(s.values)
 	if err != nil {
 		return 0, err
 	}
@@ -124,30 +144,49 @@ func (s *stepRun) checkEmpty() (int, error) {
 	reading, err := stage.StartReading(ctx, in)
 	if err == nil {
 		err = reading.Read(&record.Record{})
-		cancel()
+		cancel() // so that closing does not wait for the rest of a query
 		_ = reading.Close()
 	}
-	if _, isReject := errors.AsType[*record.Reject](err); isReject || err == nil {
+	_, broken := errors.AsType[*record.Reject](err)
+	switch {
+	case err == nil, broken:
 		return 0, nil
-	} else if errors.Is(err, io.EOF) {
+	case errors.Is(err, io.EOF):
 		return 1, nil
-	} else if s.watch.stop.Err() != nil {
+	case s.watch.stop.Err() != nil:
 		return 0, context.Cause(s.watch.stop)
 	}
 	return 0, err
 }
 
-// end runs `after` and finds the next step. A step that fails the job is not done, so a restart takes it up.
-func (s *stepRun) end(result int) (*store.Done, error) {
+// end stores the step, and how it has ended. A step that fails the job is stored without an end, so that a
+// restart takes it up.
+func (s *stepRun) end(ctx context.Context, result int) (*store.Done, error) {
+	var failure error
+	if !s.hasEnded() {
+		s.step.Facts.Done, failure = s.chooseNext(result)
+	}
+	if err := errors.Join(s.db.Save(ctx, s.step), failure); err != nil {
+		return nil, err
+	}
+	done := s.step.Facts.Done
+	s.log.Info("step ended", append(countFields(s.step.Ledger.Counts), logging.Event("step.ended"), zap.Int("result", done.Result))...)
+	return done, nil
+}
+
+// chooseNext runs `after`, and finds the step that the result leads to.
+func (s *stepRun) chooseNext(result int) (*store.Done, error) {
+	spec := s.planned.Spec
 	values := maps.Clone(s.values)
-	result, err := transform.After(s.plan.Spec.After, values, s.step.Ledger.Counts, result, s.plan.Functions())
+	result, err := transform.After(spec.After, values, s.step.Ledger.Counts, result, s.planned.Functions())
 	if err != nil {
 		return nil, err
 	}
-	next, ok := s.run.plan.Job.Follow(s.plan.Spec, result)
-	if !ok && s.plan.Spec.Command != nil {
+	next, leadsOn := s.plan.Job.Follow(spec, result)
+	switch {
+	case !leadsOn && spec.Command != nil:
 		return nil, fmt.Errorf("the command ended with the result %d, which fails the job. What it printed is in %s; mend the cause, and restart the task", result, s.commandLog())
-	} else if !ok {
+	case !leadsOn:
 		return nil, fmt.Errorf("its result is %d, and `next` leads from that to no step and not to end. Mend the cause, or the job file, and restart the task", result)
 	}
 	done := &store.Done{Result: result, Context: values.Job()}

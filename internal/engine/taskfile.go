@@ -15,13 +15,13 @@ import (
 
 // guardFile decides, before any step has an effect, whether the task may use its file. Every run decides
 // anew, since another task may have sent the file while this one waited for a confirm or a restart.
-func (r *run) guardFile(ctx context.Context, begun []*store.Step) error {
+func (r *run) guardFile(ctx context.Context, begun store.Steps) error {
 	reader := r.plan.FileReader()
 	if reader == nil {
 		return nil
 	}
 	for _, step := range begun {
-		if step.Facts.SHA256 != "" && r.planned(step).ReadsOwnFile() {
+		if step.Facts.SHA256 != "" && r.planOf(step).ReadsOwnFile() {
 			return r.claimFile(ctx, step.Facts.SHA256)
 		}
 	}

@@ -2,72 +2,120 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
+	"mdmbatch/internal/engine/deliver"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/record"
 )
 
-// errValidated ends the run of a task that now waits for someone to confirm it.
-var errValidated = errors.New("validated")
+// A validation looks ahead through the steps of a task that needs a confirm, and stages each input that
+// can be read before any step has had an effect. Confirming then delivers just what was shown.
+type validation struct {
+	*run
+	begun store.Steps
+	// first is the step that would have the task's first effect.
+	first      *plan.Step
+	jobContext record.Context
 
-// validate stages, without any effect, the step that would have the first, and those after it whose
-// files can be read already. Confirming then delivers just what was shown.
-func (r *run) validate(ctx context.Context, first *plan.Step, begun []*store.Step, jobContext record.Context) error {
-	afterCommand, known := false, true
-	var unread []string
+	// afterCommand is true once a command lies on the way, which may make or change any file.
+	afterCommand bool
+	// wayUnknown is true past a branch or a change of the job's context. It is then not known which steps
+	// will run, or what they will read.
+	wayUnknown bool
+	// unread names the steps whose input will be read only after the confirm.
+	unread []string
+}
+
+// validate has no effect. It returns errValidated unless something is wrong with the task.
+func (r *run) validate(ctx context.Context, first *plan.Step, begun store.Steps, jobContext record.Context) error {
+	v := &validation{run: r, begun: begun, first: first, jobContext: jobContext}
 	for step := first; step != nil; {
-		spec, s := step.Spec, r.newStepRun(step, begun)
-		next, _ := r.plan.Job.Follow(spec, 0)
-		reads := spec.Read != nil || spec.CheckEmpty != nil
-		switch readable := reads && known && (step == first || step.ReadsNow(afterCommand)); {
-		case readable && spec.CheckEmpty != nil:
-			// Its answer is stored, so the flow takes this way after the confirm too.
-			done, err := s.work(ctx, jobContext)
-			if err != nil {
-				return r.inStep(step, err)
-			}
-			jobContext, step = done.Context, r.plan.Step(done.Next)
-			continue
-		case s.step != nil || spec.Read == nil:
-		case readable:
-			if err := s.stageOnly(ctx, jobContext, step == first); err != nil {
-				return r.inStep(step, err)
-			}
-		case step.ReadsNow(false) || step.Submit != nil || step.Datasource != nil:
-			unread = append(unread, spec.Name)
+		next, err := v.visit(ctx, step)
+		if err != nil {
+			return step.Labelled(err)
 		}
-		// Past a branch or a change of the job's context, it is not yet known what will be read.
-		known = known && !spec.Branches() && !spec.SetsJobContext()
-		afterCommand = afterCommand || spec.Command != nil
-		if at := slices.Index(r.plan.Steps, step) + 1; !known && at < len(r.plan.Steps) {
-			step = r.plan.Steps[at]
-		} else if known && next != nil {
-			step = r.plan.Step(next.Name)
-		} else {
-			step = nil
-		}
+		step = next
 	}
-	if len(unread) > 0 {
-		r.caveat = "the input of " + strings.Join(unread, ", ") + " is not validated, since it depends on an earlier step. " +
+	if len(v.unread) > 0 {
+		r.notValidated = "the input of " + strings.Join(v.unread, ", ") + " is not validated, since it depends on an earlier step. " +
 			"It is read after the confirm, as it is then"
 	}
 	return errValidated
 }
 
-func (s *stepRun) stageOnly(ctx context.Context, jobContext record.Context, first bool) error {
-	if err := s.begin(jobContext); err != nil {
+// visit does what can be done of one step, and returns the next to visit, or nil.
+func (v *validation) visit(ctx context.Context, step *plan.Step) (*plan.Step, error) {
+	s := v.newStepRun(step, v.begun)
+	if step.Spec.CheckEmpty != nil && v.canReadNow(step) {
+		// Its answer is stored, so the flow takes this way after the confirm too.
+		done, err := s.work(ctx, v.jobContext)
+		if err != nil {
+			return nil, err
+		}
+		v.jobContext = done.Context
+		return v.plan.Step(done.Next), nil
+	}
+	needsStaging := step.Spec.Read != nil && s.step == nil
+	switch {
+	case needsStaging && v.canReadNow(step):
+		if err := v.stage(ctx, s); err != nil {
+			return nil, err
+		}
+	case needsStaging && worthNaming(step):
+		v.unread = append(v.unread, step.Spec.Name)
+	}
+	return v.passBy(step), nil
+}
+
+// canReadNow reports whether a step would read the same now as in its turn.
+func (v *validation) canReadNow(step *plan.Step) bool {
+	return !v.wayUnknown && (step == v.first || step.ReadsNow(v.afterCommand))
+}
+
+// worthNaming reports whether whoever confirms should hear that a step's input was not validated. A step
+// that only writes files, from a query or from the job's own files, is not worth that.
+func worthNaming(step *plan.Step) bool {
+	return step.ReadsNow(false) || deliver.ReachesOutside(step)
+}
+
+func (v *validation) stage(ctx context.Context, s *stepRun) error {
+	if err := s.setUpContext(v.jobContext); err != nil {
 		return err
 	}
 	s.watch = s.startWatcher(ctx)
 	defer s.watch.close()
-	return s.stage(ctx, func(facts *store.Facts) error {
-		if !first {
-			return nil // an earlier step may be the one to make its table
+	// The destinations of a later step are not checked, since an earlier step may be the one to make its table.
+	if s.planned != v.first {
+		return s.stage(ctx, nil)
+	}
+	to := deliver.DestinationsOf(s.assignment(), nil)
+	defer to.Close()
+	return s.stage(ctx, to)
+}
+
+// passBy notes what a step that has not run leaves unknown, and returns the step after it.
+func (v *validation) passBy(step *plan.Step) *plan.Step {
+	spec := step.Spec
+	if spec.Command != nil {
+		v.afterCommand = true
+	}
+	if spec.Branches() || spec.SetsJobContext() {
+		v.wayUnknown = true
+	}
+	if v.wayUnknown {
+		// Any later step of the job file may run, so each is visited to be named.
+		later := v.plan.Steps[slices.Index(v.plan.Steps, step)+1:]
+		if len(later) == 0 {
+			return nil
 		}
-		return s.tryDestinations(facts)
-	})
+		return later[0]
+	}
+	next, _ := v.plan.Job.Follow(spec, 0)
+	if next == nil {
+		return nil
+	}
+	return v.plan.Step(next.Name)
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"sync"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/engine/deliver"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
@@ -25,7 +25,8 @@ const (
 // A watcher follows what people ask of a running task, and logs its progress.
 type watcher struct {
 	// stop ends when the run is to wind down.
-	stop  context.Context
+	stop context.Context
+	// live brings changes of the live settings.
 	live  chan plan.Live
 	close func()
 }
@@ -37,13 +38,13 @@ func (s *stepRun) startWatcher(ctx context.Context) *watcher {
 	}
 	unhook := context.AfterFunc(s.job.Drain, func() { interrupt(errInterrupted) })
 	var timeout *time.Timer
-	if limit := s.plan.Spec.Timeout; limit > 0 {
-		timeout = time.AfterFunc(limit, func() { interrupt(timedOut(limit)) })
+	if limit := s.planned.Spec.Timeout; limit > 0 {
+		timeout = time.AfterFunc(limit, func() { interrupt(deliver.TimedOut(limit)) })
 	}
 	w := &watcher{stop: stop, live: make(chan plan.Live)}
 	watching, cancel := context.WithCancel(ctx)
 	var wg sync.WaitGroup
-	wg.Go(func() { s.follow(watching, interrupt, w.live) })
+	wg.Go(func() { s.followOperator(watching, interrupt, w.live) })
 	wg.Go(func() { s.logProgress(watching) })
 	w.close = func() {
 		if timeout != nil {
@@ -55,10 +56,6 @@ func (s *stepRun) startWatcher(ctx context.Context) *watcher {
 		wg.Wait()
 	}
 	return w
-}
-
-func timedOut(limit time.Duration) error {
-	return fmt.Errorf("it took longer than its timeout of %s. Raise that in the job file, or just restart the task", limit)
 }
 
 // every calls fn at each interval until ctx ends.
@@ -75,34 +72,39 @@ func every(ctx context.Context, interval time.Duration, fn func(now time.Time)) 
 	}
 }
 
-func (s *stepRun) follow(ctx context.Context, interrupt context.CancelCauseFunc, changes chan<- plan.Live) {
-	current := plan.LiveOf(&s.plan.Settings.Settings)
-	told := current
-	var resolved time.Time
-	var complaint string
+// followOperator interrupts the step when its task is stopped or lost, and passes on edits of its live settings.
+func (s *stepRun) followOperator(ctx context.Context, interrupt context.CancelCauseFunc, changes chan<- plan.Live) {
+	current := plan.LiveOf(&s.planned.Settings.Settings)
+	passedOn := current
+	var lastResolved time.Time
+	var lastComplaint string
 	every(ctx, statusInterval, func(now time.Time) {
 		state, err := s.db.State(ctx)
 		switch {
 		case errors.Is(err, store.ErrFenced):
 			interrupt(err)
 		case err != nil:
+			// The next look may succeed, and a lasting fault also meets the step's own writes.
 		case !state.Status.WantsWork(), state.Held:
 			interrupt(errInterrupted)
-		case now.Sub(resolved) >= settingsInterval:
-			resolved = now
-			if current, err = s.plan.Live(s.Config(), state.Overrides, current); err != nil && err.Error() != complaint {
-				complaint = err.Error()
+		case now.Sub(lastResolved) >= settingsInterval:
+			lastResolved = now
+			current, err = s.planned.Live(s.Config(), state.Overrides, current)
+			if err != nil && err.Error() != lastComplaint {
+				lastComplaint = err.Error()
 				s.log.Warn("the task's live settings cannot be followed", logging.Event("settings.refused"), zap.Error(err))
 			}
 		}
-		if current == told {
+		if current == passedOn {
 			return
 		}
 		select {
 		case changes <- current:
-			told = current
-			s.log.Info("live settings changed", logging.Event("task.resized"), zap.Int("submitters", told.Number), zap.Bool("auto", told.Number == config.Auto), zap.Float64("rate", told.Rate))
-		case <-time.After(statusInterval / 2): // nothing is being delivered now
+			passedOn = current
+			s.log.Info("live settings changed", logging.Event("task.resized"),
+				zap.Int("submitters", current.Number), zap.Bool("auto", current.Number == config.Auto), zap.Float64("rate", current.Rate))
+		case <-time.After(statusInterval / 2):
+			// Nothing is being sent now, so the change is offered again at the next look.
 		}
 	})
 }

@@ -30,7 +30,7 @@ type deliveries struct {
 // writeNoted is write for a transaction that an effect may follow. It counts the commit in the step's
 // row of the table delivery, and then in the home's note. describe brings the entry up to date.
 func (r *Run) writeNoted(ctx context.Context, step string, describe func(*note.Entry) error, fn func(*tx, task.Status) error) error {
-	if r.store.Home == "" || r.Hold {
+	if r.store.Home == "" || r.Validating {
 		return r.write(ctx, fn)
 	}
 	r.deliveries.mu.Lock()

@@ -24,8 +24,8 @@ type Run struct {
 	onWait        func(error)
 	// Announce, if not nil, hears of a task that fails, ends with errors or pauses.
 	Announce Announce
-	// Hold keeps the task from becoming In Progress, since it is only being validated.
-	Hold bool
+	// Validating keeps the task from becoming In Progress, since it is only being validated.
+	Validating bool
 	// Urgent puts the writes of a ticket before those of other tasks.
 	Urgent bool
 	// AgainIfCancelled has Rest leave a cancelled task to one more run, since its dropped file was put
@@ -78,8 +78,8 @@ func (r *Run) write(ctx context.Context, fn func(t *tx, status task.Status) erro
 type State struct {
 	Status    task.Status `db:"status"`
 	Overrides string      `db:"overrides"`
-	// Vetting marks a job that is admitted and still New. Begin, Defer or Cancel is next.
-	Vetting bool `db:"vetting"`
+	// CheckingPreconditions marks a job that is admitted and still New. Begin, Defer or Cancel is next.
+	CheckingPreconditions bool `db:"vetting"`
 	// Key is random, and stays with the task for life.
 	Key string `db:"run_key"`
 	// Held is true while nothing may be delivered, since the database has gone back in time. SetBack marks
@@ -180,7 +180,7 @@ func (r *Run) Rest(ctx context.Context, result task.Status, reason string) (stat
 	return status, err
 }
 
-// Begin makes a job that has been vetted Pending, unless it has been stopped or cancelled meanwhile.
+// Begin makes a job whose preconditions have been checked Pending, unless it has been stopped or cancelled meanwhile.
 func (r *Run) Begin(ctx context.Context, node string) error {
 	return r.write(ctx, func(t *tx, now task.Status) error {
 		if err := t.exec(`UPDATE task_run SET vetting = FALSE, status = 'Pending' WHERE task_id = $1`, r.taskID); err != nil || now != task.New {
@@ -190,7 +190,7 @@ func (r *Run) Begin(ctx context.Context, node string) error {
 	})
 }
 
-// Defer ends the run of a job that is being vetted. It stays New, holds nothing, and is looked at again later.
+// Defer ends the run of a job whose preconditions do not hold yet. It stays New, holds nothing, and is looked at again later.
 func (r *Run) Defer(ctx context.Context, waitingFor string, until time.Time) error {
 	return r.write(ctx, func(t *tx, now task.Status) error {
 		if now != task.New {
@@ -204,7 +204,7 @@ func (r *Run) Defer(ctx context.Context, waitingFor string, until time.Time) err
 	})
 }
 
-// Cancel cancels a job that is being vetted. The run still has to bring it to rest.
+// Cancel cancels a job whose preconditions do not hold. The run still has to bring it to rest.
 func (r *Run) Cancel(ctx context.Context, reason string) error {
 	return r.write(ctx, func(t *tx, _ task.Status) error { return t.cancel(r.taskID, reason) })
 }

@@ -177,7 +177,7 @@ func (r *Run) beginStep(t *tx, status task.Status, step string, f Facts) error {
 	if err := t.putFacts(r.taskID, step, f); err != nil {
 		return err
 	}
-	if status != task.Pending || r.Hold {
+	if status != task.Pending || r.Validating {
 		return nil
 	}
 	return t.setStatus(r.taskID, task.InProgress)

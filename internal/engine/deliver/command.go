@@ -4,53 +4,52 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
+	"time"
 
-	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/store"
 )
 
-// Command runs a program, adds what it prints to the file logPath, and returns its exit code. When ctx
-// ends or the node dies, the program is killed with all that it has started.
-func Command(ctx context.Context, c plan.Command, logPath string) (int, error) {
-	if err := os.MkdirAll(filepath.Dir(logPath), 0o750); err != nil {
-		return 0, err
-	}
-	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o640)
-	if err != nil {
-		return 0, err
-	}
-	defer log.Close()
-	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, log, log
-	guard, err := confine(cmd)
-	if err != nil {
-		return 0, fmt.Errorf("it was not started, since /bin/sh is needed to end it if this node dies: %w. Install a shell, and restart the task", err)
-	}
-	defer guard.close()
-	// Linux ties a child's life to the thread that started it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	if err = cmd.Start(); err == nil {
-		guard.watch(cmd.Process.Pid)
-		err = cmd.Wait()
-		// A command that a signal has ended will be run again, and its children must not work beside that run.
-		if state := cmd.ProcessState; state != nil && state.Exited() {
-			guard.spare()
-		}
-	}
-	exit, exited := errors.AsType[*exec.ExitError](err)
+var errCommandInDoubt = errors.New("its command is in doubt: the node stopped while it ran. Find out whether it did its work, say so with " +
+	"`mdmbatch resolve --as succeeded` or `--as failed`, and restart the task. If running it twice is harmless, `mdmbatch restart --in-doubt` does that")
+
+// RunCommand runs the step's command and returns its exit code. It runs at most once, unless it is
+// idempotent or has failed. What it prints is added to the file logPath.
+//
+// The caller stores the step, together with its end.
+func (a *Assignment) RunCommand(ctx context.Context, step *store.Step, logPath string) (int, error) {
+	state := &step.Facts.Command
 	switch {
-	case err == nil:
+	case *state == store.CommandSucceeded:
 		return 0, nil
-	case ctx.Err() != nil:
-		return 0, context.Cause(ctx)
-	case exited && exit.ExitCode() > 0:
-		return exit.ExitCode(), nil
-	case exited:
-		return 0, fmt.Errorf("it was ended from outside (%w). See what it has done, and restart the task to run it again", err)
+	case *state == store.CommandStarted && !a.Plan.Spec.Idempotent:
+		return 0, errCommandInDoubt
 	}
-	return 0, fmt.Errorf("it could not be started: %w. Install it or correct its name, and restart the task", err)
+	command, err := a.Plan.Command(step.Facts.Context)
+	if err != nil {
+		return 0, err
+	}
+	// The start is stored first: after a crash, a command that was never noted is known not to have run.
+	state.Start()
+	if err := a.Run.Save(ctx, step); err != nil {
+		return 0, err
+	}
+	// A stop lets the command finish, as it does a request. Only its timeout ends it.
+	limited := ctx
+	if limit := a.Plan.Spec.Timeout; limit > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeoutCause(ctx, limit, TimedOut(limit))
+		defer cancel()
+	}
+	exitCode, err := runProgram(limited, command, logPath)
+	state.Settle(err == nil && exitCode == 0)
+	if err != nil {
+		return 0, errors.Join(a.Run.Save(ctx, step), fmt.Errorf("%s: %w", filepath.Base(command.Args[0]), err))
+	}
+	return exitCode, nil
+}
+
+// TimedOut returns the cause of a stop for the step's timeout.
+func TimedOut(limit time.Duration) error {
+	return fmt.Errorf("it took longer than its timeout of %s. Raise that in the job file, or just restart the task", limit)
 }

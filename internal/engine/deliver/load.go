@@ -1,7 +1,6 @@
 package deliver
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -15,194 +14,189 @@ import (
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/task"
 )
 
-// A Loading is one run of the SQL writers of one step. It needs no reservations: each unit commits in
-// the target together with a marker, and a unit that finds its marker only reads what became of it.
-type Loading struct {
-	Run  *store.Run
-	Step *store.Step
-	// Writer is nil for a step that writes only files. Its records succeed as they are.
-	Writer *sqldb.Writer
-	// Writers is how many units are written at once, or config.Auto.
-	Writers  int
-	Settings *config.Settings
-	// Key is the task's part of each marker.
-	Key   string
-	Owned func(time.Time) bool
-	Log   *zap.Logger
-	Meter Meter
-}
-
-// A unit is the pending records of one block that are in one pass. That set never changes until all
-// of it is settled, which is what makes its marker mean something.
+// A unit is the pending records of one block that are in one pass, and so one transaction in a datasource.
+// That set never changes until all of it is settled, which is what makes its marker mean something.
 type unit struct {
 	marker  sqldb.Marker
 	records []*stagedRecord
+
+	// What came of writing it.
 	rejects []sqldb.Reject
 	err     error
 	took    time.Duration
 }
 
+// A writeFunc writes one unit, and returns the records that were refused. Several may run at once.
+type writeFunc func(stop context.Context, u *unit) ([]sqldb.Reject, error)
+
+// errStaysPending is what a writeFunc returns for a unit that it leaves alone.
+var errStaysPending = errors.New("the unit stays pending")
+
+// A loader takes the pending records of a step through a writeFunc, a unit at a time, and stores their
+// outcomes. One goroutine makes every decision; each write runs beside it and only reports back.
 type loader struct {
-	Loading
+	*Assignment
+	step    *store.Step
 	journal journal
-	// failuresLeft is shared by the units that are being written.
+	writers *writerCount
+	// timed says that the time of a write belongs in the task's chart and the node's metrics.
+	timed bool
+	// failuresLeft is how many more failed records reach MaxExceptionsAllowed. The writes share it.
 	failuresLeft atomic.Int64
-	write        func(ctx context.Context, u *unit) ([]sqldb.Reject, error)
+
+	// blocks brings the step's blocks, and is nil after the last.
+	blocks <-chan fedBlock
+	// waiting holds the units of the latest block that have not been started.
+	waiting []*unit
+	// writing counts the units that have been started, and have not come back through written.
+	writing int
+	written chan *unit
+	// halt is why no more units are started.
+	halt error
 }
 
-// errPassedOver leaves a unit pending.
-var errPassedOver = errors.New("passed over")
-
-// Load writes every pending record. When stop ends, the open transactions are rolled back.
-func Load(ctx, stop context.Context, l Loading) error {
-	ld := newLoader(l)
-	if ld.failuresLeft.Load() <= 0 {
-		return failureLimitReached(l.Settings)
+// newLoader returns a loader that writes so many units at once. The number may be config.Auto.
+func newLoader(a *Assignment, step *store.Step, writers int) *loader {
+	l := &loader{
+		Assignment: a,
+		step:       step,
+		journal:    newJournal(a.Run, step, nil, a.Meters.SQL),
+		writers:    newWriterCount(writers),
+		written:    make(chan *unit),
 	}
-	ld.write = ld.writeUnit
-	return ld.run(ctx, stop)
+	l.failuresLeft.Store(failuresLeft(step, l.settings()))
+	return l
 }
 
-// Reconcile settles the units that the target has committed and the ledger does not know of. It
-// writes nothing to the target.
-func Reconcile(ctx, stop context.Context, l Loading, target *sqldb.Target) error {
-	markers, err := target.Committed(stop, l.Key, l.Step.Name)
-	if err != nil || len(markers) == 0 {
-		return err
-	}
-	committed := map[sqldb.Marker]bool{}
-	for _, m := range markers {
-		committed[m] = true
-	}
-	ld := newLoader(l)
-	ld.write = func(ctx context.Context, u *unit) ([]sqldb.Reject, error) {
-		if !committed[u.marker] {
-			return nil, errPassedOver
-		}
-		return target.Rejects(ctx, u.marker)
-	}
-	return ld.run(ctx, stop)
-}
+func (l *loader) settings() *config.Settings { return &l.Plan.Settings.Settings }
 
-func newLoader(l Loading) *loader {
-	ld := &loader{Loading: l, journal: newJournal(l.Run, l.Step, nil, l.Meter)}
-	ld.failuresLeft.Store(failuresLeft(l.Step, l.Settings))
-	return ld
-}
-
-func (ld *loader) run(ctx, stop context.Context) (halt error) {
+// run writes every pending record. When stop ends, or the step cannot go on, it ends the writes that are
+// under way, stores what they have committed, and returns the cause.
+func (l *loader) run(ctx, stop context.Context, write writeFunc) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	stop, rollBack := context.WithCancelCause(stop)
 	defer rollBack(nil)
-	blocks := newFeeder(ld.Run, ld.Step).feed(ctx)
-	done := make(chan *unit)
-	crew := newCrew(ld.Writers)
-	var waiting []*unit
-	for working := 0; ; {
-		for halt = cmp.Or(halt, context.Cause(stop)); halt == nil && working < crew.size && (len(waiting) > 0 || blocks != nil); {
-			if len(waiting) == 0 {
-				select {
-				case b := <-blocks:
-					if waiting, halt = ld.units(b.records), b.err; len(b.records) == 0 {
-						blocks = nil
-					}
-				case <-stop.Done():
-					halt = context.Cause(stop)
-				}
-				continue
-			}
-			u := waiting[0]
-			waiting, working = waiting[1:], working+1
-			go func() {
-				start := time.Now()
-				u.rejects, u.err = ld.write(stop, u)
-				u.took = time.Since(start)
-				done <- u
-			}()
+	l.blocks = newFeeder(l.Run, l.step).feed(ctx)
+	for {
+		l.startUnits(stop, write)
+		// The next units are under way, so the datasource does not wait for this commit.
+		l.commitOutcomes(ctx)
+		if l.halt != nil {
+			rollBack(l.halt)
 		}
-		ld.journal.sampler.setInFlight(working)
-		// The next units are under way, so the target does not wait for this commit.
-		if ld.journal.dirty {
-			if err := ld.Run.Commit(ctx, ld.journal.take()); err != nil {
-				halt = err
-			}
+		if l.writing == 0 {
+			return l.halt
 		}
-		if halt != nil {
-			rollBack(halt)
-		}
-		if working == 0 {
-			return halt
-		}
-		u := <-done
-		working--
-		if ld.Writer != nil {
-			ld.journal.sampler.observe(u.took)
-		}
-		if err := ld.settle(u); stop.Err() == nil {
-			halt = cmp.Or(halt, err)
-		}
-		crew.observe(time.Now(), len(u.records), ld.Log)
+		l.finishUnit(stop, <-l.written)
 	}
 }
 
-// units splits the records of a block by pass.
-func (ld *loader) units(records []stagedRecord) (units []*unit) {
+func (l *loader) haltFor(cause error) {
+	if l.halt == nil {
+		l.halt = cause
+	}
+}
+
+// startUnits gives a unit to each writer that is free, as far as there are any.
+func (l *loader) startUnits(stop context.Context, write writeFunc) {
+	l.haltFor(context.Cause(stop))
+	for l.writing < l.writers.number {
+		u := l.nextUnit(stop)
+		if u == nil {
+			break
+		}
+		l.writing++
+		go func() {
+			start := time.Now()
+			u.rejects, u.err = write(stop, u)
+			u.took = time.Since(start)
+			l.written <- u
+		}()
+	}
+	l.journal.sampler.setInFlight(l.writing)
+}
+
+// nextUnit waits for a unit to write. It returns nil after the last one, and once the loader has halted.
+func (l *loader) nextUnit(stop context.Context) *unit {
+	for l.halt == nil && len(l.waiting) == 0 && l.blocks != nil {
+		select {
+		case b := <-l.blocks:
+			l.haltFor(b.err)
+			l.waiting = l.splitByPass(b.records)
+			if len(b.records) == 0 {
+				l.blocks = nil
+			}
+		case <-stop.Done():
+			l.haltFor(context.Cause(stop))
+		}
+	}
+	if l.halt != nil || len(l.waiting) == 0 {
+		return nil
+	}
+	u := l.waiting[0]
+	l.waiting = l.waiting[1:]
+	return u
+}
+
+// splitByPass makes units of the records of one block, the earliest pass first.
+func (l *loader) splitByPass(records []stagedRecord) []*unit {
 	byPass := map[int]*unit{}
 	for i := range records {
 		rec := &records[i]
 		if !rec.send {
-			ld.Step.Ledger.Skip(rec.No)
+			l.step.Ledger.Skip(rec.No)
 			continue
 		}
-		if byPass[rec.pass] == nil {
-			byPass[rec.pass] = &unit{marker: sqldb.Marker{Run: ld.Key, Step: ld.Step.Name, Block: rec.block, Pass: rec.pass}}
+		u := byPass[rec.pass]
+		if u == nil {
+			u = &unit{marker: sqldb.Marker{Run: l.roundKey(l.step), Step: l.step.Name, Block: rec.block, Pass: rec.pass}}
+			byPass[rec.pass] = u
 		}
-		byPass[rec.pass].records = append(byPass[rec.pass].records, rec)
+		u.records = append(u.records, rec)
 	}
+	var units []*unit
 	for _, pass := range slices.Sorted(maps.Keys(byPass)) {
 		units = append(units, byPass[pass])
 	}
 	return units
 }
 
-func (ld *loader) writeUnit(ctx context.Context, u *unit) (rejects []sqldb.Reject, err error) {
-	if ld.Writer == nil {
-		return nil, nil
+func (l *loader) commitOutcomes(ctx context.Context) {
+	if !l.journal.dirty {
+		return
 	}
-	entries := make([]block.Entry, len(u.records))
-	for i, rec := range u.records {
-		entries[i] = rec.Entry
+	// This error outranks any other cause, since it may say that the run has lost its task.
+	if err := l.Run.Commit(ctx, l.journal.take()); err != nil {
+		l.halt = err
 	}
-	err = Persist(ctx, ld.Run, ld.Settings, ld.Log, func() (err error) {
-		var counted int64
-		rejects, err = ld.Writer.Write(ctx, u.marker, entries, sqldb.Guard{
-			Reject: func() bool {
-				counted++
-				return ld.failuresLeft.Add(-1) > 0
-			},
-			Commit: CommitGuard(ld.Owned),
-		})
-		// A unit that found its marker has counted none of its rejects, and one that is repeated all of them.
-		if err == nil || errors.Is(err, sqldb.ErrSkipLimit) {
-			counted -= int64(len(rejects))
-		}
-		ld.failuresLeft.Add(counted)
-		return err
-	})
-	return rejects, err
 }
 
-// settle notes what became of a unit, and returns why the step cannot go on, if it cannot.
-func (ld *loader) settle(u *unit) error {
-	rolledBack := errors.Is(u.err, sqldb.ErrSkipLimit)
-	if errors.Is(u.err, errPassedOver) {
+// finishUnit takes back a unit whose write has returned.
+func (l *loader) finishUnit(stop context.Context, u *unit) {
+	l.writing--
+	if l.timed {
+		l.journal.sampler.observe(u.took)
+	}
+	err := l.settle(u)
+	// After a stop, the error of a write only says that it was rolled back.
+	if stop.Err() == nil {
+		l.haltFor(err)
+	}
+	l.writers.observe(time.Now(), len(u.records), l.Log)
+}
+
+// settle notes the outcomes of a unit's records, and returns why the step cannot go on, if it cannot.
+func (l *loader) settle(u *unit) error {
+	// A unit that reaches the limit of failures is rolled back. Its rejects have failed, and the rest stays pending.
+	reachedLimit := errors.Is(u.err, sqldb.ErrSkipLimit)
+	switch {
+	case errors.Is(u.err, errStaysPending):
 		return nil
-	} else if u.err != nil && !rolledBack {
+	case u.err != nil && !reachedLimit:
 		return u.err
 	}
 	rejects := make(map[int64]sqldb.Reject, len(u.rejects))
@@ -210,18 +204,18 @@ func (ld *loader) settle(u *unit) error {
 		rejects[r.No] = r
 	}
 	for _, rec := range u.records {
-		if r, ok := rejects[rec.No]; ok {
-			ld.journal.fail(rec, task.RecordFailed, r.Code, r.Reason)
-		} else if !rolledBack {
-			ld.journal.succeed(rec, nil)
+		if r, rejected := rejects[rec.No]; rejected {
+			l.journal.fail(rec, task.RecordFailed, r.Code, r.Reason)
+		} else if !reachedLimit {
+			l.journal.succeed(rec, nil)
 		}
 	}
 	if len(rejects) > 0 {
-		ld.Log.Warn("the database rejected records", logging.Event("block.rejects"),
+		l.Log.Warn("the database rejected records", logging.Event("block.rejects"),
 			zap.Int64("block", u.marker.Block), zap.Int("failed", len(rejects)), zap.String("reason_code", u.rejects[0].Code))
 	}
-	if rolledBack {
-		return failureLimitReached(ld.Settings)
+	if reachedLimit {
+		return failureLimitReached(l.settings())
 	}
 	return nil
 }

@@ -22,3 +22,8 @@ type noMeter struct{}
 func (noMeter) Count(_, _ task.Counts) {}
 func (noMeter) Observe(time.Duration)  {}
 func (noMeter) AddInFlight(int)        {}
+
+// Meters holds a Meter for each kind of destination.
+type Meters struct {
+	Requests, SQL Meter
+}

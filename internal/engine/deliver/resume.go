@@ -1,0 +1,57 @@
+package deliver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"mdmbatch/internal/store"
+)
+
+// Resume makes sure that a step which an earlier run has staged can go on under today's plan, and notes in
+// its facts what that plan adds. The caller stores them.
+func (a *Assignment) Resume(ctx context.Context, step *store.Step) error {
+	if step.Facts.Submits != (a.Plan.Submit != nil) {
+		return errors.New("it has gained or lost its submit writer since it was staged. Put the job file back as it was, or cancel the task")
+	}
+	if err := a.stayOnSystems(ctx, step); err != nil {
+		return err
+	}
+	if step.Facts.Submits {
+		step.Facts.AddCaptures(a.Plan.Settings.Submitter.CaptureColumns)
+	}
+	return nil
+}
+
+// stayOnSystems keeps a step from delivering the rest of its records elsewhere than the first ones. Its
+// counts would then be true of neither system.
+func (a *Assignment) stayOnSystems(ctx context.Context, step *store.Step) error {
+	then, now := a.Plan.SystemsOf(&step.Facts), a.Plan.Systems()
+	if from, to := then.Moved(now); from != "" {
+		step.Facts.BindTo(then)
+		if step.Ledger.Pending == 0 && then.Skips == now.Skips {
+			return nil // only its files are left to write
+		}
+		delivered, err := a.Run.MayHaveDelivered(ctx, step)
+		if err != nil {
+			return err
+		}
+		if delivered {
+			return fmt.Errorf("it has delivered records to %s, and today's settings name %s, so nothing more was delivered. "+
+				"If that is the same system under a new address, run `mdmbatch restart %d --same-system`. "+
+				"Otherwise put the setting back and restart the task, or cancel it and submit its input as a new task", from, to, a.TaskID)
+		}
+	}
+	step.Facts.BindTo(now)
+	return nil
+}
+
+// CheckRunAgain keeps a step that has delivered to one system from running again at another.
+func (a *Assignment) CheckRunAgain(step *store.Step) error {
+	from, to := a.Plan.SystemsOf(&step.Facts).Moved(a.Plan.Systems())
+	if from == "" || step.Ledger.Succeeded+step.Ledger.InDoubt == 0 {
+		return nil
+	}
+	return fmt.Errorf("it is to run again, but it has delivered to %s, and today's settings name %s. If that is the same system "+
+		"under a new address, run `mdmbatch restart %d --same-system`. Otherwise put the setting back and restart the task", from, to, a.TaskID)
+}
