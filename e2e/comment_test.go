@@ -18,7 +18,7 @@ func TestCommentTags(t *testing.T) {
 		_, err := testdb.Open(t, crm).Exec("CREATE TABLE lead (id TEXT); INSERT INTO lead VALUES ('007')")
 		must(t, err)
 		tg := newTarget(t, succeed)
-		h := newHome(t, url, tg.property(), "datasource.crm.url="+crm, "datasource.crm.search=true",
+		h := newHome(t, url, tg.property(), "datasource.crm.url="+crm, "datasource.crm.search=true", "input.duplicate=allow",
 			"search.clause.CONTACT.FIRST_TWO=CONTACT.CONT_ID <= 2",
 			"search.join.CONTACT.HOME=JOIN HOME ON HOME.CONT_ID = CONTACT.CONT_ID")
 		h.write(t, "properties/night.properties", "Submitter.header.X-Shift=night\n")

@@ -27,6 +27,9 @@ type Reader interface {
 // A Type opens a Reader. Its name in a map of types is what tasks give as their InputType.
 type Type func(ctx context.Context, src Source) (Reader, error)
 
+// QueryType is the name of the type that reads the rows of a query.
+const QueryType = "db"
+
 // A Source is a task's input: a file or a query.
 type Source struct {
 	// Name is what messages call the input, such as the file's name.
@@ -77,7 +80,7 @@ func builtin() []builtinType {
 		{"xlsx", XLSX, option.List{SheetOption, ColumnsOption, SkipOption}},
 		{"auto", Auto, option.List{EncodingOption, DelimiterOption, SheetOption, ColumnsOption, SkipOption}},
 		{"copybook", Copybook, append(copybook.ReaderOptions(), EncodingOption)},
-		{"db", DB, nil},
+		{QueryType, DB, nil},
 	}
 }
 

@@ -17,9 +17,8 @@ const customType = ""
 // readerKeys returns the keys that each reader takes.
 func readerKeys(own option.ByPart) map[string][]string {
 	keys := fileKeys(input.Builtin(), own, input.OptionsOf)
-	// A job calls the reader of a query sql.
-	delete(keys, "db")
-	keys["sql"] = withDatasource("query", "fetch")
+	delete(keys, input.QueryType)
+	keys[queryKeyword] = withDatasource("query", "fetch")
 	return keys
 }
 

@@ -69,7 +69,7 @@ func (n node) reader() *Read {
 const queryKeyword = "sql"
 
 func (o object) query() *Read {
-	return &Read{At: o.at(), Type: queryKeyword, Datasource: o.datasource(), Query: o.need("query").placed(), Fetch: o.get("fetch").fetches()}
+	return &Read{At: o.at(), Type: input.QueryType, Datasource: o.datasource(), Query: o.need("query").placed(), Fetch: o.get("fetch").fetches()}
 }
 
 func (n node) fetches() (fetches []Fetch) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/store"
 )
 
@@ -15,16 +16,20 @@ import (
 // A file that is not there yet is read when the task starts.
 func (h *Home) TieToFile(n *store.NewTask, comment string, keepCopy bool) error {
 	settings := h.Settings()
-	f, path := plan.OpenCommentFile(comment, settings)
-	if f == nil {
+	path := plan.CommentFile(comment, settings)
+	if path == "" {
 		return nil
+	}
+	f, err := plan.InputRoots(settings).Open(path)
+	if err != nil {
+		return nil // If it still cannot be read when the task starts, the task says why.
 	}
 	defer f.Close()
 	before, err := f.Stat()
 	if err != nil {
 		return err
 	}
-	if n.GivenSHA256, err = plan.Checksum(f); err != nil {
+	if n.GivenSHA256, err = stage.Checksum(f); err != nil {
 		return fmt.Errorf("cannot read %s, so no task was submitted: %w", path, err)
 	}
 	n.GivenPath = path

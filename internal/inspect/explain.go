@@ -23,7 +23,7 @@ import (
 type Explanation struct {
 	Definition string   `json:"task_name"`
 	Warnings   []string `json:"warnings,omitempty"`
-	// A classic task is one step, which stands here. A job has Steps.
+	// A step with no label stands here, for the whole task. Other steps are in Steps.
 	*StepExplanation
 	Steps []*StepExplanation `json:"steps,omitempty"`
 }
@@ -112,7 +112,7 @@ func Explain(ctx context.Context, d Draft, requests int) (*Explanation, error) {
 		values = p.Context(values.Job())
 		e.Steps = append(e.Steps, one)
 	}
-	if p.Classic {
+	if p.Steps[0].Label == "" {
 		e.StepExplanation, e.Steps = e.Steps[0], nil
 	}
 	return e, nil

@@ -16,25 +16,42 @@ import (
 // An Outline says what a definition takes from whoever asks for a task of it.
 type Outline struct {
 	*taskdef.Job
-	// Classic marks a template. Each of its Fields may come from a column or from a variable.
-	Classic bool
 	// TakesFile is false for a job whose steps all name their own input.
 	TakesFile bool
+	// TakesQuery is true if a task may give a query in place of the file.
+	TakesQuery bool
 	// Fields are those of a record, as far as the definition names them outside its expressions.
 	Fields []taskdef.Field
+	// Columns are the Fields that only the input can give, and VariableFields those that a variable can give too.
+	Columns, VariableFields []taskdef.Field
 }
 
 // OutlineOf returns the outline of a definition's job. It reads the templates, and no input.
 func OutlineOf(job *taskdef.Job) (out Outline, err error) {
-	out = Outline{Job: job, Classic: job.Path == ""}
-	for _, step := range job.Steps {
-		if step.Read != nil && step.Read.Type != "sql" && step.Read.File == "" {
-			out.TakesFile = true
-			out.Fields, err = fieldsOf(job, step)
-			break
+	out = Outline{Job: job}
+	at := slices.IndexFunc(job.Steps, func(s *taskdef.Step) bool { return s.Read != nil && s.Read.LeftToTask() })
+	if at < 0 {
+		return out, nil
+	}
+	step := job.Steps[at]
+	out.TakesFile = true
+	out.TakesQuery = step.Read.TaskQuery != nil
+	out.Fields, err = fieldsOf(job, step)
+	for _, field := range out.Fields {
+		if isVariable(job, field.Name) {
+			out.VariableFields = append(out.VariableFields, field)
+		} else {
+			out.Columns = append(out.Columns, field)
 		}
 	}
 	return out, err
+}
+
+// isVariable compares without a placeholder's format, which follows a colon.
+func isVariable(job *taskdef.Job, name string) bool {
+	return slices.ContainsFunc(job.Variables, func(variable string) bool {
+		return variable == name || strings.HasPrefix(variable, name+":")
+	})
 }
 
 func fieldsOf(job *taskdef.Job, step *taskdef.Step) (fields []taskdef.Field, err error) {
@@ -65,8 +82,11 @@ func fieldsOf(job *taskdef.Job, step *taskdef.Step) (fields []taskdef.Field, err
 		isThis := func(other string) bool {
 			return record.Fold(other) == folded || strings.HasSuffix(record.Fold(other), "."+folded)
 		}
-		if taken[folded] || template.IsBuiltin(name) || job.Path != "" && strings.Contains(name, ".") ||
-			slices.ContainsFunc(fields, func(f taskdef.Field) bool { return isThis(f.Name) }) {
+		// A name with a dot is the context's, or part of a field, unless the job takes it as a variable.
+		if strings.Contains(name, ".") && !isVariable(job, name) {
+			continue
+		}
+		if taken[folded] || template.IsBuiltin(name) || slices.ContainsFunc(fields, func(f taskdef.Field) bool { return isThis(f.Name) }) {
 			continue
 		}
 		field := taskdef.Field{Name: name}
@@ -87,7 +107,7 @@ func namesWritten(job *taskdef.Job, step *taskdef.Step) (names, key []string, er
 			text = w.Statement.SQL
 		} else if w.Submit != nil {
 			text, key = w.Submit.Template, w.Submit.Key
-			if !w.Submit.Inline {
+			if !w.Submit.Inline && text != "" {
 				if !filepath.IsAbs(text) {
 					text = filepath.Join(filepath.Dir(job.Path), text)
 				}

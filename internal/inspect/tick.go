@@ -12,11 +12,12 @@ import (
 	"mdmbatch/internal/engine/stage"
 )
 
-// CheckTick plans the task of a schedule's tick. For a classic one it also tries the file's titles on the template, or
+// CheckTick plans the task of a schedule's tick. Where it can, it also tries the file's titles on the template, or
 // returns the file's path if it is missing.
 func CheckTick(ctx context.Context, d Draft) (missing string, err error) {
 	p, err := d.plan()
-	if err != nil || !p.Classic {
+	// A step that works from a context cannot be tried before the hooks and steps that set it have run.
+	if err != nil || len(p.Context(nil)) > 0 {
 		return "", err
 	}
 	source, err := p.Steps[0].Input(p.Context(nil))

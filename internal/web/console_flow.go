@@ -56,7 +56,7 @@ func does(s *taskdef.Step) string {
 			writers = append(writers, "database")
 		}
 	}
-	return strings.TrimSuffix(cmp.Or(s.Read.Type, "input")+" → "+strings.Join(slices.Compact(writers), ", "), " → ")
+	return strings.TrimSuffix(cmp.Or(s.Read.Keyword(), "input")+" → "+strings.Join(slices.Compact(writers), ", "), " → ")
 }
 
 // taskFlow lays the steps that have begun over the job as it is today, which may have lost some of them.

@@ -24,7 +24,6 @@ const SubmitStep = "submit"
 func (p *Plan) lowerComment() {
 	p.Job = classicJob(p.order, p.comment)
 	p.Steps = []*Step{{Spec: p.Job.Steps[0]}}
-	p.Classic = true
 	p.variables = p.comment.Variables
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"mdmbatch/input"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
 )
@@ -20,9 +19,6 @@ func (s *Step) inputType(read *taskdef.Read) (string, error) {
 		return "", err
 	}
 	name := read.Type
-	if read.Query.Value != "" {
-		name = input.QueryType
-	}
 	if name == "" {
 		name = s.typeOfTaskFile(path)
 	}

@@ -32,8 +32,7 @@ type Parts struct {
 
 // A Plan is a task that has been checked as far as is possible without reading its input.
 type Plan struct {
-	Job     *taskdef.Job
-	Classic bool
+	Job *taskdef.Job
 	// Steps is parallel to Job.Steps.
 	Steps  []*Step
 	Output Output
