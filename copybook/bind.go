@@ -1,11 +1,11 @@
 package copybook
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -69,7 +69,7 @@ func (b *binder) lookup(s scope, it *item, name string) (found record.Member, er
 			}
 		}
 		if shared == best {
-			err = fmt.Errorf("%s of %s could be the field %s or the field %s. Rename one of them", name, b.name, found.Name, c.Name)
+			err = problem.Errorf("%s of %s could be the field %s or the field %s. Rename one of them", name, b.name, problem.Quote(found.Name), problem.Quote(c.Name))
 		} else if shared > best {
 			found, best, err = c.Member, shared, nil
 		}
@@ -105,7 +105,7 @@ func (b *binder) bind(it *item, s scope, suffix string, optional bool) (*binding
 	for i := range min(it.occurs, maxNumbered) {
 		one, err := b.bindOne(it, s, suffix+"_"+strconv.Itoa(i+1), optional || i > 0)
 		if err != nil {
-			return nil, fmt.Errorf("%s is an array, and the records have no list of that name: %w", it.name, err)
+			return nil, problem.Errorf("%s is an array, and the records have no list of that name: %w", it.name, err)
 		}
 		if !one.used {
 			break
@@ -142,9 +142,9 @@ func (b *binder) bindOne(it *item, s scope, suffix string, optional bool) (*bind
 	case err != nil:
 		return nil, err
 	case m.Field == nil && !optional && !it.counts:
-		return nil, fmt.Errorf("%s has %s, and the records have no field %s. Add the field, or make it FILLER", b.name, it.name, it.name+suffix)
+		return nil, problem.Errorf("%s has %s, and the records have no field %s. Add the field, or make it FILLER", b.name, it.name, it.name+suffix)
 	case m.Field != nil && m.Field.Nested():
-		return nil, fmt.Errorf("the field %s is a list, and in %s it has no OCCURS. Add that, or name another field so", m.Name, b.name)
+		return nil, problem.Errorf("the field %s is a list, and in %s it has no OCCURS. Add that, or name another field so", m.Name, b.name)
 	}
 	return to, nil
 }

@@ -1,12 +1,13 @@
 package copybook
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"mdmbatch/problem"
 )
 
 // A codePage is an encoding with one byte for each character.
@@ -62,7 +63,7 @@ func newCodePage(name string) (*codePage, error) {
 	case "1252":
 		p.name, p.ebcdic, base = "windows-1252", false, charmap.Windows1252
 	default:
-		return nil, fmt.Errorf("encoding: a copybook's file cannot be in %q. Use cp037, cp1047, cp1140, cp500, cp273, ascii, ISO-8859-1 or windows-1252", name)
+		return nil, problem.Errorf("encoding: a copybook's file cannot be in %q. Use cp037, cp1047, cp1140, cp500, cp273, ascii, ISO-8859-1 or windows-1252", name)
 	}
 	for i := range p.runes {
 		b := byte(i)

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+
+	"mdmbatch/problem"
 )
 
 // inspect refuses a file that is plainly not what the options say and might still be read without an
@@ -13,7 +15,7 @@ func (r *Reader) inspect(start []byte, formatOpen bool) error {
 	notASCII := func(b byte) bool { return b > '~' || b < ' ' && b != '\n' && b != '\r' && b != 0x1A }
 	// These are control characters in EBCDIC.
 	if r.page.ebcdic && !r.raw && !slices.ContainsFunc(start, notASCII) && bytes.ContainsAny(start, " 0123456789\n") {
-		return fmt.Errorf("%s is ASCII text, not %s. Set encoding: ascii", r.file, r.page.name)
+		return problem.Errorf("%s is ASCII text, not %s. Set encoding: ascii", r.file, r.page.name)
 	}
 	r.hint = fmt.Sprintf("Check that the file is whole and was transferred in binary, and that %s, recordFormat and recordLength are its own", r.name)
 	if r.framing == fixed && len(r.counters) > 0 {
@@ -50,7 +52,7 @@ func (r *Reader) inspect(start []byte, formatOpen bool) error {
 		return nil
 	}
 	if r.hint = other; formatOpen {
-		return fmt.Errorf("%s does not divide into %s records of %d bytes. %s", r.file, r.framing, r.Size(), other)
+		return problem.Errorf("%s does not divide into %s records of %d bytes. %s", r.file, r.framing, r.Size(), other)
 	}
 	return nil
 }

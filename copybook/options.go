@@ -2,12 +2,11 @@ package copybook
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -81,7 +80,7 @@ func (o *Options) Check(encoding string) error {
 
 func newFormat(o *Options, encoding string) (*format, error) {
 	if o == nil || o.Layout == nil {
-		return nil, errors.New("copybook needs a layout. Name the copybook's file, as in copybook: {layout: customer.cpy}")
+		return nil, problem.Errorf("copybook needs a layout. Name the copybook's file, as in copybook: {layout: customer.cpy}")
 	}
 	page, err := newCodePage(encoding)
 	if err != nil {
@@ -93,7 +92,7 @@ func newFormat(o *Options, encoding string) (*format, error) {
 			return words[at]
 		}
 		if given != "" {
-			err = fmt.Errorf("%s cannot be %q. Use one of %s", key, given, strings.Join(words, ", "))
+			err = problem.Errorf("%s cannot be %q. Use one of %s", key, given, strings.Join(words, ", "))
 		}
 		return ""
 	}
@@ -110,11 +109,11 @@ func newFormat(o *Options, encoding string) (*format, error) {
 		}
 		switch f.raw = true; {
 		case f.framing == lines:
-			return nil, fmt.Errorf("%s is %s, whose bytes can look like a line end. Use recordFormat: F or V", it.name, it.usage)
+			return nil, problem.Errorf("%s is %s, whose bytes can look like a line end. Use recordFormat: F or V", it.name, it.usage)
 		case it.usage.float() && floats == "":
-			return nil, fmt.Errorf("%s is %s, and its bytes do not show which kind of float. Set floats: ibm for a file from z/OS COBOL, or floats: ieee", it.name, it.usage)
+			return nil, problem.Errorf("%s is %s, and its bytes do not show which kind of float. Set floats: ibm for a file from z/OS COBOL, or floats: ieee", it.name, it.usage)
 		case order == "" && !page.ebcdic && (it.usage == native || it.usage.float() && floats == "ieee"):
-			return nil, fmt.Errorf("%s is %s, in the byte order of the machine that uses it. Set byteOrder: little for Windows or Linux on x86, or byteOrder: big", it.name, it.usage)
+			return nil, problem.Errorf("%s is %s, in the byte order of the machine that uses it. Set byteOrder: little for Windows or Linux on x86, or byteOrder: big", it.name, it.usage)
 		}
 	}
 	if f.framing == "" && !page.ebcdic && !f.raw && o.RecordLength == 0 {
@@ -128,9 +127,9 @@ func newFormat(o *Options, encoding string) (*format, error) {
 	}
 	switch {
 	case f.framing != variable && (rdwOrder != "" || o.RDWExcludesItself):
-		return nil, errors.New("only V records have an RDW. Set recordFormat: V, or remove rdwByteOrder and rdwExcludesItself")
+		return nil, problem.Errorf("only V records have an RDW. Set recordFormat: V, or remove rdwByteOrder and rdwExcludesItself")
 	case f.length != 0 && (f.framing != fixed || f.length < f.Size() || f.length > record.MaxSize):
-		return nil, fmt.Errorf("recordLength is for F records of %d bytes, as in %s, to 4 MiB. Correct or remove it", f.Size(), f.name)
+		return nil, problem.Errorf("recordLength is for F records of %d bytes, as in %s, to 4 MiB. Correct or remove it", f.Size(), f.name)
 	case f.length == 0 && f.framing == fixed && !f.shrink:
 		f.length = f.Size()
 	}
@@ -140,7 +139,7 @@ func newFormat(o *Options, encoding string) (*format, error) {
 			return nil, err
 		}
 		if it.kind() != record.Integer {
-			return nil, fmt.Errorf("asText: %s is not a whole number. Remove it from the list", name)
+			return nil, problem.Errorf("asText: %s is not a whole number. Remove it from the list", name)
 		}
 		f.asText[it.id] = true
 	}
@@ -153,10 +152,10 @@ func (f *format) find(key, name string) (*item, error) {
 	slices.Reverse(names)
 	it := named(f.items, names)
 	if it == nil || names[0] == "" {
-		return nil, fmt.Errorf("%s: %s has no field %s. Check the name", key, f.name, name)
+		return nil, problem.Errorf("%s: %s has no field %s. Check the name", key, f.name, name)
 	}
 	if other := named(f.items[:it.id], names); other != nil {
-		return nil, fmt.Errorf("%s: %s has %s in lines %d and %d. Put its group before it, as in GROUP.%[3]s", key, f.name, name, other.line, it.line)
+		return nil, problem.Errorf("%s: %s has %s in lines %d and %d. Put its group before it, as in GROUP.%[3]s", key, f.name, name, other.line, it.line)
 	}
 	return it, nil
 }
@@ -168,14 +167,14 @@ func (f *format) addSegments(segments []Segment) error {
 			return err
 		}
 		if it.level > 1 && !slices.ContainsFunc(it.parent.areas, func(area []*item) bool { return len(area) > 1 && slices.Contains(area, it) }) {
-			return fmt.Errorf("segments: every record has %s. Name a level 01, or a group that redefines another or is redefined", s.Group)
+			return problem.Errorf("segments: every record has %s. Name a level 01, or a group that redefines another or is redefined", s.Group)
 		}
 		pattern, err := regexp.Compile(s.Pattern)
 		if err == nil {
 			pattern, err = regexp.Compile(`^(?s:` + s.Pattern + `)`)
 		}
 		if err != nil {
-			return fmt.Errorf("segments: the pattern of %s is not a regular expression: %w", s.Group, err)
+			return problem.Errorf("segments: the pattern of %s is not a regular expression: %w", s.Group, err)
 		}
 		f.segments = append(f.segments, segment{it, pattern})
 	}

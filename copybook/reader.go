@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -42,7 +43,7 @@ func NewReader(file File, o *Options) (*Reader, error) {
 		return nil, err
 	}
 	if types := f.root.areas[0]; len(types) > 1 && len(f.segments) == 0 {
-		return nil, fmt.Errorf("%s has %d records at level 01. Tell them apart with segments, such as {%s: \"^H\"}", f.name, len(types), types[0].label())
+		return nil, problem.Errorf("%s has %d records at level 01. Tell them apart with segments, such as {%s: \"^H\"}", f.name, len(types), types[0].label())
 	}
 	r := &Reader{decoder: decoder{format: f, counts: make([]int, len(f.items))}, file: file.Name, fields: f.schema(f.root)}
 	if len(f.segments) > 0 {
@@ -85,7 +86,7 @@ func (r *Reader) Read(rec *record.Record) error {
 	used := r.decode(whole, len(data), rec.Values)
 	if r.framing == fixed && r.length == 0 {
 		if r.lost || used > len(data) || used == 0 {
-			return fmt.Errorf("%s does not divide into records: record %d, at byte %d, has a bad count or type, or is cut short, so its end is unknown. "+
+			return problem.Errorf("%s does not divide into records: record %d, at byte %d, has a bad count or type, or is cut short, so its end is unknown. "+
 				"Check the layout and dependingOn, or set recordLength if all records have one length", r.file, r.no, r.offset+1)
 		}
 		data = data[:used]
@@ -122,7 +123,7 @@ func (r *Reader) tooLong(data []byte, used int) bool {
 func (r *Reader) peek(n int) ([]byte, error) {
 	data, err := r.in.Peek(n)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("cannot read %s: %w", r.file, err)
+		return nil, problem.Errorf("cannot read %s: %w", r.file, err)
 	}
 	return data, nil
 }
@@ -179,14 +180,14 @@ func rdwLength(rdw []byte, little bool, extra int) int {
 func (r *Reader) afterRDW(rdw []byte) ([]byte, error) {
 	n := rdwLength(rdw, r.rdwLittle, r.rdwExtra)
 	if n < 0 {
-		return nil, fmt.Errorf("%s does not divide into V records: record %d, at byte %d, starts with no RDW. %s", r.file, r.no, r.offset+1, r.hint)
+		return nil, problem.Errorf("%s does not divide into V records: record %d, at byte %d, starts with no RDW. %s", r.file, r.no, r.offset+1, r.hint)
 	}
 	data, err := r.peek(rdwSize + n)
 	if err != nil {
 		return nil, err
 	}
 	if len(data) < rdwSize+n {
-		return nil, fmt.Errorf("%s does not divide into V records: the RDW of record %d gives %d bytes, and %d are left. %s", r.file, r.no, n, len(data)-rdwSize, r.hint)
+		return nil, problem.Errorf("%s does not divide into V records: the RDW of record %d gives %d bytes, and %d are left. %s", r.file, r.no, n, len(data)-rdwSize, r.hint)
 	}
 	r.skip(len(data))
 	return data[rdwSize:], nil
@@ -194,7 +195,7 @@ func (r *Reader) afterRDW(rdw []byte) ([]byte, error) {
 
 func (r *Reader) leftOver(size int64) error {
 	n := int64(r.length)
-	return fmt.Errorf("%s does not divide into records: it has %d bytes, which is %d records of %d bytes and %d left over. %s", r.file, size, size/n, n, size%n, r.hint)
+	return problem.Errorf("%s does not divide into records: it has %d bytes, which is %d records of %d bytes and %d left over. %s", r.file, size, size/n, n, size%n, r.hint)
 }
 
 func (r *Reader) nextLine() (line []byte, ended bool, err error) {
@@ -219,7 +220,7 @@ func (r *Reader) nextLine() (line []byte, ended bool, err error) {
 		case len(line) == 0 || string(line) == "\x1a":
 			return nil, false, io.EOF
 		case len(line) == r.Size()+1<<16 || r.no == 1 && len(line) > r.Size():
-			return nil, false, fmt.Errorf("%s does not divide into records: line %d runs past the %d bytes of %s, with no line end. "+
+			return nil, false, problem.Errorf("%s does not divide into records: line %d runs past the %d bytes of %s, with no line end. "+
 				"If the records follow each other without one, set recordFormat: F", r.file, r.no, r.Size(), r.name)
 		default:
 			r.skip(len(line))

@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"compress/gzip"
 	"context"
-	"errors"
-	"fmt"
 	"path"
 	"strings"
 
 	"mdmbatch/copybook"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -17,13 +16,13 @@ import (
 // Source.Encoding means cp037.
 func Copybook(ctx context.Context, src Source) (Reader, error) {
 	if src.Data == nil {
-		return nil, errors.New("the input type copybook reads a file, and the task names none. Add <File>…</File>")
+		return nil, problem.Errorf("the input type copybook reads a file, and the task names none. Add <File>…</File>")
 	}
 	file := copybook.File{Name: cmp.Or(src.Name, "the input"), Data: src.Data, Encoding: src.Encoding}
 	if strings.EqualFold(path.Ext(src.Name), ".gz") {
 		data, err := gzip.NewReader(src.Data)
 		if err != nil {
-			return nil, fmt.Errorf("%s is damaged, or is not a gzip file (%s). Copy it again, or take .gz off its name", file.Name, err.Error())
+			return nil, problem.Errorf("%s is damaged, or is not a gzip file (%s). Copy it again, or take .gz off its name", file.Name, err.Error())
 		}
 		file.Data = data
 	} else if src.File != nil {

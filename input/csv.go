@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -59,18 +60,18 @@ type csvReader struct {
 func (r *csvReader) readTitles() (err error) {
 	row, name := &r.rows, r.rows.lines.name
 	if row.badQuote > 0 {
-		return fmt.Errorf(`line %d of %s, the title line, has text after the closing quote of field %d. Correct the quotes, or set input.delimiter`, row.line, name, row.badQuote)
+		return problem.Errorf(`line %d of %s, the title line, has text after the closing quote of field %d. Correct the quotes, or set input.delimiter`, row.line, name, row.badQuote)
 	}
 	width := row.width()
 	if width > MaxColumns {
-		return fmt.Errorf("line %d of %s has %d columns, and the limit is %d. Check that the file is CSV with one record on each line", row.line, name, width, MaxColumns)
+		return problem.Errorf("line %d of %s has %d columns, and the limit is %d. Check that the file is CSV with one record on each line", row.line, name, width, MaxColumns)
 	}
 	titles := make([]string, width)
 	for i := range titles {
 		titles[i] = string(row.field(i))
 	}
 	r.schema, r.guarded, err = titleSchema(titles, func(first, second int) error {
-		return fmt.Errorf("columns %d and %d of %s have the same title on line %d. Rename one of them, or add a title line if the file has none", first+1, second+1, name, row.line)
+		return problem.Errorf("columns %d and %d of %s have the same title on line %d. Rename one of them, or add a title line if the file has none", first+1, second+1, name, row.line)
 	})
 	return err
 }

@@ -1,9 +1,9 @@
 package input
 
 import (
-	"fmt"
 	"slices"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -12,7 +12,7 @@ func givenSchema(columns []record.Column) (record.Schema, error) {
 	schema, seen := make(record.Schema, len(columns)), map[string]bool{}
 	for i, c := range columns {
 		if seen[record.Fold(c.Name)] {
-			return nil, fmt.Errorf("two columns are named %s. Rename one of them", c.Name)
+			return nil, problem.Errorf("two columns are named %s. Rename one of them", problem.Quote(c.Name))
 		}
 		schema[i].Name, seen[record.Fold(c.Name)] = c.Name, true
 	}
@@ -54,7 +54,7 @@ func openUntitled(l *lines, src Source) (Reader, error) {
 		}
 	}
 	if rival != 0 {
-		return nil, fmt.Errorf("the fields of %s could be divided by %q or by %q. Set the reader's delimiter", l.name, r.rows.delim, string(rival))
+		return nil, problem.Errorf("the fields of %s could be divided by %q or by %q. Set the reader's delimiter", l.name, r.rows.delim, string(rival))
 	}
 	r.firstLine = ahead.no + 1
 	return r, l.skipTo(ahead.no)

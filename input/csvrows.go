@@ -9,6 +9,7 @@ import (
 	"io"
 	"math/bits"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -187,5 +188,5 @@ func (r *rows) unquote(text, rest []byte) (_, after []byte, err error) {
 }
 
 func (r *rows) unclosed(line int64, how string) error {
-	return fmt.Errorf(`line %d of %s opens a quote that %s. Close the quote, and write a quote within a quoted value as ""`, line, r.lines.name, how)
+	return problem.Errorf(`line %d of %s opens a quote that %s. Close the quote, and write a quote within a quoted value as ""`, line, r.lines.name, how)
 }

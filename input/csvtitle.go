@@ -2,13 +2,13 @@ package input
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -57,10 +57,10 @@ func findTitle(l *lines, src Source) (titleLine, error) {
 	slices.SortStableFunc(guesses, compareTitles)
 	best := guesses[0]
 	if len(guesses) > 1 && best.width > 1 && compareTitles(best, guesses[1]) == 0 {
-		return best, fmt.Errorf("the fields of %s could be divided by %q or by %q. Set input.delimiter", l.name, best.delim, guesses[1].delim)
+		return best, problem.Errorf("the fields of %s could be divided by %q or by %q. Set input.delimiter", l.name, best.delim, guesses[1].delim)
 	}
 	if best.stray > 0 {
-		return best, fmt.Errorf("line %d of %s looks like a record, but stands above the title line, which is line %d. Move it below, or remove it if it is a heading", best.stray, l.name, best.line)
+		return best, problem.Errorf("line %d of %s looks like a record, but stands above the title line, which is line %d. Move it below, or remove it if it is a heading", best.stray, l.name, best.line)
 	}
 	return best, nil
 }
@@ -82,7 +82,7 @@ func compareTitles(a, b titleLine) int {
 // delimiters returns those that the file may use, and skips its sep= line.
 func delimiters(l *lines, given rune) ([]rune, error) {
 	if given == '"' || given == '\r' || given == '\n' || !utf8.ValidRune(given) {
-		return nil, fmt.Errorf("input.delimiter: %q cannot divide fields. Use a character other than a quote or a line end", given)
+		return nil, problem.Errorf("input.delimiter: %q cannot divide fields. Use a character other than a quote or a line end", given)
 	}
 	ahead := *l
 	if first, err := ahead.next(); err == nil {

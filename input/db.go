@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -21,7 +22,7 @@ import (
 // every digit, times are in ISO 8601, and binary values are in hex.
 func DB(ctx context.Context, src Source) (Reader, error) {
 	if src.Query == nil {
-		return nil, errors.New("the input type db reads a query, but the task names a file. Remove the File or the InputType")
+		return nil, problem.Errorf("the input type db reads a query, but the task names a file. Remove the File or the InputType")
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	rows, err := src.Query(ctx)
@@ -65,7 +66,7 @@ var DefaultColumnType func(*sql.ColumnType) ColumnType
 func (r *dbReader) describe(typeOf func(string) ColumnType) error {
 	types, err := r.rows.ColumnTypes()
 	if err != nil {
-		return fmt.Errorf("reading the query's columns: %w", err)
+		return problem.Errorf("reading the query's columns: %w", err)
 	}
 	r.columns = make([]dbColumn, len(types))
 	for i, t := range types {
@@ -85,12 +86,12 @@ func (r *dbReader) describe(typeOf func(string) ColumnType) error {
 // CheckQueryColumns returns an error unless the columns of a query can be the fields of a record.
 func CheckQueryColumns(columns record.Schema) error {
 	if len(columns) == 0 {
-		return errors.New("the query selects no column. Name the columns after SELECT")
+		return problem.Errorf("the query selects no column. Name the columns after SELECT")
 	}
 	seen := map[string]int{}
 	for i, column := range columns {
 		if first, ok := seen[record.Fold(column.Name)]; ok {
-			return fmt.Errorf("columns %d and %d of the query are both named %s. Rename one of them with AS", first+1, i+1, column.Name)
+			return problem.Errorf("columns %d and %d of the query are both named %s. Rename one of them with AS", first+1, i+1, column.Name)
 		}
 		seen[record.Fold(column.Name)] = i
 	}
@@ -102,14 +103,14 @@ func (r *dbReader) Schema() record.Schema { return r.schema }
 func (r *dbReader) Read(rec *record.Record) error {
 	if !r.rows.Next() {
 		if err := r.rows.Err(); err != nil {
-			return fmt.Errorf("the query failed after %d rows: %w", r.count, err)
+			return problem.Errorf("the query failed after %d rows: %w", r.count, err)
 		}
 		return io.EOF
 	}
 	r.count++
 	r.text = r.text[:0]
 	if err := r.rows.Scan(r.targets...); err != nil {
-		return fmt.Errorf("row %d of the query: %w", r.count, err)
+		return problem.Errorf("row %d of the query: %w", r.count, err)
 	}
 	rec.Line, rec.Values = 0, rec.Values[:0]
 	var reject error
@@ -180,7 +181,7 @@ func (c *dbColumn) Scan(value any) error {
 	case time.Time:
 		text = v.AppendFormat(text, cmp.Or(c.TimeLayout, time.RFC3339Nano))
 	default:
-		return fmt.Errorf("values of type %T cannot be read. Cast the column to text", value)
+		return problem.Errorf("values of type %T cannot be read. Cast the column to text", value)
 	}
 	if len(text) > record.MaxSize {
 		text, c.fault = text[:c.start], dbTooLarge

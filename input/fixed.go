@@ -3,7 +3,6 @@ package input
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/ianaindex"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -21,7 +21,7 @@ func Fixed(ctx context.Context, src Source) (Reader, error) {
 		return nil, err
 	}
 	if len(src.Columns) == 0 {
-		return nil, errors.New("the input type fixed needs the places of its columns. Set input.columns, as in ID:1-10,NAME:11-30")
+		return nil, problem.Errorf("the input type fixed needs the places of its columns. Set input.columns, as in ID:1-10,NAME:11-30")
 	}
 	r := &fixedReader{lines: l, columns: src.Columns, unit: "characters", widthOf: func(rune) int { return 1 }}
 	if r.schema, err = givenSchema(src.Columns); err != nil {
@@ -29,7 +29,7 @@ func Fixed(ctx context.Context, src Source) (Reader, error) {
 	}
 	for _, c := range src.Columns {
 		if c.From < 1 || c.To < c.From || c.To > record.MaxSize {
-			return nil, fmt.Errorf("the column %s has the places %d-%d. Give its first and last place, counted from 1, such as 1-10", c.Name, c.From, c.To)
+			return nil, problem.Errorf("the column %s has the places %d-%d. Give its first and last place, counted from 1, such as 1-10", c.Name, c.From, c.To)
 		}
 	}
 	r.first = slices.MinFunc(src.Columns, func(a, b record.Column) int { return cmp.Compare(a.From, b.From) })
@@ -58,7 +58,7 @@ func byteWidths(l *lines) (func(rune) int, error) {
 		return max(len(text), 1)
 	}
 	if width('a') > 1 {
-		return nil, fmt.Errorf("%s is in %s, where places cannot count bytes. Count characters", l.name, l.encoding)
+		return nil, problem.Errorf("%s is in %s, where places cannot count bytes. Count characters", l.name, l.encoding)
 	}
 	return width, nil
 }

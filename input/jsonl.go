@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -22,7 +23,7 @@ func JSONL(ctx context.Context, src Source) (Reader, error) {
 		return nil, err
 	}
 	if src.File == nil {
-		return nil, fmt.Errorf("the input type jsonl reads its file twice, and %s can be read only once. Save it as a file", l.name)
+		return nil, problem.Errorf("the input type jsonl reads its file twice, and %s can be read only once. Save it as a file", l.name)
 	}
 	src.Data = io.NewSectionReader(src.File, 0, src.File.Size())
 	first, err := openText(ctx, src, "jsonl")
@@ -61,12 +62,12 @@ func (r *jsonlReader) survey(l *lines) error {
 		if reject := r.line.parse(line); reject == nil {
 			keys += r.root.learn(r.line.nodes, 0)
 		} else if text := strings.TrimSpace(r.line.text); isFirst && (text == "{" || strings.HasPrefix(text, "[") && !strings.HasSuffix(text, "]")) {
-			return fmt.Errorf("%s is JSON that spreads over its lines. Put one whole object on each line, with no [ ] around them", l.name)
+			return problem.Errorf("%s is JSON that spreads over its lines. Put one whole object on each line, with no [ ] around them", l.name)
 		} else if firstFault == nil {
-			firstFault = fmt.Errorf("%s holds no JSON record: line %d %s", l.name, l.no, reject.Reason)
+			firstFault = problem.Errorf("%s holds no JSON record: line %d %v", l.name, l.no, problem.Quote(reject.Reason))
 		}
 		if keys > MaxColumns {
-			return fmt.Errorf("%s has more than %d different keys by line %d, which is the limit. Where keys are data, such as ids, use an array of objects", l.name, MaxColumns, l.no)
+			return problem.Errorf("%s has more than %d different keys by line %d, which is the limit. Where keys are data, such as ids, use an array of objects", l.name, MaxColumns, l.no)
 		}
 	}
 }
@@ -90,7 +91,7 @@ func (r *jsonlReader) Read(rec *record.Record) error {
 	case nil:
 		return nil
 	case unsurveyed:
-		return fmt.Errorf("%s changed while it was read, at line %d. Run the task when the file is complete", r.lines.name, r.lines.no)
+		return problem.Errorf("%s changed while it was read, at line %d. Run the task when the file is complete", r.lines.name, r.lines.no)
 	}
 	for i := range rec.Values {
 		rec.Values[i] = record.Value{Null: true}

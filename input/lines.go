@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"unicode/utf8"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -43,7 +43,7 @@ func (l *lines) next() ([]byte, error) {
 		l.cr = l.seek('\r', l.cr)
 		stop := min(l.lf, l.cr)
 		if stop-l.pos > record.MaxSize {
-			return nil, fmt.Errorf("line %d of %s is longer than %d MiB, the limit for a record. Check that the file is text with one record on each line", l.no+1, l.name, record.MaxSize>>20)
+			return nil, problem.Errorf("line %d of %s is longer than %d MiB, the limit for a record. Check that the file is text with one record on each line", l.no+1, l.name, record.MaxSize>>20)
 		}
 		after := stop + 1
 		switch {
@@ -103,9 +103,9 @@ func (l *lines) seek(c byte, from int) int {
 func (l *lines) check(line []byte) error {
 	switch {
 	case l.no == 1 && bytes.IndexByte(line, 0) >= 0:
-		return fmt.Errorf("%s is a binary file, or UTF-16 with no byte-order mark: line 1 holds zero bytes. Save it as UTF-8 text, or set input.encoding, such as UTF-16LE", l.name)
+		return problem.Errorf("%s is a binary file, or UTF-16 with no byte-order mark: line 1 holds zero bytes. Save it as UTF-8 text, or set input.encoding, such as UTF-16LE", l.name)
 	case !utf8.Valid(line), l.decoded && bytes.Contains(line, []byte("\uFFFD")):
-		return fmt.Errorf("line %d of %s holds bytes that are not %s. Save the file as UTF-8, or set input.encoding to its encoding (Excel's plain CSV is often windows-1252)", l.no, l.name, l.encoding)
+		return problem.Errorf("line %d of %s holds bytes that are not %s. Save the file as UTF-8, or set input.encoding to its encoding (Excel's plain CSV is often windows-1252)", l.no, l.name, l.encoding)
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"path"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"mdmbatch/problem"
 )
 
 // notText lists the first bytes of files that people take for text, with what to tell them.
@@ -28,12 +29,12 @@ var notText = []struct{ magic, advice string }{
 // openText returns the lines of the source's file, unpacked, decoded and past Skip. inputType is for messages.
 func openText(ctx context.Context, src Source, inputType string) (*lines, error) {
 	if src.Data == nil {
-		return nil, fmt.Errorf("the input type %s reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query", inputType)
+		return nil, problem.Errorf("the input type %s reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query", inputType)
 	}
 	l := &lines{ctx: ctx, name: cmp.Or(src.Name, "the input"), encoding: cmp.Or(src.Encoding, "UTF-8")}
 	enc, err := ianaindex.IANA.Encoding(l.encoding)
 	if err != nil || enc == nil {
-		return nil, fmt.Errorf("input.encoding: %q is not a supported encoding. Use an IANA name such as UTF-8, windows-1252 or UTF-16LE", l.encoding)
+		return nil, problem.Errorf("input.encoding: %q is not a supported encoding. Use an IANA name such as UTF-8, windows-1252 or UTF-16LE", l.encoding)
 	}
 	data := src.Data
 	if strings.EqualFold(path.Ext(src.Name), ".gz") {
@@ -48,7 +49,7 @@ func openText(ctx context.Context, src Source, inputType string) (*lines, error)
 	}
 	for _, kind := range notText {
 		if bytes.HasPrefix(start, []byte(kind.magic)) {
-			return nil, fmt.Errorf("%s %s", l.name, kind.advice)
+			return nil, problem.Errorf("%s %s", l.name, kind.advice)
 		}
 	}
 	// UTF-8 is passed on as it is, because its decoder would paper over bad bytes.
@@ -74,9 +75,9 @@ func openText(ctx context.Context, src Source, inputType string) (*lines, error)
 func (l *lines) readError(err error) error {
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("%s is cut short. Copy the whole file again", l.name)
+		return problem.Errorf("%s is cut short. Copy the whole file again", l.name)
 	case errors.Is(err, gzip.ErrHeader), errors.Is(err, gzip.ErrChecksum):
-		return fmt.Errorf("%s is damaged, or is not a gzip file (%w). Copy it again, or take .gz off its name if it is plain text", l.name, err)
+		return problem.Errorf("%s is damaged, or is not a gzip file (%w). Copy it again, or take .gz off its name if it is plain text", l.name, err)
 	}
-	return fmt.Errorf("cannot read %s: %w", l.name, err)
+	return problem.Errorf("cannot read %s: %w", l.name, err)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -19,7 +20,7 @@ import (
 // a date cannot be told from a number, and it takes broken XML for the end of the sheet.
 func XLSX(ctx context.Context, src Source) (_ Reader, err error) {
 	if src.File == nil {
-		return nil, errors.New("the input type xlsx reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query")
+		return nil, problem.Errorf("the input type xlsx reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query")
 	}
 	book := &workbook{ctx: ctx, name: cmp.Or(src.Name, "the input")}
 	defer func() {
@@ -77,19 +78,19 @@ type xlsxReader struct {
 func (r *xlsxReader) readTitles(top sheetTop) error {
 	row, where := r.rows, fmt.Sprintf("the sheet %q of %s", top.sheet.name, r.book.name)
 	if top.title.stray > 0 {
-		return fmt.Errorf("row %d of %s looks like a record, but stands above the title row, which is row %d. Move it below, or remove it if it is a heading", top.title.stray, where, top.title.line)
+		return problem.Errorf("row %d of %s looks like a record, but stands above the title row, which is row %d. Move it below, or remove it if it is a heading", top.title.stray, where, top.title.line)
 	}
 	row.skip = top.title.line - 1
 	if err := row.next(); err != nil {
 		return err
 	}
 	if row.fault != nil {
-		return fmt.Errorf("cell %s, a title in %s, %s", row.ref(row.faultAt), where, row.fault.reason)
+		return problem.Errorf("cell %s, a title in %s, %s", row.ref(row.faultAt), where, row.fault.reason)
 	}
 	r.margin = top.margin + marginOf(slices.DeleteFunc(top.rows, func(s sampleRow) bool { return s.line < row.no }))
 	var err error
 	r.schema, r.guarded, err = titleSchema(row.texts()[r.margin:row.width], func(first, second int) error {
-		return fmt.Errorf("cells %s and %s of %s have the same title. Rename one of them, or add a title row if the sheet has none", row.ref(r.margin+first), row.ref(r.margin+second), where)
+		return problem.Errorf("cells %s and %s of %s have the same title. Rename one of them, or add a title row if the sheet has none", row.ref(r.margin+first), row.ref(r.margin+second), where)
 	})
 	return err
 }
@@ -101,7 +102,7 @@ func (r *xlsxReader) Close() error { return r.book.close() }
 func (r *xlsxReader) Read(rec *record.Record) error {
 	row := r.rows
 	if err := row.next(); errors.Is(err, io.EOF) && r.mayGoOn && row.last == fullSheet {
-		return fmt.Errorf("a sheet of %s is full to its last row, so the records may go on in another. Read each sheet by itself, with the reader's sheet set to one of %s", r.book.name, r.book.sheetNames())
+		return problem.Errorf("a sheet of %s is full to its last row, so the records may go on in another. Read each sheet by itself, with the reader's sheet set to one of %s", r.book.name, r.book.sheetNames())
 	} else if err != nil {
 		return err
 	}

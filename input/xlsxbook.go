@@ -7,7 +7,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -15,6 +14,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/richardlehane/mscfb"
+
+	"mdmbatch/problem"
 )
 
 // A part of a workbook may unpack to maxUnpacked bytes and, once past smallPart, to maxRatio times its
@@ -57,7 +58,7 @@ func (b *workbook) open(file *io.SectionReader) error {
 	}
 	main := root.ofKind("officeDocument")
 	if main == "" || path.Ext(main) != ".xml" {
-		return fmt.Errorf("%s is not an .xlsx workbook, but another kind of archive, such as .xlsb or .ods. Save it as .xlsx", b.name)
+		return problem.Errorf("%s is not an .xlsx workbook, but another kind of archive, such as .xlsb or .ods. Save it as .xlsx", b.name)
 	}
 	related, err := b.relations(main)
 	if err != nil {
@@ -82,12 +83,12 @@ func (b *workbook) openArchive(file *io.SectionReader) error {
 		if err != nil {
 			return b.readError(err)
 		} else if b.gunzipped.size == limit {
-			return fmt.Errorf("%s unpacks to more than the limit of %d MiB. Unpack it, and check that it is a workbook", b.name, limit>>20)
+			return problem.Errorf("%s unpacks to more than the limit of %d MiB. Unpack it, and check that it is a workbook", b.name, limit>>20)
 		}
 		file = io.NewSectionReader(&b.gunzipped, 0, b.gunzipped.size)
 	}
 	if file.Size() == 0 {
-		return fmt.Errorf("%s is empty, which no workbook is. Copy the whole file again", b.name)
+		return problem.Errorf("%s is empty, which no workbook is. Copy the whole file again", b.name)
 	}
 	start := make([]byte, 4)
 	if _, err := file.ReadAt(start, 0); err != nil {
@@ -96,7 +97,7 @@ func (b *workbook) openArchive(file *io.SectionReader) error {
 	if string(start) == "\xd0\xcf\x11\xe0" {
 		return b.compoundError(file)
 	} else if !bytes.HasPrefix(start, []byte("PK")) {
-		return fmt.Errorf("%s is not an Excel workbook, whatever its name says. Open it and save it as .xlsx or, if it is delimited text, read it as csv", b.name)
+		return problem.Errorf("%s is not an Excel workbook, whatever its name says. Open it and save it as .xlsx or, if it is delimited text, read it as csv", b.name)
 	}
 	archive, err := zip.NewReader(file, file.Size())
 	if errors.Is(err, zip.ErrFormat) {
@@ -116,24 +117,24 @@ func (b *workbook) openArchive(file *io.SectionReader) error {
 // compoundError explains a file in the container that both old and encrypted workbooks use.
 func (b *workbook) compoundError(file io.ReaderAt) error {
 	if doc, err := mscfb.New(file); err == nil && slices.ContainsFunc(doc.File, func(f *mscfb.File) bool { return f.Name == "EncryptedPackage" }) {
-		return fmt.Errorf("%s is encrypted, by a password or a sensitivity label. Open it in Excel, and save a copy without that", b.name)
+		return problem.Errorf("%s is encrypted, by a password or a sensitivity label. Open it in Excel, and save a copy without that", b.name)
 	}
-	return fmt.Errorf("%s is in the old .xls format of Excel 97-2003. Open it and save it as .xlsx", b.name)
+	return problem.Errorf("%s is in the old .xls format of Excel 97-2003. Open it and save it as .xlsx", b.name)
 }
 
 // readError never wraps io.EOF, which callers would take for a clean end.
 func (b *workbook) readError(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return fmt.Errorf("%s is cut short. Copy the whole file again", b.name)
+		return problem.Errorf("%s is cut short. Copy the whole file again", b.name)
 	}
 	if _, corrupt := errors.AsType[flate.CorruptInputError](err); corrupt || errors.Is(err, zip.ErrChecksum) || errors.Is(err, zip.ErrFormat) {
 		return b.damaged(err.Error())
 	}
-	return fmt.Errorf("cannot read %s: %w", b.name, err)
+	return problem.Errorf("cannot read %s: %w", b.name, err)
 }
 
 func (b *workbook) damaged(how string) error {
-	return fmt.Errorf("%s is damaged (%s). Copy it again, or open it in Excel and save it again", b.name, how)
+	return problem.Errorf("%s is damaged (%s). Copy it again, or open it in Excel and save it again", b.name, how)
 }
 
 // scan opens a part that may unpack to limit bytes. Its reader holds nothing but memory.
@@ -144,11 +145,11 @@ func (b *workbook) scan(part string, limit uint64) (*xmlScanner, error) {
 	}
 	switch size := f.UncompressedSize64; {
 	case f.Flags&1 != 0:
-		return nil, fmt.Errorf("%s is encrypted. Save a copy without a password", b.name)
+		return nil, problem.Errorf("%s is encrypted. Save a copy without a password", b.name)
 	case size > limit:
-		return nil, fmt.Errorf("the part %s of %s unpacks to %d MiB, and the limit is %d MiB. Save the sheet as CSV UTF-8", part, b.name, size>>20, limit>>20)
+		return nil, problem.Errorf("the part %s of %s unpacks to %d MiB, and the limit is %d MiB. Save the sheet as CSV UTF-8", part, b.name, size>>20, limit>>20)
 	case size > smallPart && size/maxRatio > f.CompressedSize64:
-		return nil, fmt.Errorf("the part %s of %s unpacks to %d MiB, over the limit of %d times its packed size, as a zip bomb does. If you trust it, save the sheet as CSV UTF-8", part, b.name, size>>20, maxRatio)
+		return nil, problem.Errorf("the part %s of %s unpacks to %d MiB, over the limit of %d times its packed size, as a zip bomb does. If you trust it, save the sheet as CSV UTF-8", part, b.name, size>>20, maxRatio)
 	}
 	src, err := f.Open()
 	if err != nil {
@@ -224,7 +225,7 @@ func (b *workbook) readSheetList(main string, related relations) error {
 		}
 	})
 	if err == nil && len(b.sheets) == 0 {
-		return fmt.Errorf("%s has no sheets, so it is not an Excel workbook. Export the data as .xlsx or CSV", b.name)
+		return problem.Errorf("%s has no sheets, so it is not an Excel workbook. Export the data as .xlsx or CSV", b.name)
 	}
 	return err
 }

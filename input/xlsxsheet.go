@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -62,9 +63,9 @@ func (b *workbook) chooseSheet(src Source) (sheetTop, error) {
 	}
 	switch {
 	case best.sheet.part == "":
-		return best, fmt.Errorf("%s has no visible sheet of cells. Set the reader's sheet to one of %s", b.name, b.sheetNames())
+		return best, problem.Errorf("%s has no visible sheet of cells. Set the reader's sheet to one of %s", b.name, b.sheetNames())
 	case rival != "":
-		return best, fmt.Errorf("the sheets %q and %q of %s both have the columns that the task needs. Move the right one to the front, or set the reader's sheet", best.sheet.name, rival, b.name)
+		return best, problem.Errorf("the sheets %q and %q of %s both have the columns that the task needs. Move the right one to the front, or set the reader's sheet", best.sheet.name, rival, b.name)
 	}
 	return best, nil
 }
@@ -78,9 +79,9 @@ func (b *workbook) findSheet(name string) (sheet, error) {
 	}
 	switch {
 	case at < 0 || at >= len(b.sheets):
-		return sheet{}, fmt.Errorf("%s has no sheet %q. Set sheet to the name or number of one of %s", b.name, name, b.sheetNames())
+		return sheet{}, problem.Errorf("%s has no sheet %q. Set sheet to the name or number of one of %s", b.name, name, b.sheetNames())
 	case b.sheets[at].part == "":
-		return sheet{}, fmt.Errorf("the sheet %q of %s has no cells: it is a chart or the like. Set sheet to another of %s", name, b.name, b.sheetNames())
+		return sheet{}, problem.Errorf("the sheet %q of %s has no cells: it is a chart or the like. Set sheet to another of %s", name, b.name, b.sheetNames())
 	}
 	return b.sheets[at], nil
 }

@@ -2,9 +2,10 @@ package input
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
+
+	"mdmbatch/problem"
 )
 
 const (
@@ -53,7 +54,7 @@ func (s *spill) flush() (err error) {
 		_, err = s.file.Write(s.tail)
 	}
 	if s.tail = s.tail[:0]; err != nil {
-		return fmt.Errorf("a large workbook needs a temporary file: %w. Make room there, or set TMPDIR", err)
+		return problem.Errorf("a large workbook needs a temporary file: %w. Make room there, or set TMPDIR", err)
 	}
 	return nil
 }

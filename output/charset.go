@@ -3,7 +3,6 @@ package output
 import (
 	"bufio"
 	"cmp"
-	"fmt"
 	"io"
 	"unicode/utf8"
 
@@ -11,6 +10,8 @@ import (
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"mdmbatch/problem"
 )
 
 // A charset is the encoding of a text file. The zero value is UTF-8.
@@ -22,7 +23,7 @@ type charset struct {
 func newCharset(name string) (charset, error) {
 	enc, err := ianaindex.IANA.Encoding(cmp.Or(name, "UTF-8"))
 	if err != nil || enc == nil {
-		return charset{}, fmt.Errorf("encoding: %q is not a supported encoding. Use an IANA name such as UTF-8, windows-1252 or UTF-16LE", name)
+		return charset{}, problem.Errorf("encoding: %q is not a supported encoding. Use an IANA name such as UTF-8, windows-1252 or UTF-16LE", name)
 	}
 	if enc == unicode.UTF8 {
 		return charset{}, nil

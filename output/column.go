@@ -1,10 +1,10 @@
 package output
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -24,7 +24,7 @@ func (s *Spec) columns() ([]column, error) {
 	for _, c := range s.Columns {
 		found, err := s.column(c.Name)
 		if err != nil {
-			return nil, fmt.Errorf("columns: %w", err)
+			return nil, problem.Errorf("columns: %w", err)
 		}
 		columns = append(columns, found)
 	}
@@ -43,7 +43,7 @@ func (s *Spec) column(name string) (column, error) {
 		return column{}, err
 	}
 	if m.Field == nil {
-		return column{}, fmt.Errorf("there is no field %s. The fields are %s", name, strings.Join(s.Sources.Schema.Names(), ", "))
+		return column{}, problem.Errorf("there is no field %s. The fields are %s", name, problem.Quote(strings.Join(s.Sources.Schema.Names(), ", ")))
 	}
 	m.Name = name
 	return column(m), nil
@@ -80,4 +80,4 @@ func (m *misfit) reject(field string) error {
 }
 
 // refuse is for text that belongs to no record, and so is the job file's fault.
-func (m *misfit) refuse(what string) error { return errors.New(what + " " + m.text) }
+func (m *misfit) refuse(what string) error { return problem.Errorf("%s %s", what, m.text) }

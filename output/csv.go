@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -84,14 +84,14 @@ func (c csvWriter) CheckAppend(old io.Reader) error {
 		return err
 	}
 	// The first line is not quoted, for it may be a record.
-	return fmt.Errorf("its title line is not %s, so the new rows would stand under the wrong titles. Give the writer the file's `columns` and `delimiter`, or another file",
-		strings.Join(c.titles, string(c.delimiter)))
+	return problem.Errorf("its title line is not %s, so the new rows would stand under the wrong titles. Give the writer the file's `columns` and `delimiter`, or another file",
+		problem.Quote(strings.Join(c.titles, string(c.delimiter))))
 }
 
 func (o *Options) delimiter(cs charset) (rune, error) {
 	d := cmp.Or(o.Delimiter, ',')
 	if d == '"' || !utf8.ValidRune(d) || cs.checkLine(string(d)) != nil {
-		return 0, fmt.Errorf("delimiter: %q cannot separate the fields of this file. Use one such as , or ;", d)
+		return 0, problem.Errorf("delimiter: %q cannot separate the fields of this file. Use one such as , or ;", d)
 	}
 	return d, nil
 }
@@ -108,7 +108,7 @@ func cellLayouts(format string, delimiter rune, columns []column, cs charset) (l
 	for i, v := range whole.verbs {
 		if i > 0 {
 			if strings.Count(v.before, string(delimiter)) != 1 {
-				return nil, fmt.Errorf("format: put one %q between the verbs for %s and %s", delimiter, columns[i-1].Name, columns[i].Name)
+				return nil, problem.Errorf("format: put one %q between the verbs for %s and %s", delimiter, columns[i-1].Name, columns[i].Name)
 			}
 			layouts[i-1].after, v.before, _ = strings.Cut(v.before, string(delimiter))
 		}

@@ -2,10 +2,10 @@ package output
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -77,9 +77,9 @@ func placeLayout(places []record.Column, columns []column) (l layout, err error)
 	for i, p := range places {
 		switch {
 		case p.From < 1 || p.To < p.From || p.To > record.MaxSize:
-			return l, fmt.Errorf("columns: %s needs a place from 1 to %d, such as 1-10", p.Name, record.MaxSize)
+			return l, problem.Errorf("columns: %s needs a place from 1 to %d, such as 1-10", p.Name, record.MaxSize)
 		case p.From <= end:
-			return l, fmt.Errorf("columns: %s starts at %d, and %s runs to %d. Give each a place of its own", p.Name, p.From, places[i-1].Name, end)
+			return l, problem.Errorf("columns: %s starts at %d, and %s runs to %d. Give each a place of its own", p.Name, p.From, places[i-1].Name, end)
 		}
 		width := p.To - p.From + 1
 		l.verbs = append(l.verbs, verb{before: strings.Repeat(" ", p.From-1-end), letter: 's', width: width, limit: width, left: !columns[i].numeric()})

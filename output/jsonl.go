@@ -1,9 +1,9 @@
 package output
 
 import (
-	"fmt"
 	"slices"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -27,7 +27,7 @@ func JSONL(spec Spec) (Writer, error) {
 	var schema record.Schema
 	for _, c := range columns {
 		if slices.Contains(schema.Names(), c.Name) {
-			return nil, fmt.Errorf("two fields are named %s, and JSON keeps only one. Rename one, or leave it out with columns", c.Name)
+			return nil, problem.Errorf("two fields are named %s, and JSON keeps only one. Rename one, or leave it out with columns", problem.Quote(c.Name))
 		}
 		schema = append(schema, record.Field{Name: c.Name, Kind: c.Field.Kind, Fields: c.Field.Fields})
 	}

@@ -1,11 +1,11 @@
 package output
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"mdmbatch/option"
+	"mdmbatch/problem"
 )
 
 // The options of the built-in writers. Each fills the field of Options that has its name. An option of
@@ -99,7 +99,7 @@ func (o *Options) only(writer string, taken ...string) error {
 		{"layout", o.Copybook != nil},
 	} {
 		if field.set && !slices.Contains(taken, field.name) {
-			return fmt.Errorf("%s does not take %s. Remove it; the options are %s", writer, field.name, strings.Join(taken, ", "))
+			return problem.Errorf("%s does not take %s. Remove it; the options are %s", writer, field.name, strings.Join(taken, ", "))
 		}
 	}
 	return nil

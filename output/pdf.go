@@ -1,13 +1,14 @@
 package output
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"time"
 
 	"codeberg.org/go-pdf/fpdf"
+
+	"mdmbatch/problem"
 )
 
 // fpdf holds every page in memory until the end, so a report has limits.
@@ -44,7 +45,7 @@ type document struct {
 
 func writePDF(w io.Writer, t *table) error {
 	if values := t.count * int64(len(t.columns)); values > maxPDFValues {
-		return fmt.Errorf("a PDF report holds %d values, and %d records of %d columns are more. %s", maxPDFValues, t.count, len(t.columns), pdfAdvice)
+		return problem.Errorf("a PDF report holds %d values, and %d records of %d columns are more. %s", maxPDFValues, t.count, len(t.columns), pdfAdvice)
 	}
 	f, err := loadFaces()
 	if err != nil {
@@ -104,7 +105,7 @@ func (d *document) wrap(f *face, text string, ems float64) []string {
 
 func (d *document) newPage() error {
 	if d.pdf.PageNo() == maxPDFPages {
-		return fmt.Errorf("a PDF report holds %d pages, and this one needs more. %s", maxPDFPages, pdfAdvice)
+		return problem.Errorf("a PDF report holds %d pages, and this one needs more. %s", maxPDFPages, pdfAdvice)
 	}
 	d.pdf.AddPage()
 	d.y, d.rowsOn = margin, 0
@@ -135,7 +136,7 @@ func (d *document) newPage() error {
 	d.draw(&d.faces.bold, cells, 0, lines)
 	d.y += 2
 	if d.top = d.y; d.linesLeft() < 3 {
-		return errors.New("the title and the headings of the report fill its page. Shorten them")
+		return problem.Errorf("the title and the headings of the report fill its page. Shorten them")
 	}
 	d.use(&d.faces.regular, d.size, ink)
 	return nil

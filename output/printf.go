@@ -1,12 +1,12 @@
 package output
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -42,7 +42,7 @@ func parseLayout(format string) (layout, error) {
 		}
 		m := verbForm.FindStringSubmatch(format)
 		if m == nil {
-			return l, fmt.Errorf("format: cannot read %q. Write verbs such as %%-10s, %%5d and %%09.2f, and %%%% for a percent sign", format)
+			return l, problem.Errorf("format: cannot read %q. Write verbs such as %%-10s, %%5d and %%09.2f, and %%%% for a percent sign", format)
 		}
 		has := func(flag string) bool { return strings.Contains(m[1], flag) }
 		v := verb{before: l.after, letter: m[4][0], left: has("-"), zeros: has("0"), plus: has("+"), grouped: has(",")}
@@ -51,7 +51,7 @@ func parseLayout(format string) (layout, error) {
 		v.limit = v.width
 		switch {
 		case v.left && v.zeros, v.zeros && v.grouped, v.letter == 'd' && m[3] != "", v.letter == 's' && (v.zeros || v.plus || v.grouped):
-			return l, fmt.Errorf("format: the parts of %s do not go together. Write verbs such as %%-10s, %%05d and %%09.2f", m[0])
+			return l, problem.Errorf("format: the parts of %s do not go together. Write verbs such as %%-10s, %%05d and %%09.2f", m[0])
 		case v.letter == 's' && precision > 0:
 			v.limit = precision
 		case v.letter == 'f' && m[3] == "":
@@ -67,7 +67,7 @@ func parseLayout(format string) (layout, error) {
 // suits refuses a verb for numbers on a column that never holds one.
 func (v *verb) suits(c *column) error {
 	if v.letter != 's' && !c.summable() {
-		return fmt.Errorf("format: %%%c is for numbers, and the field %s holds none. Use %%s", v.letter, c.Name)
+		return problem.Errorf("format: %%%c is for numbers, and the field %s holds none. Use %%s", v.letter, c.Name)
 	}
 	return nil
 }
@@ -113,6 +113,6 @@ func countError(verbs int, columns []column) error {
 	for i, c := range columns {
 		names[i].Name = c.Name
 	}
-	return fmt.Errorf("format: the number of verbs, %d, is not that of the columns, %d (%s). Write one for each, or choose them with columns",
-		verbs, len(columns), strings.Join(names.Names(), ", "))
+	return problem.Errorf("format: the number of verbs, %d, is not that of the columns, %d (%s). Write one for each, or choose them with columns",
+		verbs, len(columns), problem.Quote(strings.Join(names.Names(), ", ")))
 }

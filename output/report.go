@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -28,7 +29,7 @@ type tableWriter struct {
 func Report(spec Spec) (Writer, error) {
 	title, err := spec.Sources.Expand(spec.Title)
 	if err != nil {
-		return nil, fmt.Errorf("title: %w", err)
+		return nil, problem.Errorf("title: %w", err)
 	}
 	r := &tableWriter{title: strings.Join(strings.Fields(title), " "), time: spec.Time, infer: true}
 	if r.columns, err = spec.columns(); err != nil {
@@ -37,14 +38,14 @@ func Report(spec Spec) (Writer, error) {
 	for _, name := range spec.Totals {
 		c, err := spec.column(name)
 		if err != nil {
-			return nil, fmt.Errorf("totals: %w", err)
+			return nil, problem.Errorf("totals: %w", err)
 		}
 		at := slices.IndexFunc(r.columns, func(shown column) bool { return slices.Equal(shown.Path, c.Path) })
 		switch {
 		case !c.summable():
-			return nil, fmt.Errorf("totals: the field %s holds no numbers. Take it out of totals", name)
+			return nil, problem.Errorf("totals: the field %s holds no numbers. Take it out of totals", name)
 		case at < 0:
-			return nil, fmt.Errorf("totals: %s is not among the report's columns. Add it there", name)
+			return nil, problem.Errorf("totals: %s is not among the report's columns. Add it there", name)
 		}
 		r.totals = append(r.totals, at)
 	}
@@ -65,7 +66,7 @@ func (r *tableWriter) setFormat(spec *Spec) error {
 	case "pdf":
 		r.render = writePDF
 		if len(r.columns) > maxPDFColumns {
-			err = fmt.Errorf("a PDF report holds %d columns, and this one has %d. Choose fewer, or use the format xlsx", maxPDFColumns, len(r.columns))
+			err = problem.Errorf("a PDF report holds %d columns, and this one has %d. Choose fewer, or use the format xlsx", maxPDFColumns, len(r.columns))
 		}
 	case "html":
 		r.render = writeHTML
@@ -85,7 +86,7 @@ func (r *tableWriter) setFormat(spec *Spec) error {
 		taken = append(taken, "sheet")
 		err = r.useWorkbook(spec.Sheet, true)
 	default:
-		return fmt.Errorf("format: %q is not a format for a report. Use pdf, xlsx, html, csv or txt", spec.Format)
+		return problem.Errorf("format: %q is not a format for a report. Use pdf, xlsx, html, csv or txt", spec.Format)
 	}
 	return errors.Join(err, spec.only("a report as "+format, taken...))
 }
@@ -118,7 +119,7 @@ func (r *tableWriter) Check(rec *record.Record) error {
 
 func (r *tableWriter) Write(w io.Writer, records Records, at Place) error {
 	if at != Start {
-		return errors.New("a workbook or a report cannot be added to a file that exists. Write it to a file of its own")
+		return problem.Errorf("a workbook or a report cannot be added to a file that exists. Write it to a file of its own")
 	}
 	t := &table{title: r.title, time: r.time, columns: make([]tableColumn, len(r.columns))}
 	for i, c := range r.columns {

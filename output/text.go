@@ -2,13 +2,12 @@ package output
 
 import (
 	"bufio"
-	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"strconv"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/template"
 )
@@ -28,7 +27,7 @@ func Text(spec Spec) (Writer, error) {
 		return nil, err
 	}
 	if spec.Header+spec.Record+spec.Footer == "" {
-		return nil, errors.New(`the text writer has nothing to write. Give it a record, such as "<<ID>> <<NAME>>"`)
+		return nil, problem.Errorf(`the text writer has nothing to write. Give it a record, such as "<<ID>> <<NAME>>"`)
 	}
 	cs, err := newCharset(spec.Encoding)
 	if err != nil {
@@ -49,7 +48,7 @@ func Text(spec Spec) (Writer, error) {
 		// A name that is no field's may still be in the context.
 		if c, err := spec.column(name); err == nil {
 			if !c.summable() {
-				return nil, fmt.Errorf("footer: <<%s>> is the total of a field that holds no numbers", part.Text)
+				return nil, problem.Errorf("footer: <<%s>> is the total of a field that holds no numbers", part.Text)
 			}
 			t.totals = append(t.totals, c)
 		}
@@ -103,10 +102,10 @@ func endLine(text string) string {
 func (t *textWriter) once(what, text string, sources template.Sources) ([]byte, error) {
 	filled, err := sources.Expand(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", what, err)
+		return nil, problem.Errorf("%s: %w", what, err)
 	}
 	if strings.Count(filled, "\n")+strings.Count(filled, "\r") > strings.Count(text, "\n")+strings.Count(text, "\r") {
-		return nil, fmt.Errorf("a value in the %s has a line break, which would pass for the start of a record. Remove it", what)
+		return nil, problem.Errorf("a value in the %s has a line break, which would pass for the start of a record. Remove it", what)
 	}
 	if m := t.check(filled); m != nil {
 		return nil, m.refuse("the " + what)

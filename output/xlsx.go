@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"mdmbatch/problem"
 )
 
 // Excel's limits.
@@ -42,10 +44,10 @@ func XLSX(spec Spec) (Writer, error) {
 func (r *tableWriter) useWorkbook(sheet string, report bool) error {
 	sheet = cmp.Or(sheet, "Sheet1")
 	if len(utf16.Encode([]rune(sheet))) > sheetName || strings.ContainsAny(sheet, "[]:*?/\\\t\r\n") || strings.Trim(sheet, "'") != sheet || checkCell(sheet) != nil {
-		return fmt.Errorf(`sheet: Excel does not allow the name %q. Use at most %d characters, none of [ ] : * ? / \ and no ' at either end`, sheet, sheetName)
+		return problem.Errorf(`sheet: Excel does not allow the name %q. Use at most %d characters, none of [ ] : * ? / \ and no ' at either end`, sheet, sheetName)
 	}
 	if len(r.columns) > sheetColumns {
-		return fmt.Errorf("a sheet holds %d columns, and there are %d. Choose fewer with columns", sheetColumns, len(r.columns))
+		return problem.Errorf("a sheet holds %d columns, and there are %d. Choose fewer with columns", sheetColumns, len(r.columns))
 	}
 	r.check = checkCell
 	r.render = func(w io.Writer, t *table) error {

@@ -10,6 +10,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strconv"
 	"strings"
 )
@@ -115,6 +117,9 @@ func Of(err error) *Problem {
 		return e
 	case Kind:
 		return &Problem{Kind: e, Parts: []Part{{Text: e.Error(), Role: Public}}, cause: err}
+	case *fs.PathError, *os.LinkError:
+		// These name a file and say what the system has answered.
+		return &Problem{Parts: []Part{{Text: err.Error(), Role: Public}}, cause: err}
 	case interface{ Unwrap() error }:
 		wrapped = []error{e.Unwrap()}
 	case interface{ Unwrap() []error }:

@@ -1,11 +1,11 @@
 package record
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"mdmbatch/problem"
 )
 
 // A Path leads to a value: a position in the record, and then positions in Items.
@@ -63,7 +63,7 @@ func (s Schema) Leaves() []Member {
 }
 
 // ErrNoMember is in the error of Lookup for a name that starts with a group which lacks the rest.
-var ErrNoMember = errors.New("not a member")
+var ErrNoMember = problem.Errorf("not a member")
 
 // Lookup is Find at any depth. CUSTOMER.NAME, or just NAME if that is clear, is a member of a group,
 // and ADDRESSES.2.CITY is that of a list's second item. The Field is nil if nothing answers.
@@ -98,7 +98,7 @@ func (s Schema) Lookup(name string) (Member, error) {
 	// CONTACT.CONT_ID may answer to a column CONT_ID, but one group's NAME must not answer for another's.
 	if m := members[at]; len(Fold(m.Name)) < len(Fold(name)) {
 		if owner, _ := names.Find(parts[0]); owner >= 0 && members[owner].Field.Nested() {
-			return Member{}, fmt.Errorf("%s is %w of %s", name, ErrNoMember, members[owner].Name)
+			return Member{}, problem.Errorf("%s is %w of %s", name, ErrNoMember, members[owner].Name)
 		}
 	}
 	return members[at], nil

@@ -1,11 +1,11 @@
 package record
 
 import (
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
+
+	"mdmbatch/problem"
 )
 
 // A DatePattern is a spelling of dates in Java's letters, such as dd.MM.yyyy HH:mm.
@@ -44,7 +44,7 @@ func ParseDatePattern(p string) (DatePattern, error) {
 				}
 			}
 			if n >= len(rest) {
-				return DatePattern{}, fmt.Errorf("the date pattern %s has a quote that is not closed", p)
+				return DatePattern{}, problem.Errorf("the date pattern %s has a quote that is not closed", p)
 			}
 			d.parts = append(d.parts, datePart{text: strings.ReplaceAll(rest[1:n], "''", "'")})
 			n++
@@ -61,7 +61,7 @@ func ParseDatePattern(p string) (DatePattern, error) {
 				c = 0
 			}
 			if n > 9 || !strings.Contains(dateWidths[c], strconv.Itoa(n)) {
-				return DatePattern{}, fmt.Errorf("the date pattern %s has %s, which is none of yyyy yy MMMM MMM MM M dd d DDD HH hh a mm ss SSS XXX. Put literal text in 'quotes'", p, rest[:n])
+				return DatePattern{}, problem.Errorf("the date pattern %s has %s, which is none of yyyy yy MMMM MMM MM M dd d DDD HH hh a mm ss SSS XXX. Put literal text in 'quotes'", p, rest[:n])
 			}
 			d.parts, letters = append(d.parts, datePart{letter: c, width: n}), append(letters, c)
 		}
@@ -69,12 +69,12 @@ func ParseDatePattern(p string) (DatePattern, error) {
 	}
 	switch has := string(letters); {
 	case has == "":
-		return DatePattern{}, fmt.Errorf("the date pattern %q has no letters. Write one such as dd.MM.yyyy", p)
+		return DatePattern{}, problem.Errorf("the date pattern %q has no letters. Write one such as dd.MM.yyyy", p)
 	case strings.Contains(has, "h") && !strings.Contains(has, "a"):
-		return DatePattern{}, fmt.Errorf("the date pattern %s has hh, the hour from 1 to 12, but no a for AM or PM. Write HH for the hour from 0 to 23", p)
+		return DatePattern{}, problem.Errorf("the date pattern %s has hh, the hour from 1 to 12, but no a for AM or PM. Write HH for the hour from 0 to 23", p)
 	case strings.Contains(has, "m") && !strings.ContainsAny(has, "Hhs"), strings.Contains(has, "HM"), strings.Contains(has, "hM"),
 		strings.Count(has, "m") > 1 && !strings.Contains(has, "M"):
-		return DatePattern{}, fmt.Errorf("the date pattern %s mixes up MM, the month, and mm, the minute", p)
+		return DatePattern{}, problem.Errorf("the date pattern %s mixes up MM, the month, and mm, the minute", p)
 	}
 	return d, nil
 }
@@ -128,8 +128,8 @@ func (p datePart) of(t time.Time) int {
 }
 
 var (
-	errDateForm = errors.New("the text does not fit the date pattern")
-	errNoDate   = errors.New("there is no such day or time")
+	errDateForm = problem.Errorf("the text does not fit the date pattern")
+	errNoDate   = problem.Errorf("there is no such day or time")
 )
 
 // Parse reads text. The time is in UTC unless zoned. yy is a year from 1969 to 2068. A part between

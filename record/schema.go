@@ -1,9 +1,10 @@
 package record
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
+
+	"mdmbatch/problem"
 )
 
 // A Kind says how the text of a field's values is spelled.
@@ -83,7 +84,7 @@ func (s Schema) Find(name string) (int, error) {
 				continue
 			}
 			if found >= 0 {
-				return -1, fmt.Errorf("%s could be the column %s or the column %s. Rename one of them", name, s[found].Name, f.Name)
+				return -1, problem.Errorf("%s could be the column %s or the column %s. Rename one of them", name, problem.Quote(s[found].Name), problem.Quote(f.Name))
 			}
 			found = i
 		}

@@ -2,7 +2,6 @@ package taskdef
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/option"
 	"mdmbatch/output"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/template"
 )
@@ -48,7 +48,7 @@ type At struct {
 
 // Errorf returns an error that starts with the file and line.
 func (a At) Errorf(format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %w", a.File, a.Line, fmt.Errorf(format, args...))
+	return problem.Errorf("%s:%d: %w", a.File, a.Line, problem.Errorf(format, args...))
 }
 
 // Text is a string of a job file, with its place.

@@ -1,9 +1,9 @@
 package template
 
 import (
-	"fmt"
 	"slices"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -37,7 +37,7 @@ func (b *binder) add(pieces []piece) error {
 			return err
 		}
 		if limit := b.template.limit; b.fixedSize+len(b.fixed) > limit {
-			return fmt.Errorf("%s with its variables is over the limit of %s. Make them shorter", b.template.label, sizeText(limit))
+			return problem.Errorf("%s with its variables is over the limit of %s. Make them shorter", b.template.label, sizeText(limit))
 		}
 	}
 	return nil
@@ -60,7 +60,7 @@ func (b *binder) addValue(p piece) error {
 	case constant:
 		value := *source.value
 		if _, f := p.place.measure(value); f != nil {
-			return fmt.Errorf("<<%s>> in %s cannot be written: %s %s", p.text, b.template.label, source.label, f.reason)
+			return problem.Errorf("<<%s>> in %s cannot be written: %s %s", p.text, b.template.label, source.label, f.reason)
 		}
 		b.fixed, _ = p.place.append(b.fixed, value)
 	}
@@ -99,7 +99,7 @@ func (b *binder) addSection(p piece) error {
 	item := source.field
 	switch {
 	case !item.Nested():
-		return fmt.Errorf("<<#%s>> in %s cannot repeat: %s is neither a list nor a group. Write <<%[1]s>> for its value", p.text, b.template.label, source.label)
+		return problem.Errorf("<<#%s>> in %s cannot repeat: %s is neither a list nor a group. Write <<%[1]s>> for its value", p.text, b.template.label, source.label)
 	case item.Kind == record.List:
 		item = &item.Fields[0]
 	}

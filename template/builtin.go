@@ -1,13 +1,12 @@
 package template
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -64,12 +63,12 @@ func (b Builtins) source(name string) (Source, error) {
 	if isDatePattern(name) {
 		pattern, err := record.ParseDatePattern(name[len(patternStart):])
 		if err != nil {
-			return Source{}, fmt.Errorf("cannot be written: %w", err)
+			return Source{}, problem.Errorf("cannot be written: %w", err)
 		}
 		due = record.Scalar{Text: pattern.Format(b.Due)}
 	}
 	if b.Due.IsZero() {
-		return Source{}, errors.New("has no value: there is no due date here")
+		return Source{}, problem.Errorf("has no value: there is no due date here")
 	}
 	return constantSource(label, due), nil
 }

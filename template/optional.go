@@ -25,6 +25,8 @@ func (d *draft) addOptionalHoles() {
 // A noSourceError says that nothing answers to a name, as opposed to too many things.
 type noSourceError struct{ error }
 
+func (e noSourceError) Unwrap() error { return e.error }
+
 // sourceOf finds the source of a placeholder. One that may lack a source, and does, is NULL.
 func (b *binder) sourceOf(p piece) (Source, error) {
 	source, err := b.resolve(p.text)

@@ -1,9 +1,9 @@
 package template
 
 import (
-	"fmt"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -19,7 +19,7 @@ func (b *binder) resolve(name string) (Source, error) {
 		s := b.scopes[depth-1]
 		m, err := s.lookup(name)
 		if err != nil {
-			return Source{}, fmt.Errorf("<<%s>> in %s has no value in %s: %w", name, b.template.label, s.name, err)
+			return Source{}, problem.Errorf("<<%s>> in %s has no value in %s: %w", name, b.template.label, s.name, err)
 		}
 		if m.Field != nil {
 			return Source{kind: field, label: "the field " + m.Name + " of " + s.name, field: m.Field, path: m.Path, depth: depth}, nil
@@ -31,9 +31,9 @@ func (b *binder) resolve(name string) (Source, error) {
 	}
 	if n := len(b.scopes); n > 0 && b.scopes[n-1].item.Kind == record.Group {
 		s := b.scopes[n-1]
-		err = fmt.Errorf("%w. An item of %s has %s", err, s.name, Sources{Schema: s.item.Fields}.columns())
+		err = problem.Errorf("%w. An item of %s has %s", err, s.name, Sources{Schema: s.item.Fields}.columns())
 	}
-	return Source{}, fmt.Errorf("<<%s>> in %s %w", name, b.template.label, err)
+	return Source{}, problem.Errorf("<<%s>> in %s %w", name, b.template.label, err)
 }
 
 // lookup gives an empty path for the item itself.
@@ -48,7 +48,7 @@ func (s scope) lookup(name string) (record.Member, error) {
 		if rest, ok := strings.CutPrefix(key, prefix); ok {
 			m, err := members.Lookup(rest)
 			if err == nil && m.Field == nil {
-				err = fmt.Errorf("an item has %s", Sources{Schema: members}.columns())
+				err = problem.Errorf("an item has %s", Sources{Schema: members}.columns())
 			}
 			return m, err
 		}

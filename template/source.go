@@ -2,11 +2,11 @@ package template
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -84,7 +84,7 @@ func (s Source) Text(rec *record.Record) string {
 func (s Sources) Resolve(name string) (Source, error) {
 	source, err := s.resolve(name)
 	if err != nil {
-		return Source{}, fmt.Errorf("%s %w", name, err)
+		return Source{}, problem.Errorf("%s %w", name, err)
 	}
 	return source, nil
 }
@@ -102,16 +102,16 @@ func (s Sources) resolve(name string) (Source, error) {
 	isColumn := column.Field != nil
 	switch isBuiltin := IsBuiltin(name); {
 	case isBuiltin && isGiven && s.Context != nil:
-		return Source{}, errors.New("is a built-in, which a param cannot set. Rename or remove the param")
+		return Source{}, problem.Errorf("is a built-in, which a param cannot set. Rename or remove the param")
 	case isBuiltin && isGiven:
-		return Source{}, errors.New("is a built-in, which a VariableParameter cannot set. Rename or remove the variable")
+		return Source{}, problem.Errorf("is a built-in, which a VariableParameter cannot set. Rename or remove the variable")
 	case isBuiltin && isColumn:
-		return Source{}, fmt.Errorf("has two values: it is a built-in, and %s has the column %s. Rename the column", s.input(), column.Name)
+		return Source{}, problem.Errorf("has two values: it is a built-in, and %s has the column %s. Rename the column", s.input(), problem.Quote(column.Name))
 	case isBuiltin:
 		return s.Builtins.source(name)
 	case isColumn && isGiven:
-		return Source{}, fmt.Errorf("has two values: %s has the column %s, and the task has %s. Remove one of them",
-			s.input(), column.Name, given.label)
+		return Source{}, problem.Errorf("has two values: %s has the column %s, and the task has %s. Remove one of them",
+			s.input(), problem.Quote(column.Name), given.label)
 	case isColumn:
 		return Source{kind: field, label: "the field " + column.Name, field: column.Field, path: column.Path}, nil
 	case isGiven:
@@ -135,9 +135,9 @@ func (s Sources) column(name string) (record.Member, error) {
 	case s.inContext(name) && record.Fold(m.Name) != record.Fold(name), isDatePattern(name):
 		return record.Member{}, nil
 	case errors.Is(err, record.ErrNoMember):
-		return m, fmt.Errorf("has no value: %w", err)
+		return m, problem.Errorf("has no value: %w", err)
 	case err != nil:
-		return m, fmt.Errorf("is ambiguous: %w", err)
+		return m, problem.Errorf("is ambiguous: %w", err)
 	}
 	return m, nil
 }
@@ -157,7 +157,7 @@ func (s Sources) given(name string) (source Source, found bool, err error) {
 	}
 	at, err := variables.Find(name)
 	if err != nil {
-		return Source{}, false, errors.New("is ambiguous: more than one VariableParameter answers to that name. Keep one of them")
+		return Source{}, false, problem.Errorf("is ambiguous: more than one VariableParameter answers to that name. Keep one of them")
 	}
 	if at < 0 {
 		return Source{}, false, nil
@@ -168,20 +168,20 @@ func (s Sources) given(name string) (source Source, found bool, err error) {
 func (s Sources) missing(name string) error {
 	switch {
 	case s.inContext(name) && strings.HasPrefix(record.Fold(name), record.HeaderPrefix):
-		return errors.New("has no value: the step has no header with that field. Check the name, and the step's `control`")
+		return problem.Errorf("has no value: the step has no header with that field. Check the name, and the step's `control`")
 	case s.inContext(name):
-		return errors.New("has no value: nothing before this point of the job gives it one. Set it first, or list the column under totals")
+		return problem.Errorf("has no value: nothing before this point of the job gives it one. Set it first, or list the column under totals")
 	case s.Context == nil:
-		return fmt.Errorf("has no value: %s has %s. Add the column, or <VariableParameter>%s=…</VariableParameter>", s.input(), s.columns(), name)
+		return problem.Errorf("has no value: %s has %s. Add the column, or <VariableParameter>%s=…</VariableParameter>", s.input(), s.columns(), name)
 	case len(s.Schema) == 0:
-		return errors.New("has no value: the job has no such param. Declare it under params")
+		return problem.Errorf("has no value: the job has no such param. Declare it under params")
 	}
-	return fmt.Errorf("has no value: %s has %s, and the job has no such param. Add the column, or declare it under params", s.input(), s.columns())
+	return problem.Errorf("has no value: %s has %s, and the job has no such param. Add the column, or declare it under params", s.input(), s.columns())
 }
 
 func (s Sources) checkVariables() error {
 	if i := slices.IndexFunc(s.Variables, func(v Variable) bool { return IsBuiltin(v.Name) }); i >= 0 {
-		return fmt.Errorf("the VariableParameter %s has the name of a built-in, which cannot be set. Rename or remove it", s.Variables[i].Name)
+		return problem.Errorf("the VariableParameter %s has the name of a built-in, which cannot be set. Rename or remove it", s.Variables[i].Name)
 	}
 	return nil
 }
@@ -193,16 +193,18 @@ func (s Sources) input() string {
 	return s.Input
 }
 
-func (s Sources) columns() string {
+// columns lists the columns, as part of an error. They are quoted, since in a file with no title line they
+// are the first record.
+func (s Sources) columns() error {
 	const shown = 40
 	switch names := s.Schema.Names(); {
 	case len(names) == 0:
-		return "no columns"
+		return problem.Errorf("no columns")
 	case len(names) == 1:
-		return "the column " + names[0]
+		return problem.Errorf("the column %v", problem.Quote(names[0]))
 	case len(names) > shown:
-		return fmt.Sprintf("the columns %s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+		return problem.Errorf("the columns %v and %d more", problem.Quote(strings.Join(names[:shown], ", ")), len(names)-shown)
 	default:
-		return "the columns " + strings.Join(names, ", ")
+		return problem.Errorf("the columns %v", problem.Quote(strings.Join(names, ", ")))
 	}
 }

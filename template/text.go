@@ -1,9 +1,9 @@
 package template
 
 import (
-	"errors"
-	"fmt"
 	"strings"
+
+	"mdmbatch/problem"
 )
 
 // ParseText compiles plain text, such as the line of a text file. Values are not escaped, and one that
@@ -47,10 +47,10 @@ func withItsLine(text string, h hole) hole {
 func (s Sources) Expand(text string) (string, error) {
 	d := newDraft(text)
 	if d.hasSections {
-		return "", errors.New("<<#…>> repeats the items of a record, and this text is written once. Remove it")
+		return "", problem.Errorf("<<#…>> repeats the items of a record, and this text is written once. Remove it")
 	}
 	if at := d.misspelled(); at != nil {
-		return "", fmt.Errorf("%s is not a placeholder: %s", text[at[0]:at[1]], nameRule)
+		return "", problem.Errorf("%s is not a placeholder: %s", text[at[0]:at[1]], nameRule)
 	}
 	params := s
 	params.Schema = nil
@@ -62,10 +62,10 @@ func (s Sources) Expand(text string) (string, error) {
 		}
 		source, err := params.resolve(part.Text)
 		if column, _ := s.column(part.Text); source.kind == counter || err != nil && column.Field != nil {
-			return "", fmt.Errorf("<<%s>> differs from record to record, and this text is written once. Use a param or a built-in such as <<taskId>>", part.Text)
+			return "", problem.Errorf("<<%s>> differs from record to record, and this text is written once. Use a param or a built-in such as <<taskId>>", part.Text)
 		}
 		if err != nil {
-			return "", fmt.Errorf("<<%s>> %w", part.Text, err)
+			return "", problem.Errorf("<<%s>> %w", part.Text, err)
 		}
 		out.WriteString(source.value.Text)
 	}

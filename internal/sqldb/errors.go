@@ -6,9 +6,9 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 )
 
 type transientError struct{ error }
@@ -33,13 +33,13 @@ func (t *Target) explain(ctx context.Context, err error) error {
 		return nil
 	}
 	if ctx.Err() != nil {
-		return fmt.Errorf("datasource %s: %w", t.settings.Name, ctx.Err())
+		return problem.Errorf("datasource %s: %w", t.settings.Name, ctx.Err())
 	}
 	failure := t.writer.Classify(err)
 	if failure.Advice != "" {
-		return mark(fmt.Errorf("datasource %s: %w. %s", t.settings.Name, failure.Err, failure.Advice), failure)
+		return mark(problem.Errorf("datasource %s: %w. %s", t.settings.Name, problem.Vouch(failure.Err), failure.Advice), failure)
 	}
-	return mark(fmt.Errorf("datasource %s: %w", t.settings.Name, failure.Err), failure)
+	return mark(problem.Errorf("datasource %s: %w", t.settings.Name, problem.Vouch(failure.Err)), failure)
 }
 
 // A connectError is a failure before any of the task's SQL was seen.
@@ -57,12 +57,12 @@ func (s *Source) explain(err error, what, advice string) error {
 	failure := s.reader.Classify(err)
 	switch {
 	case errors.Is(err, context.Canceled):
-		return fmt.Errorf("datasource %s: %w", s.name, err)
+		return problem.Errorf("datasource %s: %w", s.name, err)
 	case errors.As(err, new(connectError)):
 		what = "cannot be opened"
 		advice = "Check that the database is there, and the settings datasource." + s.name + ".*"
 	case errors.Is(err, context.DeadlineExceeded):
-		return transientError{fmt.Errorf("datasource %s: %w", s.name, err)}
+		return transientError{problem.Errorf("datasource %s: %w", s.name, err)}
 	}
-	return mark(fmt.Errorf("datasource %s %s: %w. %s", s.name, what, failure.Err, cmp.Or(failure.Advice, advice)), failure)
+	return mark(problem.Errorf("datasource %s %s: %w. %s", s.name, what, problem.Vouch(failure.Err), cmp.Or(failure.Advice, advice)), failure)
 }

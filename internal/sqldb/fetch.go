@@ -11,6 +11,7 @@ import (
 
 	"mdmbatch/input"
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -122,7 +123,7 @@ func newLevel(snap *snapshot, f Fetch) (*level, error) {
 	}
 	for _, f := range f.Fetch {
 		if err := l.addChild(snap, f); err != nil {
-			return nil, fmt.Errorf("fetch %s: %w", f.Name, err)
+			return nil, problem.Errorf("fetch %s: %w", f.Name, err)
 		}
 	}
 	return l, nil
@@ -130,10 +131,10 @@ func newLevel(snap *snapshot, f Fetch) (*level, error) {
 
 func (l *level) addChild(snap *snapshot, f Fetch) error {
 	if slices.ContainsFunc(l.schema, func(c record.Field) bool { return record.Fold(c.Name) == record.Fold(f.Name) }) {
-		return errors.New("the parent has a column or another fetch of that name. Rename one of them")
+		return problem.Errorf("the parent has a column or another fetch of that name. Rename one of them")
 	}
 	if len(f.On) == 0 {
-		return errors.New("nothing says which rows belong to a parent. Add on: {CHILD_COLUMN: PARENT_COLUMN}")
+		return problem.Errorf("nothing says which rows belong to a parent. Add on: {CHILD_COLUMN: PARENT_COLUMN}")
 	}
 	child, err := newLevel(snap, f)
 	if err != nil {
@@ -163,7 +164,7 @@ func (l *level) find(name, query string) (int, error) {
 	columns := l.schema[:len(l.columns)]
 	at, err := columns.Find(name)
 	if err == nil && at < 0 {
-		err = fmt.Errorf("%s has no column %s, only %v. Select it, or correct `on`", query, name, columns.Names())
+		err = problem.Errorf("%s has no column %s, only %v. Select it, or correct `on`", query, name, columns.Names())
 	}
 	return at, err
 }
@@ -208,7 +209,7 @@ func (l *level) readBatch() (err error) {
 	}
 	for _, child := range l.children {
 		if err := child.openFor(l); err != nil {
-			return fmt.Errorf("fetch %s: %w", child.name, err)
+			return problem.Errorf("fetch %s: %w", child.name, err)
 		}
 	}
 	return nil
@@ -248,7 +249,7 @@ func (l *level) take(t *tally) ([]record.Value, error) {
 		for {
 			next, err := child.peek()
 			if err != nil {
-				return nil, fmt.Errorf("fetch %s: %w", child.name, err)
+				return nil, problem.Errorf("fetch %s: %w", child.name, err)
 			}
 			if next == nil || next.parent != at {
 				break

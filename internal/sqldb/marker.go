@@ -5,10 +5,10 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 )
 
 const markerTable = "mdmbatch_marker"
@@ -67,7 +67,7 @@ func (t *Target) createMarkerTable(ctx context.Context) error {
 	if has, err := t.HasMarkerTable(ctx); has || err != nil {
 		return err
 	}
-	return fmt.Errorf("the marker table cannot be created: %w. Have it created, and grant this account SELECT, INSERT and UPDATE on it:\n%s",
+	return problem.Errorf("the marker table cannot be created: %w. Have it created, and grant this account SELECT, INSERT and UPDATE on it:\n%s",
 		t.explain(ctx, refusal), t.MarkerDDL())
 }
 
@@ -123,7 +123,7 @@ func (t *Target) Rejects(ctx context.Context, m Marker) ([]Reject, error) {
 	query := t.withParameters("SELECT rejects FROM mdmbatch_marker" + whereMarker)
 	err := t.db.QueryRowContext(ctx, query, m.Run, m.Step, m.Block, m.Pass).Scan(&text)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = fmt.Errorf("%s has no row for block %d of step %s. Delete markers only of tasks that will not be restarted", markerTable, m.Block, m.Step)
+		err = problem.Errorf("%s has no row for block %d of step %s. Delete markers only of tasks that will not be restarted", markerTable, m.Block, m.Step)
 	}
 	var rejects []Reject
 	if err == nil && text != "[]" {

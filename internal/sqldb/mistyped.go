@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -55,7 +56,7 @@ func (w *Writer) checkTitles(s *dialect.Statement) error {
 	}
 	if unused := w.unwritten(w.layout.Columns().Names()); len(empty) > 0 && len(unused) > 0 {
 		return s.At.Errorf("%s has no column for the input's %s, and no field fills its %s. Correct the title if it is mistyped, or list what to write in `columns`",
-			s.Table.Name, strings.Join(unused, ", "), strings.Join(empty, ", "))
+			s.Table.Name, problem.Quote(strings.Join(unused, ", ")), strings.Join(empty, ", "))
 	}
 	return nil
 }

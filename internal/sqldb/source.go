@@ -4,11 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"fmt"
 
 	"mdmbatch/config"
 	"mdmbatch/input"
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 	"mdmbatch/taskdef"
 )
 
@@ -28,7 +28,7 @@ func OpenSource(ds config.Datasource) (*Source, error) {
 		reader, err = engine.Reader(ds)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("datasource.%s.url: %w", ds.Name, err)
+		return nil, problem.Errorf("datasource.%s.url: %w", ds.Name, problem.Vouch(err))
 	}
 	db := sql.OpenDB(sourceConnector{reader})
 	// Each query has a connection of its own, so nothing that one task sets reaches another.

@@ -1,11 +1,11 @@
 package sqldb
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
@@ -31,7 +31,7 @@ func findColumn(t *dialect.Table, name string) (dialect.Column, error) {
 		}
 	}
 	if len(found) != 1 {
-		return dialect.Column{}, fmt.Errorf("%s is not one of the columns of %s that can be written (%s). Correct the name", name, t.Name, columnNames(t))
+		return dialect.Column{}, problem.Errorf("%s is not one of the columns of %s that can be written (%s). Correct the name", name, t.Name, columnNames(t))
 	}
 	return found[0], nil
 }
@@ -44,7 +44,7 @@ func fills(s *dialect.Statement, name string) bool {
 func pairColumns(s *dialect.Statement, def *taskdef.Table, src template.Sources) error {
 	t := s.Table
 	if len(t.Columns) == 0 {
-		return fmt.Errorf("there is no table %s. Correct the name, or create the table in a script step", def.Name)
+		return problem.Errorf("there is no table %s. Correct the name, or create the table in a script step", def.Name)
 	}
 	for _, pair := range def.Columns {
 		c, err := findColumn(t, pair.Column)
@@ -52,11 +52,11 @@ func pairColumns(s *dialect.Statement, def *taskdef.Table, src template.Sources)
 			return err
 		}
 		if fills(s, c.Name) {
-			return fmt.Errorf("the column %s is listed twice. Keep one", c.Name)
+			return problem.Errorf("the column %s is listed twice. Keep one", c.Name)
 		}
 		o, err := taskdef.NamedOperand(pair.Field, src)
 		if err != nil {
-			return fmt.Errorf("column %s: %w", c.Name, err)
+			return problem.Errorf("column %s: %w", c.Name, err)
 		}
 		s.Params = append(s.Params, dialect.Param{Operand: o, Column: c})
 	}
@@ -67,8 +67,8 @@ func pairColumns(s *dialect.Statement, def *taskdef.Table, src template.Sources)
 	}
 	for _, c := range t.Columns {
 		if c.Required && !fills(s, c.Name) {
-			return fmt.Errorf("no field fills the column %s of %s, which is NOT NULL and has no default. The fields are %s. Correct the title, `set` the field, or name one in `columns`",
-				c.Name, t.Name, strings.Join(src.Schema.Names(), ", "))
+			return problem.Errorf("no field fills the column %s of %s, which is NOT NULL and has no default. The fields are %s. Correct the title, `set` the field, or name one in `columns`",
+				c.Name, t.Name, problem.Quote(strings.Join(src.Schema.Names(), ", ")))
 		}
 	}
 	return findKey(s, def.Key)
@@ -93,8 +93,8 @@ func matchByName(s *dialect.Statement, schema record.Schema) error {
 		}
 	}
 	if len(s.Params) == 0 {
-		return fmt.Errorf("none of the fields (%s) has the name of a column of %s (%s). Pair them in `columns`",
-			strings.Join(names.Names(), ", "), s.Table.Name, columnNames(s.Table))
+		return problem.Errorf("none of the fields (%s) has the name of a column of %s (%s). Pair them in `columns`",
+			problem.Quote(strings.Join(names.Names(), ", ")), s.Table.Name, columnNames(s.Table))
 	}
 	return nil
 }
@@ -104,10 +104,10 @@ func findKey(s *dialect.Statement, key []string) error {
 	for _, name := range key {
 		c, err := findColumn(s.Table, name)
 		if err != nil {
-			return fmt.Errorf("key: %w", err)
+			return problem.Errorf("key: %w", err)
 		}
 		if !fills(s, c.Name) {
-			return fmt.Errorf("no field fills the key column %s. Add the field, or name one in `columns`", c.Name)
+			return problem.Errorf("no field fills the key column %s. Add the field, or name one in `columns`", c.Name)
 		}
 		s.Key = append(s.Key, c.Name)
 	}

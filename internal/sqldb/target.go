@@ -4,12 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"fmt"
 	"sync/atomic"
 	"time"
 
 	"mdmbatch/config"
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 )
 
 // A Target is a database that a job writes to. It is safe for concurrent use.
@@ -33,7 +33,7 @@ func OpenTarget(ds config.Datasource, idleLimit time.Duration) (*Target, error) 
 		writer, err = engine.Writer(ds, idleLimit)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("datasource %s: %w", ds.Name, err)
+		return nil, problem.Errorf("datasource %s: %w", ds.Name, problem.Vouch(err))
 	}
 	t := &Target{settings: ds, db: sql.OpenDB(writer), engine: engine, writer: writer}
 	if engine.SingleWriter() {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 
 	"mdmbatch/internal/sqldb/dialect"
 	"mdmbatch/internal/store/block"
+	"mdmbatch/problem"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )
@@ -29,7 +29,7 @@ type Writer struct {
 }
 
 // ErrSkipLimit means that a Guard refused a reject, and that the block was rolled back.
-var ErrSkipLimit = errors.New("the skip limit is reached")
+var ErrSkipLimit = problem.Errorf("the skip limit is reached")
 
 // Prepare checks the tables and statements among writes against the database. It changes nothing.
 func (t *Target) Prepare(ctx context.Context, writes []taskdef.Write, layout *block.Layout, src template.Sources) (*Writer, error) {
@@ -60,7 +60,7 @@ func (t *Target) Prepare(ctx context.Context, writes []taskdef.Write, layout *bl
 // compile fills in the statement for one entry of `write`.
 func (t *Target) compile(ctx context.Context, s *dialect.Statement, write taskdef.Write, src template.Sources) error {
 	if path := t.engine.MissingFile(t.settings.URL); path != "" {
-		return t.explain(ctx, fmt.Errorf("its file %s does not exist. Correct the path, or create the tables in a script step", path))
+		return t.explain(ctx, problem.Errorf("its file %s does not exist. Correct the path, or create the tables in a script step", path))
 	}
 	conn, err := t.db.Conn(ctx)
 	if err != nil {

@@ -3,12 +3,13 @@ package folders
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mdmbatch/problem"
 )
 
 // Roots are the folders in which a task may name files.
@@ -37,7 +38,7 @@ func (r Roots) Locate(path string) (root, rel string, err error) {
 	if filepath.Base(target) != filepath.Base(path) {
 		verb = "leads"
 	}
-	return "", "", fmt.Errorf("%s %s outside the folders that tasks may use (%s). Use one of those, or add its folder to %s in Batch.properties",
+	return "", "", problem.Errorf("%s %s outside the folders that tasks may use (%s). Use one of those, or add its folder to %s in Batch.properties",
 		path, verb, strings.Join(r.Dirs, ", "), r.Setting)
 }
 
@@ -62,10 +63,10 @@ func (r Roots) Open(path string) (*os.File, error) {
 	}
 	f, err := openRegular(dir, rel)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the file %s does not exist. Put it there, or correct its name, and restart the task", path)
+		return nil, problem.Errorf("the file %s does not exist. Put it there, or correct its name, and restart the task", path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+		return nil, problem.Errorf("cannot read %s: %w", path, err)
 	}
 	return f, nil
 }
@@ -92,7 +93,7 @@ func openRegular(dir, rel string) (*os.File, error) {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is a folder or a device. Name a file")
+		return nil, problem.Errorf("it is a folder or a device. Name a file")
 	}
 	return root.Open(rel)
 }

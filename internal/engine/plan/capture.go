@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mdmbatch/config"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -37,7 +38,7 @@ func checkElement(element, contentType string) error {
 	if !strings.ContainsAny(element, notInName) {
 		return nil
 	}
-	return fmt.Errorf("%s in Submitter.capture can never match. A capture is the name of one element or JSON member, at any depth, "+
+	return problem.Errorf("%s in Submitter.capture can never match. A capture is the name of one element or JSON member, at any depth, "+
 		"with no path, prefix or attribute. Give that name alone, such as uri for object.uri", element)
 }
 
@@ -55,6 +56,6 @@ func checkCaptureColumns(s *config.Submitter, columns record.Schema, inputName s
 }
 
 func captureClash(column, element, other string) error {
-	return fmt.Errorf("the capture %s has the name of %s, so succeeded.csv could not tell them apart. "+
+	return problem.Errorf("the capture %s has the name of %s, so succeeded.csv could not tell them apart. "+
 		"In Submitter.capture, give it a name of its own, as in NEW_%s=%s, or leave it out", column, other, strings.TrimLeft(record.Fold(column), "_"), element)
 }

@@ -1,13 +1,13 @@
 package plan
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/template"
 )
@@ -66,11 +66,11 @@ func (s *Step) argument(pattern string, src template.Sources) (string, error) {
 	startsAsOption := fixed == "" && strings.IndexAny(arg, "-+@") == 0
 	namesOption := fixed != "" && strings.Trim(fixed, "-") == ""
 	if startsAsOption || namesOption {
-		return "", errors.New("its value would be taken for an option. Give another value, or start the argument with fixed text such as ./")
+		return "", problem.Errorf("its value would be taken for an option. Give another value, or start the argument with fixed text such as ./")
 	}
 	// One of the two dots may come from the fixed text, and the other from the value.
 	if climbs.MatchString(value) || climbs.MatchString(arg) && !climbs.MatchString(fixed) {
-		return "", errors.New("its value climbs out of the folder with two dots. Give a plain name")
+		return "", problem.Errorf("its value climbs out of the folder with two dots. Give a plain name")
 	}
 	if filepath.IsAbs(value) && !strings.Contains(fixed, "/") {
 		roots := InputRoots(&s.Settings.Settings).With(s.plan.Folder)

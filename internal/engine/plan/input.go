@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/input"
 	"mdmbatch/internal/engine/folders"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
@@ -101,7 +101,7 @@ func (s *Step) bindTaskQuery(in *Input, read *taskdef.Read, builtins template.Bu
 		return err
 	}
 	if !in.Datasource.Search && !strings.EqualFold(read.Datasource.Name, defaultDatasource) {
-		return fmt.Errorf("task rows may not query the datasource %s. To allow it, set datasource.%[1]s.search=true in Batch.properties", in.Datasource.Name)
+		return problem.Errorf("task rows may not query the datasource %s. To allow it, set datasource.%[1]s.search=true in Batch.properties", in.Datasource.Name)
 	}
 	return nil
 }
@@ -125,7 +125,7 @@ func bindFetches(specs []taskdef.Fetch, src template.Sources) ([]Fetch, error) {
 	for _, spec := range specs {
 		query, err := taskdef.BindQuery(spec.Query.Value, src)
 		if err != nil {
-			return nil, fmt.Errorf("fetch %s: %w", spec.Name, err)
+			return nil, problem.Errorf("fetch %s: %w", spec.Name, err)
 		}
 		below, err := bindFetches(spec.Fetch, src)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"mdmbatch/input"
 	"mdmbatch/internal/engine/transform"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -68,7 +69,7 @@ func (p *Plan) missingFile() error {
 	}
 	for _, s := range p.Steps {
 		if s.ReadsTaskFile() && input.Builtin()[s.reader().Type] != nil {
-			return s.reader().Errorf("this reader names no file, so it reads the task's, and the task has none. Give it as --file or <File>")
+			return s.reader().Errorf("this reader names no file, so it reads the task's, and the task has none. %v", problem.DoGiveFile.Say("Give it as --file or <File>"))
 		}
 	}
 	return nil
@@ -77,7 +78,8 @@ func (p *Plan) missingFile() error {
 func (p *Plan) missingParam() error {
 	for _, param := range p.Job.Params {
 		if param.Default.Null && p.params[record.Fold(param.Name)].Null {
-			return param.Errorf("the param %s has no default. Give it as --var %[1]s=… or <VariableParameter>%[1]s=…</VariableParameter>", param.Name)
+			return param.Errorf("the param %s has no default. %v", param.Name,
+				problem.DoGiveVariable.Say("Give it as --var %s=… or <VariableParameter>%[1]s=…</VariableParameter>", param.Name))
 		}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/engine/folders"
+	"mdmbatch/problem"
 	"mdmbatch/template"
 )
 
@@ -65,7 +65,7 @@ func jobPath(pattern, base string, roots folders.Roots, src template.Sources) (s
 	roots = roots.With(trusted)
 	_, rel, err := roots.Locate(path)
 	if err == nil && rel == "." {
-		err = fmt.Errorf("%s gives the folder %s. Name a file", pattern, path)
+		err = problem.Errorf("%s gives the folder %s. Name a file", pattern, path)
 	}
 	return path, roots, err
 }
@@ -94,11 +94,11 @@ func FilePath(tag, text, base string) (string, error) {
 	case hasScheme && strings.EqualFold(scheme, "file"):
 		path, err := fileURLPath(rest)
 		if err != nil {
-			return "", fmt.Errorf("<%s> is not a valid URL: write %% as %%25, or give a plain path", tag)
+			return "", problem.Errorf("<%s> is not a valid URL: write %% as %%25, or give a plain path", tag)
 		}
 		return absolute(path, base), nil
 	case hasScheme && strings.HasPrefix(rest, "//"):
-		return "", fmt.Errorf("<%s> has the scheme %s:, which mdmbatch does not use. Give a path or a file: URL", tag, scheme)
+		return "", problem.Errorf("<%s> has the scheme %s:, which mdmbatch does not use. Give a path or a file: URL", tag, scheme)
 	}
 	return absolute(text, base), nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mdmbatch/input"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/submitter"
 	"mdmbatch/template"
@@ -31,8 +32,8 @@ func (s *Submit) bind(src template.Sources) (*Requests, error) {
 		if len(schema) == 1 {
 			line = schema[0].Name
 		} else if at, _ := schema.Find(line); at < 0 {
-			return nil, fmt.Errorf("the definition %s has no template, so each record must be a whole request, but %s has %d columns. "+
-				"Add a template with `mdmbatch define`, or give <InputType>flat</InputType>", s.name, inputName, len(schema))
+			return nil, problem.Errorf("the definition %s has no template, so each record must be a whole request, but %s has %d columns. "+
+				"Add a template %v, or give <InputType>flat</InputType>", s.name, inputName, len(schema), problem.ByDefine.Say("with `mdmbatch define`"))
 		}
 		body = template.Verbatim(line)
 	}
@@ -58,7 +59,7 @@ func resolveAll(src template.Sources, names []string, role string) ([]template.S
 	for i, name := range names {
 		var err error
 		if sources[i], err = src.Resolve(name); err != nil {
-			return nil, fmt.Errorf("%s %w", role, err)
+			return nil, problem.Errorf("%s %w", role, err)
 		}
 	}
 	return sources, nil

@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"errors"
 	"slices"
 
 	"mdmbatch/config"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
 )
@@ -28,14 +28,14 @@ func (p *Plan) NeedsConfirm() bool {
 // TicketStep returns the step that reads a ticket's record: the first that would read the task's file.
 func (p *Plan) TicketStep() (*Step, error) {
 	if c := &p.comment; c.File != "" || c.InputURL != "" || hasSQL(c) {
-		return nil, errors.New("a ticket is one record, and its comment may name no file and no query. Give one or the other")
+		return nil, problem.Errorf("a ticket is one record, and its comment may name no file and no query. Give one or the other")
 	}
 	for _, s := range p.Steps {
 		if s.Spec.Read != nil && s.ReadsTaskFile() {
 			return s, nil
 		}
 	}
-	return nil, errors.New("no step of the job reads the task's file, so it takes no record. Leave the record out")
+	return nil, problem.Errorf("no step of the job reads the task's file, so it takes no record. Leave the record out")
 }
 
 // Notify returns the webhook settings of a task. For one that cannot be planned, it goes by those layers

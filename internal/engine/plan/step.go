@@ -10,6 +10,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/input"
 	"mdmbatch/internal/engine/transform"
+	"mdmbatch/problem"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
 )
@@ -82,7 +83,7 @@ func (s *Step) Labelled(err error) error {
 	if s.Label == "" {
 		return err
 	}
-	return fmt.Errorf("%s: %w", s.Label, err)
+	return problem.Errorf("%s: %w", s.Label, err)
 }
 
 // placed puts a place in the job file, if there is one, before an error. It returns nil for nil.
@@ -160,7 +161,7 @@ func (s *Step) planWriters(writes []taskdef.Write) (ds *config.Datasource, err e
 			ds = new(config.Datasource)
 			*ds, err = s.plan.datasource(w.Datasource)
 		case outputs[w.File.Type] == nil:
-			err = fmt.Errorf("there is no writer %s. Use one of submit, table, sql, %s", w.File.Type, strings.Join(slices.Sorted(maps.Keys(outputs)), ", "))
+			err = problem.Errorf("there is no writer %s. Use one of submit, table, sql, %s", w.File.Type, strings.Join(slices.Sorted(maps.Keys(outputs)), ", "))
 		default:
 			err = s.planFile(w.File)
 		}

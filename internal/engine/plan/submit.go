@@ -2,13 +2,12 @@ package plan
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"mdmbatch/config"
+	"mdmbatch/problem"
 	"mdmbatch/submitter"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
@@ -70,13 +69,13 @@ func (s *Step) requestTemplate(spec *taskdef.Submit) (*template.Template, error)
 		}
 		return template.Parse(spec.Template, text)
 	case s.Settings.MessageGenerator == config.FromTemplate:
-		return nil, fmt.Errorf("message_generator asks for a template, and the definition %s has none. Add one with `mdmbatch define`", definition)
+		return nil, problem.Errorf("message_generator asks for a template, and the definition %s has none. Add one %v", definition, problem.ByDefine.Say("with `mdmbatch define`"))
 	}
 	return nil, nil
 }
 
 // errNoTarget is the reason of a task that has nowhere to send to.
-var errNoTarget = errors.New("no target is set. Set Submitter.url in Batch.properties to the server's address, or to sandbox: for the stand-in")
+var errNoTarget = problem.Errorf("no target is set. Set Submitter.url in Batch.properties to the server's address, or to sandbox: for the stand-in")
 
 // SubmitterFor returns the type of submitter that serves a Submitter.url.
 func (p Parts) SubmitterFor(url string) (submitter.Type, error) {
@@ -87,7 +86,7 @@ func (p Parts) SubmitterFor(url string) (submitter.Type, error) {
 	if t := p.Submitters[strings.ToLower(scheme)]; t != nil {
 		return t, nil
 	}
-	return nil, fmt.Errorf("the scheme of Submitter.url is %s. Use one of %s", scheme, strings.Join(slices.Sorted(maps.Keys(p.Submitters)), ", "))
+	return nil, problem.Errorf("the scheme of Submitter.url is %s. Use one of %s", scheme, strings.Join(slices.Sorted(maps.Keys(p.Submitters)), ", "))
 }
 
 // names returns every name that the requests use.

@@ -1,11 +1,11 @@
 package plan
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"mdmbatch/internal/engine/folders"
+	"mdmbatch/problem"
 )
 
 // UploadsDir is the folder in input/ where a task's own copy of its file has a folder.
@@ -72,7 +72,7 @@ func (p *Plan) CheckGiven(sha256 string) error {
 	if !p.IsTied() || sha256 == p.order.GivenSHA256 {
 		return nil
 	}
-	return fmt.Errorf("%s has changed since the task was submitted, and a task sends only what it was given. "+
+	return problem.Errorf("%s has changed since the task was submitted, and a task sends only what it was given. "+
 		"Put the earlier file back and restart the task, or cancel it and submit the new file", p.order.GivenPath)
 }
 

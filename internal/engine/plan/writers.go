@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"io"
 	"path/filepath"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/store/block"
 	"mdmbatch/output"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
@@ -106,7 +106,7 @@ func (s *Step) bindFiles(writes []taskdef.Write, src template.Sources, taken map
 		f.Writer, err = p.parts.Outputs[w.File.Type](output.Spec{Options: w.File.Options, Sources: src, Time: p.order.Task.DueAt})
 		if err != nil {
 			if len(src.Schema) > 0 {
-				return nil, placed(w.At, fmt.Errorf("%s: %w", w.File.Type, err))
+				return nil, placed(w.At, problem.Errorf("%s: %w", w.File.Type, err))
 			}
 			f.Writer = emptyWriter{}
 		}

@@ -3,7 +3,6 @@ package publish
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
 // CheckFiles refuses the files of a step that would spoil what is there: another step's file, another
@@ -28,7 +28,7 @@ func (p *Publisher) CheckFiles(ctx context.Context, step *store.Step, w *plan.Wr
 	for _, f := range files {
 		for _, other := range steps {
 			if other.Name != step.Name && (slices.Contains(other.Facts.Written, f.Path) || !f.Append && other.Facts.Appends[f.Path] != nil) {
-				return fmt.Errorf("step %s has written %s too. Give each step a file of its own, or both writers append: true", other.Name, f.Path)
+				return problem.Errorf("step %s has written %s too. Give each step a file of its own, or both writers append: true", other.Name, f.Path)
 			}
 		}
 		dir, name, err := place(f)
@@ -41,7 +41,7 @@ func (p *Publisher) CheckFiles(ctx context.Context, step *store.Step, w *plan.Wr
 			}
 		}
 		if err := checkOldFile(filepath.Join(dir, name), f); err != nil {
-			return fmt.Errorf("cannot append to %s: %w", f.Path, err)
+			return problem.Errorf("cannot append to %s: %w", f.Path, err)
 		}
 	}
 	return nil
@@ -54,7 +54,7 @@ func (p *Publisher) checkClaims(ctx context.Context, path, spelled string) error
 		return nil
 	}
 	if strings.HasSuffix(path, "_Activity.log") {
-		return fmt.Errorf("a placeholder leads to %s, which is a name of the tasks' logs. Give it another value", path)
+		return problem.Errorf("a placeholder leads to %s, which is a name of the tasks' logs. Give it another value", path)
 	}
 	shared := false
 	for below, dir := path, filepath.Dir(path); dir != below; below, dir = dir, filepath.Dir(dir) {
@@ -68,7 +68,7 @@ func (p *Publisher) checkClaims(ctx context.Context, path, spelled string) error
 			isResult := prefixed && (below == path && name == SummaryFile ||
 				slices.Contains(StepFiles, name) && (below == path || below == filepath.Dir(path) && below != p.Output.Dir))
 			if c.TaskID != p.TaskID && (isResult || !shared && c.Prefix == "") {
-				return fmt.Errorf("a placeholder leads to %s, among the files of task %d. Give it another value, or the task another output folder", path, c.TaskID)
+				return problem.Errorf("a placeholder leads to %s, among the files of task %d. Give it another value, or the task another output folder", path, c.TaskID)
 			}
 		}
 	}

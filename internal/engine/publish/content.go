@@ -9,6 +9,7 @@ import (
 
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/output"
+	"mdmbatch/problem"
 )
 
 // packed has write fill a file or, for a .gz, one member of it. Readers take members as one text.
@@ -33,7 +34,7 @@ func unpacked(old *os.File, f plan.File) (io.Reader, error) {
 	if errors.Is(err, io.EOF) {
 		return raw, nil
 	} else if err != nil {
-		return nil, errors.New("its name ends in .gz, but it is not compressed with gzip. Compress it, or name another file")
+		return nil, problem.Errorf("its name ends in .gz, but it is not compressed with gzip. Compress it, or name another file")
 	}
 	return content, nil
 }

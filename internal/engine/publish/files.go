@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/output"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -26,7 +26,7 @@ func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Wr
 			err = p.appendTo(ctx, step, f, records)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", f.Path, err)
+			return problem.Errorf("%s: %w", f.Path, err)
 		}
 		return nil
 	}
@@ -102,7 +102,7 @@ func (p *Publisher) skipped(ctx context.Context, step *store.Step, to plan.File,
 					continue
 				}
 				if err := to.Check(rec); err != nil {
-					yield(nil, fmt.Errorf("onSkip cannot write record %d: %w", rec.No, err))
+					yield(nil, problem.Errorf("onSkip cannot write record %d: %w", rec.No, err))
 					return
 				}
 				if !yield(rec, nil) {

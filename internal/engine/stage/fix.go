@@ -12,6 +12,7 @@ import (
 	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -52,20 +53,20 @@ func (f *Fix) Prepare() (err error) {
 	name, step := f.File.Name, f.File.Step
 	layout := &step.Facts.Layout
 	if layout.Grouped {
-		return fmt.Errorf("the records of the step %s are groups, which cannot be corrected row by row. Submit %s as the file of a new task", step.Name, name)
+		return problem.Errorf("the records of the step %s are groups, which cannot be corrected row by row. Submit %s as the file of a new task", step.Name, name)
 	}
 	if f.checker, err = newChecker(f.Plan, f.Context, layout.Columns(), step.Facts.Input); err != nil {
 		return err
 	}
 	if !f.checker.Layout.Equal(layout) {
-		return fmt.Errorf("the step %s now makes other fields than when it was staged. Put them back, or submit %s as the file of a new task", step.Name, name)
+		return problem.Errorf("the step %s now makes other fields than when it was staged. Put them back, or submit %s as the file of a new task", step.Name, name)
 	}
 	if err := f.File.findColumns(); err != nil {
 		return err
 	}
 	for i, field := range layout.Columns() {
 		if f.File.columns[i] < 0 && !record.IsResultColumn(field.Name) {
-			return fmt.Errorf("%s has no column %s. Start from the task's failed.csv, and keep all its columns", name, field.Name)
+			return problem.Errorf("%s has no column %s. Start from the task's failed.csv, and keep all its columns", name, field.Name)
 		}
 	}
 	key := keyColumns(f.Plan.Spec, layout.Columns())
@@ -87,11 +88,11 @@ func (f *Fix) identify(c *claim, key []int) error {
 	id := identifier{layout: &f.File.Step.Facts.Layout, key: key, entries: c.entries}
 	for _, row := range c.rows {
 		if f.seen.Has(row.No) {
-			return fmt.Errorf("%s has %s %d twice. Keep one row for each record", f.File.Name, record.NumberColumn, row.No)
+			return problem.Errorf("%s has %s %d twice. Keep one row for each record", f.File.Name, record.NumberColumn, row.No)
 		}
 		f.seen.Add(row.No)
 		if !row.stamped && !id.matches(c.entry(row.No), row) {
-			return fmt.Errorf("line %d of %s has no stamp, and neither its key nor its values show that it is record %d. "+
+			return problem.Errorf("line %d of %s has no stamp, and neither its key nor its values show that it is record %d. "+
 				"Nothing was changed. Correct a copy of this task's failed.csv, and keep its column %s", row.Line, f.File.Name, row.No, record.ReasonColumn)
 		}
 	}
@@ -216,7 +217,7 @@ func (f *Fix) merge(entry *block.Entry, fixed *record.Record) (edited bool, err 
 			case record.IsResultColumn(columns[i].Name) || columns[i].Cell(&row[i]) == fixed.Values[i].Text:
 				fixed.Values[i] = row[i]
 			case columns[i].Nested():
-				return false, fmt.Errorf("%s changes %s of record %d, which is a list or a group. Correct it in the input, and submit those records as a new task", f.File.Name, columns[i].Name, fixed.No)
+				return false, problem.Errorf("%s changes %s of record %d, which is a list or a group. Correct it in the input, and submit those records as a new task", f.File.Name, columns[i].Name, fixed.No)
 			default:
 				edited = true
 			}

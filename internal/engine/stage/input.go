@@ -12,6 +12,7 @@ import (
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/store/block"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -84,7 +85,7 @@ func Open(ctx context.Context, step *plan.Step, values record.Context) (in *Inpu
 	in.read = func(row *record.Record) error {
 		err := in.reading.Read(row)
 		if _, isReject := errors.AsType[*record.Reject](err); (err == nil || isReject) && (len(row.Values) != fields || fields == 0) {
-			return fmt.Errorf("the input type %s gave %d values for a record, and its schema has %d fields", in.Source.Type, len(row.Values), fields)
+			return problem.Errorf("the input type %s gave %d values for a record, and its schema has %d fields", in.Source.Type, len(row.Values), fields)
 		}
 		return err
 	}
@@ -119,7 +120,7 @@ func missingTitles(in *plan.Input, schema record.Schema) error {
 	if foundOne || in.Path == "" || len(wanted) == 0 || !slices.ContainsFunc(schema.Names(), dataLike.MatchString) {
 		return nil
 	}
-	return fmt.Errorf("the first line of %s looks like a record, not like titles. Add a title line that names %s", in.Name, strings.Join(wanted, ", "))
+	return problem.Errorf("the first line of %s looks like a record, not like titles. Add a title line that names %s", in.Name, strings.Join(wanted, ", "))
 }
 
 // refuseGuesses guards a failed.csv that comes back as an input: the cells of a broken line are only a

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"hash"
 	"io"
 	"io/fs"
@@ -16,6 +15,7 @@ import (
 	"mdmbatch/input"
 	"mdmbatch/internal/datasource"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/problem"
 )
 
 // A Reading is an open input, which gives rows as they are: unnumbered and unchecked.
@@ -101,7 +101,7 @@ func (r *Reading) Finish() (string, error) {
 		return "", err
 	}
 	if now.Size() != r.opened.Size() || !now.ModTime().Equal(r.opened.ModTime()) {
-		return "", fmt.Errorf("%s changed while it was being read. Wait until it is complete, and restart the task", now.Name())
+		return "", problem.Errorf("%s changed while it was being read. Wait until it is complete, and restart the task", now.Name())
 	}
 	return hex.EncodeToString(r.sum.Sum(nil)), nil
 }

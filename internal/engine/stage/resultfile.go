@@ -3,7 +3,6 @@ package stage
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -68,10 +68,10 @@ func (f *ResultFile) InDoubt(toBeSent bool) (numbers ledger.Set, err error) {
 			same := f.sameValues(c.entry(row.No), row)
 			switch {
 			case row.stamped && toBeSent && !same:
-				return fmt.Errorf("line %d of %s changes record %d, which is in doubt and can only be sent as it was. "+
+				return problem.Errorf("line %d of %s changes record %d, which is in doubt and can only be sent as it was. "+
 					"If the target lacks it, resolve it as failed and correct it then", row.Line, f.Name, row.No)
 			case !row.stamped && (!same || !hasValues && !isList):
-				return fmt.Errorf("line %d of %s has no stamp, and not the values of record %d, so it may be another record. "+
+				return problem.Errorf("line %d of %s has no stamp, and not the values of record %d, so it may be another record. "+
 					"Nothing was changed. Take the rows from this task's in-doubt.csv, with their %s", row.Line, f.Name, row.No, record.ReasonColumn)
 			}
 			numbers.Add(row.No)
@@ -101,7 +101,7 @@ func (f *ResultFile) findColumns() error {
 func (f *ResultFile) eachClaim(outcome task.Outcome, use func(*claim) error) error {
 	numberAt, _ := f.Reader.Schema().Find(record.NumberColumn)
 	if numberAt < 0 {
-		return fmt.Errorf("%s has no column %s. Start from the task's own result file, and keep that column", f.Name, record.NumberColumn)
+		return problem.Errorf("%s has no column %s. Start from the task's own result file, and keep that column", f.Name, record.NumberColumn)
 	}
 	reasonAt, _ := f.Reader.Schema().Find(record.ReasonColumn)
 	blocks, err := f.Task.Blocks(f.Step)
@@ -136,7 +136,7 @@ func (f *ResultFile) eachClaim(outcome task.Outcome, use func(*claim) error) err
 		}
 	}
 	if len(batch) == 0 {
-		return fmt.Errorf("%s lists no record, so nothing was changed", f.Name)
+		return problem.Errorf("%s lists no record, so nothing was changed", f.Name)
 	}
 	return f.matchBatch(blocks, batch, outcome, use)
 }
@@ -145,13 +145,13 @@ func (f *ResultFile) parseRow(read *record.Record, numberAt, reasonAt int) (row 
 	row.Line = read.Line
 	row.No, err = strconv.ParseInt(strings.TrimSpace(read.Values[numberAt].Text), 10, 62)
 	if err != nil || row.No < 1 {
-		return row, fmt.Errorf("line %d of %s has no record number in %s. Put it back, or remove the row", read.Line, f.Name, record.NumberColumn)
+		return row, problem.Errorf("line %d of %s has no record number in %s. Put it back, or remove the row", read.Line, f.Name, record.NumberColumn)
 	}
 	if reasonAt >= 0 {
 		found := record.ParseStamp(read.Values[reasonAt].Text).Input
 		row.stamped = found != ""
 		if row.stamped && found != f.Step.Facts.Stamp {
-			return row, fmt.Errorf("%s is a result file of another task or step: its stamp is [input %s], and this one's is [input %s]. Give the right file, or the right task",
+			return row, problem.Errorf("%s is a result file of another task or step: its stamp is [input %s], and this one's is [input %s]. Give the right file, or the right task",
 				f.Name, found, f.Step.Facts.Stamp)
 		}
 	}
@@ -193,9 +193,9 @@ func (f *ResultFile) matchBatch(blocks []store.Block, batch []resultRow, outcome
 
 func (f *ResultFile) otherOutcome(no int64, wanted task.Outcome) error {
 	if wanted == task.RecordInDoubt {
-		return fmt.Errorf("%s holds record %d, which is not in doubt, so nothing was changed. Start from the task's current in-doubt.csv, or remove the row", f.Name, no)
+		return problem.Errorf("%s holds record %d, which is not in doubt, so nothing was changed. Start from the task's current in-doubt.csv, or remove the row", f.Name, no)
 	}
-	return fmt.Errorf("%s holds record %d, which is not a failed record of this task. Start from its current failed.csv, or remove the row", f.Name, no)
+	return problem.Errorf("%s holds record %d, which is not a failed record of this task. Start from its current failed.csv, or remove the row", f.Name, no)
 }
 
 // sameValues reports whether the row has the values of the record, or of one row of a group, in all the

@@ -3,11 +3,11 @@ package stage
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"io"
 
 	"mdmbatch/internal/engine/folders"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/problem"
 )
 
 // Checksum returns the SHA-256 of what r holds, in the form in which a step notes it.
@@ -46,5 +46,5 @@ func ExplainCopy(p *plan.Plan, readErr error) error {
 	if err != nil || p.CheckGiven(now) == nil {
 		return readErr
 	}
-	return fmt.Errorf("%s has changed, but the task keeps to the file as it was submitted; to send the new one, submit it as a new task. In the earlier one: %w", p.FileName(), readErr)
+	return problem.Errorf("%s has changed, but the task keeps to the file as it was submitted; to send the new one, submit it as a new task. In the earlier one: %w", p.FileName(), readErr)
 }

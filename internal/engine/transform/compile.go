@@ -10,6 +10,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"mdmbatch/internal/store/block"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -172,7 +173,7 @@ func (b *builder) setField(a taskdef.Assignment) error {
 	case err != nil:
 		return a.Expression.Errorf("set: %w", err)
 	case m.Field == nil && strings.Contains(a.Name, "."):
-		return a.Expression.Errorf("set names %s, which is not job.x, step.x or a column. A new field's name has no dot. The columns are %s", a.Name, columns(fields))
+		return a.Expression.Errorf("set names %s, which is not job.x, step.x or a column. A new field's name has no dot. The columns are %s", a.Name, problem.Quote(columns(fields)))
 	case m.Field == nil:
 		fields = append(fields, record.Field{Name: a.Name})
 		m = record.Member{Path: record.Path{len(fields) - 1}, Field: &fields[len(fields)-1]}

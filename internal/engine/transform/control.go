@@ -9,6 +9,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -142,7 +143,7 @@ func (c *Control) next() (reject *record.Reject, err error) {
 	case !c.is(c.spec.Header) && !c.is(c.spec.Trailer):
 		return reject, nil
 	case c.bySegment:
-		return nil, c.spec.Errorf("the header or trailer of %s cannot be read: %s", c.name, reject.Reason)
+		return nil, c.spec.Errorf("the header or trailer of %s cannot be read: %s", c.name, problem.Quote(reject.Reason))
 	}
 	return nil, nil
 }
@@ -243,7 +244,7 @@ func (c *Control) verify() error {
 		faults = append(faults, fmt.Sprintf("line %d cannot be read, which may be the cause", c.unreadable))
 	}
 	if len(faults) > 0 {
-		return c.spec.Errorf("the trailer of %s does not match: %s. %s", c.name, strings.Join(faults, "; "), askAgain)
+		return c.spec.Errorf("the trailer of %s does not match: %s. %s", c.name, problem.Quote(strings.Join(faults, "; ")), askAgain)
 	}
 	if _, err := c.next(); err == nil {
 		return c.spec.Errorf("%s goes on after its trailer, at line %d. %s", c.name, c.row.Line, askAgain)

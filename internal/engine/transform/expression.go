@@ -1,13 +1,13 @@
 package transform
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/shopspring/decimal"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -101,7 +101,7 @@ type compiler struct {
 
 func (c *compiler) fail(format string, args ...any) node {
 	if c.err == nil {
-		c.err = fmt.Errorf(format, args...)
+		c.err = problem.Errorf(format, args...)
 	}
 	return constant(nothing, "")
 }

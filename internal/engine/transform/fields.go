@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -48,7 +49,7 @@ func scalarColumn(s record.Schema, at taskdef.At, key, name string) (record.Memb
 	case err != nil:
 		return m, at.Errorf("%s: %w", key, err)
 	case m.Field == nil:
-		return m, at.Errorf("%s names %s, which is not a column. The columns are %s", key, name, columns(s))
+		return m, at.Errorf("%s names %s, which is not a column. The columns are %s", key, name, problem.Quote(columns(s)))
 	case m.Field.Nested() || inList(s, m.Path):
 		return m, at.Errorf("%s names %s, which is a group, a list or part of a list. Name a single column", key, name)
 	}

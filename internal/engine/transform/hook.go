@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -57,7 +58,7 @@ func (own Functions) evaluate(text taskdef.Text, ctx record.Context, finish func
 	}
 	v, reject := x.run(&env{ctx: ctx})
 	if reject != nil {
-		return record.Scalar{}, text.Errorf("%s", reject.Reason)
+		return record.Scalar{}, text.Errorf("%s", problem.Quote(reject.Reason))
 	}
 	return record.Scalar{Kind: outward(x.Kind), Text: v.Text, Null: v.Null}, nil
 }

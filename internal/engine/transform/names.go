@@ -8,6 +8,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -99,14 +100,14 @@ func (c *compiler) named(names []string) node {
 	if written, column := c.hyphenated(name); column != "" {
 		return c.fail("%s is read as a subtraction. Write %s", written, column)
 	}
-	var have string
+	unknown := problem.Errorf("%s is not a known name", name)
 	if len(c.fields) > 0 {
-		have = " The columns are " + columns(c.fields) + "."
+		unknown = problem.Errorf("%w. The columns are %v", unknown, problem.Quote(columns(c.fields)))
 	}
 	if len(c.ctx) > 0 {
-		have += " The params and contexts are " + strings.Join(slices.Sorted(maps.Keys(c.ctx)), ", ") + "."
+		unknown = problem.Errorf("%w. The params and contexts are %s", unknown, strings.Join(slices.Sorted(maps.Keys(c.ctx)), ", "))
 	}
-	return c.fail("%s is not a known name.%s Put text in quotes", name, have)
+	return c.fail("%w. Put text in quotes", unknown)
 }
 
 var hyphenatedWord = regexp.MustCompile(`[\pL\d_]+(-[\pL\d_]+)+`)
@@ -167,7 +168,7 @@ func (c *compiler) member(of node, names []string) node {
 	if _, err := lookup(of.Fields, name); err != nil {
 		return c.fail("%w", err)
 	}
-	return c.fail("%s is not one of the members, which are %s", name, columns(of.Fields))
+	return c.fail("%s is not one of the members, which are %s", name, problem.Quote(columns(of.Fields)))
 }
 
 // fieldNamed reaches a column whose title is no identifier. The title is a literal, so data cannot choose it.

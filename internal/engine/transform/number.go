@@ -2,10 +2,10 @@ package transform
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/usertext"
 )
 
@@ -36,7 +36,7 @@ func canonicalNumber(text string) (places int, ok bool) {
 func decimalMark(format string) (byte, error) {
 	last := strings.LastIndexAny(format, ".,")
 	if strings.Trim(format, "#0.,' \u00a0") != "" || !strings.ContainsAny(format, "#0") || format == "#.###" {
-		return 0, fmt.Errorf("the format %s is not a clear number pattern. Write one such as #,##0.00 or #.##0,00", format)
+		return 0, problem.Errorf("the format %s is not a clear number pattern. Write one such as #,##0.00 or #.##0,00", format)
 	}
 	if last < 0 {
 		return '.', nil

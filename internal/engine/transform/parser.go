@@ -1,10 +1,10 @@
 package transform
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -53,7 +53,7 @@ func newParser(f taskdef.Field, from record.Kind) (*parser, error) {
 	var err error
 	switch {
 	case len(f.Encode) > 0 && (f.Kind != record.Boolean || len(f.Encode) != 2 || strings.EqualFold(f.Encode[0], f.Encode[1])):
-		err = errors.New("encode is for a boolean, and holds two different spellings: that of true, then that of false")
+		err = problem.Errorf("encode is for a boolean, and holds two different spellings: that of true, then that of false")
 	case len(f.Encode) > 0:
 		p.misfit = &flaw{problem: fmt.Sprintf("is neither %q nor %q", f.Encode[0], f.Encode[1]), wayOut: "Correct the value, or the field's encode"}
 	case f.Format == "":
@@ -64,7 +64,7 @@ func newParser(f taskdef.Field, from record.Kind) (*parser, error) {
 		*p.pattern, err = record.ParseDatePattern(f.Format)
 		p.misfit = &flaw{problem: "is not a date or time that exists, spelled " + f.Format, wayOut: "Correct the value, or the field's format"}
 	default:
-		err = errors.New("format is for numbers, dates and timestamps. Remove it, or give the field such a type")
+		err = problem.Errorf("format is for numbers, dates and timestamps. Remove it, or give the field such a type")
 	}
 	if err != nil {
 		return nil, err
@@ -149,7 +149,7 @@ func ParseScalar(kind record.Kind, text string) (record.Scalar, error) {
 		example := map[record.Kind]string{
 			record.Integer: "1234", record.Decimal: "1234.50", record.Boolean: "true", record.Date: "2025-12-31", record.Timestamp: "2025-12-31T23:59:00",
 		}[kind]
-		return record.Scalar{}, fmt.Errorf("the value %s. Write it like %s", bad.problem, example)
+		return record.Scalar{}, problem.Errorf("the value %s. Write it like %s", bad.problem, example)
 	}
 	return record.Scalar{Kind: kind, Text: text}, nil
 }

@@ -1,9 +1,8 @@
 package transform
 
 import (
-	"fmt"
-
 	"mdmbatch/internal/store/block"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -31,7 +30,7 @@ func CompileSkips(onSkip []taskdef.Write, layout *block.Layout, ctx record.Conte
 func (s *Skips) Judge(rec *record.Record) error {
 	s.pipeline.widen(rec)
 	if _, reject := s.pipeline.process(rec.Values); reject != nil {
-		return fmt.Errorf("a when of onSkip cannot be tested on record %d: %s. A failed record may hold anything, so test _reason_code first, and restart the task", rec.No, reject.Reason)
+		return problem.Errorf("a when of onSkip cannot be tested on record %d: %s. A failed record may hold anything, so test _reason_code first, and restart the task", rec.No, problem.Quote(reject.Reason))
 	}
 	return nil
 }

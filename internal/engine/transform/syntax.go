@@ -10,6 +10,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	exprparser "github.com/expr-lang/expr/parser"
 
+	"mdmbatch/problem"
 	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )
@@ -18,7 +19,7 @@ import (
 // kinds at run time and can read the clock.
 func parse(text taskdef.Text) (ast.Node, error) {
 	if err := refusePlaceholder(text.Value); err != nil {
-		return nil, text.Errorf("in %s: %w", text.Value, err)
+		return nil, text.Errorf("in %s: %w", text.Value, problem.Vouch(err))
 	}
 	tree, err := exprparser.Parse(text.Value)
 	if at, ok := errors.AsType[*file.Error](err); ok {
@@ -30,7 +31,7 @@ func parse(text taskdef.Text) (ast.Node, error) {
 		err = v.err
 	}
 	if err != nil {
-		return nil, text.Errorf("in %s: %w", text.Value, err)
+		return nil, text.Errorf("in %s: %w", text.Value, problem.Vouch(err))
 	}
 	return tree.Node, nil
 }
@@ -70,7 +71,7 @@ func (own Functions) parse(text taskdef.Text) (ast.Node, error) {
 	calls := callChecker{functions: own}
 	ast.Walk(&tree, &calls)
 	if calls.err != nil {
-		return nil, text.Errorf("in %s: %w", text.Value, calls.err)
+		return nil, text.Errorf("in %s: %w", text.Value, problem.Vouch(calls.err))
 	}
 	return tree, nil
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"mdmbatch/problem"
 )
 
 var macros = map[string]string{
@@ -24,10 +26,11 @@ func parseCron(f []string) (*Times, error) {
 		}
 	}
 	if len(f) != 5 {
-		return nil, fmt.Errorf("cron has 5 fields (minute, hour, day of the month, month, day of the week), and this has %d. With seconds first, use --quartz", len(f))
+		return nil, problem.Errorf("cron has 5 fields (minute, hour, day of the month, month, day of the week), and this has %d. With seconds first, use %v",
+			len(f), problem.Quartz.Say("--quartz"))
 	}
 	if quartzOnly.MatchString(f[2] + " " + f[4]) {
-		return nil, errors.New("cron's days have no ?, L, W or #. Use --quartz, where seconds come first and Sunday is 1")
+		return nil, problem.Errorf("cron's days have no ?, L, W or #. Use %v, where seconds come first and Sunday is 1", problem.Quartz.Say("--quartz"))
 	}
 	t, err := parseClock("0", f[0], f[1])
 	if err != nil {
@@ -45,7 +48,8 @@ func parseCron(f []string) (*Times, error) {
 
 func parseQuartz(f []string) (*Times, error) {
 	if len(f) != 6 && len(f) != 7 {
-		return nil, fmt.Errorf("this has %d fields, and Quartz has 6 or 7 (second, minute, hour, day of the month, month, day of the week, year). With five, use --cron", len(f))
+		return nil, problem.Errorf("this has %d fields, and Quartz has 6 or 7 (second, minute, hour, day of the month, month, day of the week, year). With five, use %v",
+			len(f), Cron.Flag())
 	}
 	t, err := parseClock(f[0], f[1], f[2])
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"mdmbatch/problem"
 )
 
 // A Syntax is a way to write an expression. It is also the name of its flag.
@@ -36,7 +38,7 @@ type Times struct {
 // Parse reads an expression, whose times are those of the named zone.
 func Parse(syntax Syntax, expression, zone string) (t *Times, err error) {
 	if len(expression) > maxExpression {
-		return nil, fmt.Errorf("--%s is longer than %d characters. Use ranges, or several schedules", syntax, maxExpression)
+		return nil, problem.Errorf("%v is longer than %d characters. Use ranges, or several schedules", syntax.Flag(), maxExpression)
 	}
 	switch text := strings.ToUpper(expression); syntax {
 	case Cron:
@@ -49,14 +51,14 @@ func Parse(syntax Syntax, expression, zone string) (t *Times, err error) {
 		return nil, fmt.Errorf("there is no syntax %q. Use %s, %s or %s", syntax, Cron, Quartz, At)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("--%s %q: %w", syntax, expression, err)
+		return nil, problem.Errorf("%v %q: %w", syntax.Flag(), expression, err)
 	}
 	// These would mean another zone on each node.
 	if t.zone, err = time.LoadLocation(zone); err != nil || zone == "" || zone == "Local" || zone == "localtime" {
-		return nil, fmt.Errorf("there is no time zone %q. Give --tz a name such as Europe/Berlin, America/New_York or UTC", zone)
+		return nil, problem.Errorf("there is no time zone %q. Give %va name such as Europe/Berlin, America/New_York or UTC", zone, problem.Aside.Say("--tz "))
 	}
 	if t.Next(time.Unix(0, 0)).IsZero() {
-		return nil, fmt.Errorf("--%s %q never fires: it means %s, and there is no such day. Change the day or the month", syntax, expression, t)
+		return nil, problem.Errorf("%v %q never fires: it means %s, and there is no such day. Change the day or the month", syntax.Flag(), expression, t)
 	}
 	return t, nil
 }
@@ -139,3 +141,6 @@ func (t *Times) grid() (hours, minutes []int) {
 	}
 	return hours, minutes
 }
+
+// Flag names the syntax in an error, as each front end calls it.
+func (s Syntax) Flag() error { return problem.Field.Say("--%s", s) }
