@@ -19,7 +19,7 @@ var encodingDeclaration = regexp.MustCompile(`^<\?xml\s[^>]*?encoding\s*=\s*["']
 // other body as it is, and then the XML parser follows the declaration.
 func inUTF8(body, contentType []byte) []byte {
 	from := utf16Of(body)
-	if from == nil {
+	if from == nil && !endsInUTF8(contentType) {
 		from = labelledEncoding(body, charsetOf(contentType))
 	}
 	if from == nil {
@@ -44,6 +44,11 @@ func utf16Of(body []byte) encoding.Encoding {
 		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
 	}
 	return nil
+}
+
+// endsInUTF8 knows the usual Content-Type, which spares nearly every reply the search for its charset.
+func endsInUTF8(contentType []byte) bool {
+	return bytes.HasSuffix(contentType, []byte("charset=UTF-8")) || bytes.HasSuffix(contentType, []byte("charset=utf-8"))
 }
 
 func charsetOf(contentType []byte) []byte {
