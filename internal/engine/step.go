@@ -45,7 +45,7 @@ func (r *run) newStepRun(planned *plan.Step, begun store.Steps) *stepRun {
 func (r *run) assign(name string, planned *plan.Step) *deliver.Assignment {
 	return &deliver.Assignment{
 		Run:         r.db,
-		TaskID:      r.job.TaskID,
+		Task:        &r.order.Task,
 		Plan:        planned,
 		RunKey:      r.state.Key,
 		Cancelled:   r.state.Status == task.Terminated,
@@ -119,7 +119,7 @@ func (s *stepRun) act(ctx context.Context) (result int, err error) {
 	s.step.Facts.Context = s.values
 	switch {
 	case spec.Command != nil:
-		if _, err := s.settleLosses(ctx, s.step); err != nil {
+		if _, err := s.assignment().SettleLosses(ctx, s.step); err != nil {
 			return 0, err
 		}
 		return s.assignment().RunCommand(ctx, s.step, s.commandLog())

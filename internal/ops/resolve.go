@@ -119,10 +119,7 @@ func (o *Ops) readResolveFile(ctx context.Context, id int64, r Resolution) (step
 
 // resolveCommand has the next restart go on after a command, or run it again.
 func resolveCommand(s *store.Steering, step *store.Step, as task.Outcome) error {
-	step.Facts.Command = ""
-	if as == task.RecordSucceeded {
-		step.Facts.Command = store.CommandSucceeded
-	}
+	step.Facts.Command.Settle(as == task.RecordSucceeded)
 	return s.SaveStep(step)
 }
 

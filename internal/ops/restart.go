@@ -197,7 +197,7 @@ func requeue(s *store.Steering, step *store.Step, r Restart, done *Restarted) er
 			return err
 		}
 		if step.Facts.Command == store.CommandStarted {
-			step.Facts.Command = ""
+			step.Facts.Command.Settle(false)
 			done.Commands++
 		}
 	}

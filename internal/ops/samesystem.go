@@ -22,7 +22,7 @@ func (o *Ops) acceptSystems(s *store.Steering) error {
 			continue
 		}
 		moved = true
-		step.Facts.Systems = planned.Systems()
+		step.Facts.BindTo(planned.Systems())
 		if err := s.SaveFacts(step); err != nil {
 			return err
 		}

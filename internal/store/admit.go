@@ -25,8 +25,8 @@ type Admission struct {
 
 // Survey returns what Admit would decide, without taking its lock.
 func (s *Store) Survey(ctx context.Context, a Admission) ([]task.Verdict, error) {
-	scene, err := s.read(ctx).scene(a)
-	return task.Admit(scene), err
+	situation, err := s.read(ctx).situation(a)
+	return task.Admit(situation), err
 }
 
 // Admit gives every task that may start to a node.
@@ -35,11 +35,11 @@ func (s *Store) Admit(ctx context.Context, a Admission) (verdicts []task.Verdict
 		if err := s.dialect.serialize(t, admissionLock); err != nil {
 			return err
 		}
-		scene, err := t.scene(a)
+		situation, err := t.situation(a)
 		if err != nil {
 			return err
 		}
-		verdicts = task.Admit(scene)
+		verdicts = task.Admit(situation)
 		for _, v := range verdicts {
 			if v.Acts() {
 				if err := t.admit(v, a); err != nil {
@@ -85,7 +85,7 @@ const selectCandidate = selectKind + `, coalesce(d.metadata_key, '') = '` + task
 		ORDER BY c.priority, c.task_definition_id, c.task_id LIMIT 1)
 	WHERE r.job_id IS NULL AND `
 
-func (t *tx) scene(a Admission) (s task.Scene, err error) {
+func (t *tx) situation(a Admission) (s task.Situation, err error) {
 	s.Exclusive = a.Exclusive
 	if a.Only != 0 {
 		s.Hosts = []task.Host{a.Self}

@@ -76,7 +76,8 @@ func (s *Store) BlockTrail(ctx context.Context, taskID int64) ([]BlockState, err
 		l := &step.Ledger
 		for _, b := range blocks {
 			b.Step = step.Name
-			b.Done = l.Pending == 0 || !b.Queued && !l.Unsent.Overlaps(b.Records()) && !l.Open.Overlaps(b.Records())
+			hasPending := b.Queued || l.Unsent.Overlaps(b.Records()) || l.Open.Overlaps(b.Records())
+			b.Done = l.Pending == 0 || !hasPending
 			trail = append(trail, b)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // Facts is all that is stored of a step apart from its records and their outcomes. It holds no secret.
 //
 // It has a part for each stretch of the step's way, and each part has one owner. Anyone may read a part.
-// Only its owner sets its fields; another package that must change it calls one of its methods. The parts
+// Only its owner sets its fields; another package that must change it calls a method made for that. The parts
 // are embedded so that they are stored as one flat JSON object, whose names never change.
 type Facts struct {
 	Setup

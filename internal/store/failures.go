@@ -23,7 +23,9 @@ func (t *tx) putFailures(taskID int64, failures []task.Failure) error {
 	}
 	rows := make([]failureRow, len(failures))
 	for i, f := range failures {
-		f.Code, f.Reason, f.Record = storable(f.Code, maxCode), storable(f.Reason, maxReason), storable(f.Record, maxFailureRecord)
+		f.Code = storable(f.Code, maxCode)
+		f.Reason = storable(f.Reason, maxReason)
+		f.Record = storable(f.Record, maxFailureRecord)
 		rows[i] = failureRow(f)
 	}
 	return t.store.dialect.insertFailures(t, taskID, rows)

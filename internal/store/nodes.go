@@ -58,7 +58,8 @@ func (s *Store) Retire(ctx context.Context, n Node) (retired bool, tasks []int64
 			return err
 		}
 		rows, err := t.count(`DELETE FROM node WHERE node_id = $1 AND CAST($2 AS BIGINT) IN (beat_ms, 0)`, n.ID, n.BeatMs)
-		if retired = rows > 0; err != nil || !retired {
+		retired = rows > 0
+		if err != nil || !retired {
 			return err
 		}
 		if tasks, err = list[int64](t, `SELECT task_id FROM task_run WHERE active AND node_id = $1 {lock}`, n.ID); err != nil {

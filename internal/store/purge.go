@@ -27,25 +27,36 @@ func (s *Store) Purge(ctx context.Context, keep config.Retention, limit int) (pu
 		return nil, err
 	}
 	for _, id := range ids {
-		// The mark is set under the lock that a restart takes, so only one of the two happens.
-		var still []int64
-		err := s.write(ctx, func(t *tx) (err error) {
-			if err := t.lockTask(id); err != nil {
-				return err
-			}
-			if still, err = list[int64](t, `SELECT r.task_id `+expired+` AND r.task_id = $3`, succeeded, failed, id); err != nil || len(still) == 0 {
-				return err
-			}
-			return t.exec(`UPDATE task_run SET purge = 1 WHERE task_id = $1`, id)
-		})
-		if err == nil && len(still) > 0 {
-			purged, err = append(purged, id), s.purge(ctx, id)
-		}
+		marked, err := s.markForPurge(ctx, id, succeeded, failed)
 		if err != nil {
+			return purged, err
+		}
+		if !marked {
+			continue
+		}
+		purged = append(purged, id)
+		if err := s.purge(ctx, id); err != nil {
 			return purged, err
 		}
 	}
 	return purged, nil
+}
+
+// markForPurge reports false if the task has not expired after all. It takes the lock that a restart
+// takes, so only one of the two happens.
+func (s *Store) markForPurge(ctx context.Context, id int64, succeededBefore, failedBefore any) (marked bool, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		if err := t.lockTask(id); err != nil {
+			return err
+		}
+		still, err := list[int64](t, `SELECT r.task_id `+expired+` AND r.task_id = $3`, succeededBefore, failedBefore, id)
+		if err != nil || len(still) == 0 {
+			return err
+		}
+		marked = true
+		return t.exec(`UPDATE task_run SET purge = 1 WHERE task_id = $1`, id)
+	})
+	return marked, err
 }
 
 // purge deletes a little at a time, so that running tasks get their turn.
@@ -67,7 +78,8 @@ func (s *Store) purge(ctx context.Context, id int64) error {
 				}
 				deleted += n
 			}
-			if more = deleted > 0; more {
+			more = deleted > 0
+			if more {
 				return nil
 			}
 			return t.exec(`UPDATE task_run SET purge = 2, ticket = NULL WHERE task_id = $1`, id)

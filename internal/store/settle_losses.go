@@ -119,6 +119,7 @@ func (t *tx) doubtFailed(taskID int64, step *Step, pass int, reason string) erro
 	if err != nil {
 		return err
 	}
+	// The tally is counted anew, as after an operator's command.
 	s := &Steering{Snapshot: Snapshot{t: t}, touched: map[stepOutcome]ledger.Range{}}
 	s.Task.ID = taskID
 	s.touch(step, task.RecordFailed, ledger.Range{First: 1, Last: math.MaxInt64})

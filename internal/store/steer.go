@@ -11,6 +11,7 @@ import (
 // A Steering is a locked task that an operator is changing. All its changes commit together.
 type Steering struct {
 	Snapshot
+	// touched holds the records whose tally must be counted anew before the commit.
 	touched map[stepOutcome]ledger.Range
 	// actionID is the row that Record has stored, and effects holds the records that belong to it.
 	actionID int64
@@ -31,6 +32,7 @@ func (s *Store) Steer(ctx context.Context, id int64, fn func(*Steering) error) (
 		if err := t.ensureRun(id); err != nil {
 			return err
 		}
+		// The command may add successes to a step, so what the later steps have seen of it is noted first.
 		if st.Task.AtRest() {
 			if err := t.saveFacts(id, Steps(st.Steps).noteSeen()); err != nil {
 				return err
@@ -83,7 +85,7 @@ func (s *Steering) Republish() error {
 	return s.t.exec(`UPDATE task_run SET active = TRUE WHERE task_id = $1`, s.Task.ID)
 }
 
-// SaveStep stores a step's pass, counts and facts.
+// SaveStep stores a step's pass, counts and facts. MaxExceptionsAllowed counts anew from then on.
 func (s *Steering) SaveStep(step *Step) error {
 	c := step.Ledger.Counts
 	err := s.t.exec(`UPDATE task_step SET pass = $3, succeeded = $4, failed = $5, filtered = $6, in_doubt = $7, pending = $8, forgiven = $5

@@ -1,5 +1,9 @@
 // Package store holds all the SQL and the migrations of the task database, for SQLite and for
 // PostgreSQL. Its types are small, and each of their methods is a whole transaction.
+//
+// There are three ways in. A Store is for anyone: it inserts, admits and reads tasks. A Run is for the one
+// run that owns a task, and checks that at every write. A Steering is for an operator's command, and holds
+// the task's lock.
 package store
 
 import (

@@ -1,11 +1,12 @@
 package store
 
 import (
-	"cmp"
-
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
 )
+
+// The table task_tally counts the failure rows of each block by outcome and reason code, so that a summary
+// need not read a million of them. Rows that are queued to be sent again are not in it.
 
 const (
 	insertTally = `INSERT INTO task_tally (task_id, step, block_no, outcome, reason_code, records, first_record) `
@@ -25,7 +26,11 @@ func (t *tx) tally(taskID int64, failures []task.Failure) error {
 	for _, f := range failures {
 		k := key{f.Step, storable(f.Code, maxCode), f.Outcome, f.Block}
 		s := sums[k]
-		sums[k] = sum{s.records + 1, min(cmp.Or(s.first, f.RecordNo), f.RecordNo)}
+		if s.records == 0 || f.RecordNo < s.first {
+			s.first = f.RecordNo
+		}
+		s.records++
+		sums[k] = s
 	}
 	for k, s := range sums {
 		if err := t.exec(insertTally+`VALUES ($1, $2, $3, $4, $5, $6, $7)`+addToTally, taskID, k.step, k.block, k.outcome, k.code, s.records, s.first); err != nil {

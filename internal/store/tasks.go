@@ -5,9 +5,6 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
-	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"mdmbatch/internal/store/task"
@@ -56,14 +53,18 @@ func (t *tx) insertTask(n NewTask) (id int64, err error) {
 		VALUES ($1, nullif($2, ''), $3, coalesce($4, {now}), $5, nullif(CAST($6 AS BIGINT), 0), nullif($7, ''), $8, nullif($9, ''), nullif($10, ''), nullif($11, ''))
 		RETURNING task_id`,
 		n.DefinitionID, n.ProcessID, n.Priority, due, n.CreatedBy, n.ScheduleID, n.Zone, n.Ticket != "", n.WebUser, n.RequestKey, n.Upload)
-	if err == nil && (n.Ticket != "" || n.GivenPath != "") {
-		if err = t.ensureRun(id); err == nil {
-			err = t.exec(`UPDATE task_run SET ticket = nullif($2, ''), given_path = nullif($3, ''), given_sha256 = nullif($4, '') WHERE task_id = $1`,
-				id, n.Ticket, t.store.stored(n.GivenPath), n.GivenSHA256)
-		}
-	}
 	if err != nil {
 		return 0, err
+	}
+	if n.Ticket != "" || n.GivenPath != "" {
+		if err := t.ensureRun(id); err != nil {
+			return 0, err
+		}
+		err := t.exec(`UPDATE task_run SET ticket = nullif($2, ''), given_path = nullif($3, ''), given_sha256 = nullif($4, '') WHERE task_id = $1`,
+			id, n.Ticket, t.store.stored(n.GivenPath), n.GivenSHA256)
+		if err != nil {
+			return 0, err
+		}
 	}
 	return id, t.exec(`INSERT INTO alert (instance_pk, description) VALUES ($1, $2)`, id, n.Comment)
 }
@@ -112,47 +113,6 @@ func (s *Store) Output(ctx context.Context, id int64) (o Output, err error) {
 	return o, err
 }
 
-// Tasks returns the newest tasks that pass the filter, newest first.
-func (s *Store) Tasks(ctx context.Context, f task.Filter) ([]task.Task, error) {
-	// The ids are found first, so that only the rows returned are joined.
-	where, args := "TRUE", []any{f.Limit}
-	add := func(condition string, value any) {
-		args = append(args, value)
-		where += " AND " + fmt.Sprintf(condition, len(args))
-	}
-	if f.Status != "" {
-		add(`status = $%d`, f.Status)
-	}
-	if f.Group != "" {
-		add(`task_definition_id IN (SELECT task_definition_id FROM taskdefinition WHERE lower(process_group) = lower($%d))`, storable(f.Group, maxReason))
-	}
-	if f.Name != "" {
-		add(`task_definition_id IN (SELECT task_definition_id FROM taskdefinition WHERE lower(task_name) = lower($%d))`, storable(f.Name, maxReason))
-	}
-	if f.Definitions != nil {
-		add(`$%d LIKE '%%,' || task_definition_id || ',%%'`, strings.NewReplacer("[", ",", "]", ",", " ", ",").Replace(fmt.Sprint(f.Definitions)))
-	}
-	if f.WebUser != "" {
-		add(`web_user = $%d`, f.WebUser)
-	}
-	if f.Before != 0 {
-		add(`task_id < $%d`, f.Before)
-	}
-	if id, err := strconv.ParseInt(strings.TrimPrefix(f.Search, "#"), 10, 64); err == nil {
-		add(`(task_id = $%d OR process_id = CAST($%[1]d AS TEXT))`, id)
-	} else if f.Search != "" {
-		searched := `process_id || ' ' || created_by`
-		if !f.NoReasons {
-			searched += ` || ' ' || coalesce(reason, '')`
-		}
-		add(`(lower(`+searched+`) LIKE $%d ESCAPE '!' OR task_definition_id IN (
-			SELECT task_definition_id FROM taskdefinition WHERE lower(task_name) LIKE $%[1]d ESCAPE '!'))`,
-			"%"+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(strings.ToLower(storable(f.Search, 200)))+"%")
-	}
-	return s.read(ctx).tasks(`WHERE t.task_id IN (
-		SELECT task_id FROM taskinstance WHERE `+where+` ORDER BY task_id DESC LIMIT $1) ORDER BY t.task_id DESC`, args...)
-}
-
 // Order returns a task with its definition and comment.
 func (s *Store) Order(ctx context.Context, id int64) (task.Order, error) {
 	return s.read(ctx).order(id)
@@ -190,7 +150,8 @@ func (t *tx) lockTask(id int64) error {
 	return err
 }
 
-// setStatus changes a status with the engine's rights. The caller has locked the task.
+// setStatus changes a status. It writes task_run first, which is how the trigger on taskinstance tells
+// mdmbatch's own changes from a user's UPDATE. The caller has locked the task.
 func (t *tx) setStatus(id int64, to task.Status) error {
 	if err := t.exec(`UPDATE task_run SET status = $2 WHERE task_id = $1`, id, to); err != nil {
 		return err

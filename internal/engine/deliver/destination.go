@@ -11,6 +11,7 @@ import (
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 )
 
@@ -19,10 +20,10 @@ var ErrInterrupted = errors.New("interrupted")
 
 // An Assignment is what a run gives this package to have the effects of one step.
 type Assignment struct {
-	Run    *store.Run
-	TaskID int64
+	Run  *store.Run
+	Task *task.Task
 	// Plan is today's plan of the step. It is nil if the job file is broken or has lost the step, and
-	// then only Recover may be called.
+	// then only Recover and SettleLosses may be called.
 	Plan *plan.Step
 	// RunKey is the task's part of every marker and Idempotency-Key.
 	RunKey string
@@ -46,6 +47,9 @@ func (a *Assignment) roundKey(step *store.Step) string {
 	}
 	return a.RunKey
 }
+
+// idempotent reports whether today's settings say that the target may get a request twice.
+func (a *Assignment) idempotent() bool { return a.Plan != nil && a.Plan.Settings.Submitter.Idempotent }
 
 // An Input says what a step's records are like, which is known before the first is read.
 type Input struct {

@@ -7,17 +7,17 @@ import (
 	"mdmbatch/internal/store/task"
 )
 
-// A Doubt says which pending records may have gone without the database knowing of it.
-type Doubt struct {
-	// Last is the number of the last such record.
-	Last int64
-	// Pass is the lowest pass that they are given.
-	Pass   int
-	Reason string
+// doubtedRecords says which pending records may have gone without the database knowing of it.
+type doubtedRecords struct {
+	// last is the number of the last such record.
+	last int64
+	// pass is the lowest pass that they are given.
+	pass   int
+	reason string
 }
 
-// PutInDoubt settles pending records as in doubt, a block at a time. It can be repeated after a crash.
-func PutInDoubt(ctx context.Context, run *store.Run, step *store.Step, d Doubt) error {
+// putInDoubt settles pending records as in doubt, a block at a time. It can be repeated after a crash.
+func putInDoubt(ctx context.Context, run *store.Run, step *store.Step, d doubtedRecords) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	j := newJournal(run, step, nil, nil)
@@ -29,15 +29,15 @@ func PutInDoubt(ctx context.Context, run *store.Run, step *store.Step, d Doubt) 
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if b.err != nil || len(b.records) == 0 || b.records[0].No > d.Last {
+		if b.err != nil || len(b.records) == 0 || b.records[0].No > d.last {
 			return b.err
 		}
 		for i := range b.records {
 			if rec := &b.records[i]; !rec.send {
 				step.Ledger.Skip(rec.No)
-			} else if rec.No <= d.Last {
-				rec.pass = max(rec.pass, d.Pass)
-				j.fail(rec, task.RecordInDoubt, store.RestoredCode, d.Reason)
+			} else if rec.No <= d.last {
+				rec.pass = max(rec.pass, d.pass)
+				j.fail(rec, task.RecordInDoubt, store.RestoredCode, d.reason)
 			}
 		}
 		if err := run.Commit(ctx, j.take()); err != nil {

@@ -9,9 +9,9 @@ import (
 
 const crashReason = "its node stopped after it was reserved and before its outcome was stored, so it may have been sent. Look it up in the target, then run `mdmbatch resolve`"
 
-// Recover closes the records that a dead run left open, and returns how many are now in doubt.
+// closeOpen closes the records that a dead run left open, and returns how many are now in doubt.
 // With an idempotent target there are none: they are queued to be sent again.
-func Recover(ctx context.Context, run *store.Run, step *store.Step, idempotent bool) (int64, error) {
+func closeOpen(ctx context.Context, run *store.Run, step *store.Step, idempotent bool) (int64, error) {
 	if len(step.Ledger.Open) == 0 {
 		return 0, nil
 	}

@@ -39,7 +39,7 @@ func (a *Assignment) stayOnSystems(ctx context.Context, step *store.Step) error 
 		if delivered {
 			return fmt.Errorf("it has delivered records to %s, and today's settings name %s, so nothing more was delivered. "+
 				"If that is the same system under a new address, run `mdmbatch restart %d --same-system`. "+
-				"Otherwise put the setting back and restart the task, or cancel it and submit its input as a new task", from, to, a.TaskID)
+				"Otherwise put the setting back and restart the task, or cancel it and submit its input as a new task", from, to, a.Task.ID)
 		}
 	}
 	step.Facts.BindTo(now)
@@ -53,5 +53,5 @@ func (a *Assignment) CheckRunAgain(step *store.Step) error {
 		return nil
 	}
 	return fmt.Errorf("it is to run again, but it has delivered to %s, and today's settings name %s. If that is the same system "+
-		"under a new address, run `mdmbatch restart %d --same-system`. Otherwise put the setting back and restart the task", from, to, a.TaskID)
+		"under a new address, run `mdmbatch restart %d --same-system`. Otherwise put the setting back and restart the task", from, to, a.Task.ID)
 }

@@ -170,7 +170,7 @@ func (r *rig) step() *store.Step {
 // send is one run: it recovers and sends.
 func (r *rig) send(ctx, stop context.Context) error {
 	step, settings := r.step(), &r.plan.Steps[0].Settings.Settings
-	_, err := Recover(r.t.Context(), r.run, step, settings.Submitter.Idempotent)
+	_, err := closeOpen(r.t.Context(), r.run, step, settings.Submitter.Idempotent)
 	r.must(err)
 	writers, err := r.plan.Steps[0].Bind(nil, &step.Facts.Layout, step.Facts.Input)
 	r.must(err)

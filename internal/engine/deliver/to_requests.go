@@ -42,7 +42,7 @@ func (r *requests) deliver(ctx, stop context.Context, step *store.Step, writers 
 // target is idempotent and it can simply be sent again.
 func (r *requests) recover(ctx context.Context, step *store.Step) error {
 	sendAgain := r.idempotent() && !r.Cancelled
-	inDoubt, err := Recover(ctx, r.Run, step, sendAgain)
+	inDoubt, err := closeOpen(ctx, r.Run, step, sendAgain)
 	if err == nil && inDoubt > 0 {
 		r.Log.Warn("records were under way when their node stopped, and are in doubt", logging.Event("step.recovered"), zap.Int64("in_doubt", inDoubt))
 	}
@@ -56,8 +56,6 @@ func (r *requests) untouched(_ context.Context, step *store.Step) bool {
 	}
 	return step.Ledger.Succeeded+step.Ledger.InDoubt == 0
 }
-
-func (r *requests) idempotent() bool { return r.Plan != nil && r.Plan.Settings.Submitter.Idempotent }
 
 func (r *requests) close() {
 	if r.target != nil {

@@ -60,8 +60,8 @@ type Host struct {
 	Tickets int    `db:"tickets"`
 }
 
-// A Scene is all that admission looks at.
-type Scene struct {
+// A Situation is all that admission looks at.
+type Situation struct {
 	// Candidates are in the order in which they get slots.
 	Candidates []Candidate
 	Holders    []Holder
@@ -91,15 +91,16 @@ const (
 )
 
 // Admit decides about every candidate. It runs under one lock, for all nodes.
-func Admit(s Scene) []Verdict {
-	h := holdings{scene: &s, groupNames: slices.Sorted(maps.Keys(s.Exclusive)), load: map[slot]int{}, chains: map[string]int64{}, groups: map[string]Holder{}}
+func Admit(s Situation) []Verdict {
+	h := holdings{situation: &s, groupNames: slices.Sorted(maps.Keys(s.Exclusive)), load: map[slot]int{}, chains: map[string]int64{}, groups: map[string]Holder{}}
 	for _, holder := range s.Holders {
 		h.take(holder)
 	}
 	verdicts := make([]Verdict, len(s.Candidates))
 	for i, c := range s.Candidates {
-		if verdicts[i] = h.judge(c); verdicts[i].Host != nil {
-			h.take(Holder{Claim: c.Claim, NodeID: verdicts[i].Host.ID, CheckingPreconditions: c.ChecksPreconditions()})
+		verdicts[i] = h.judge(c)
+		if host := verdicts[i].Host; host != nil {
+			h.take(Holder{Claim: c.Claim, NodeID: host.ID, CheckingPreconditions: c.ChecksPreconditions()})
 		}
 	}
 	return verdicts
@@ -107,7 +108,7 @@ func Admit(s Scene) []Verdict {
 
 // holdings is who has what, as a round of admission goes on.
 type holdings struct {
-	scene      *Scene
+	situation  *Situation
 	groupNames []string
 	load       map[slot]int
 	chains     map[string]int64
@@ -131,7 +132,7 @@ func (h *holdings) take(c Holder) {
 // groupsOf names what a task must have alone. The tasks of one schedule never overlap.
 func (h *holdings) groupsOf(c Claim) (groups []string) {
 	for _, name := range h.groupNames {
-		if InGroup(h.scene.Exclusive[name], c.DefinitionID, c.Name) {
+		if InGroup(h.situation.Exclusive[name], c.DefinitionID, c.Name) {
 			groups = append(groups, "coexistence.exclusive."+name)
 		}
 	}
@@ -149,7 +150,7 @@ func InGroup(members []string, id int64, name string) bool {
 func (h *holdings) judge(c Candidate) Verdict {
 	v := Verdict{Candidate: c}
 	// Even winding a task down may append to a file.
-	if h.scene.Held {
+	if h.situation.Held {
 		v.Wait = WaitRestored
 		return v
 	}
@@ -173,9 +174,11 @@ func (h *holdings) judge(c Candidate) Verdict {
 			return v
 		}
 	}
-	if v.Host = h.leastBusy(c); v.Host == nil && c.Ticket {
+	v.Host = h.leastBusy(c)
+	switch {
+	case v.Host == nil && c.Ticket:
 		v.Wait = WaitTicketSlot
-	} else if v.Host == nil {
+	case v.Host == nil:
 		v.Wait = WaitSlot
 	}
 	return v
@@ -204,15 +207,21 @@ func (h *holdings) obstacle(c Candidate) string {
 
 func (h *holdings) leastBusy(c Candidate) (best *Host) {
 	load := func(host *Host) int { return h.load[slot{host.ID, c.Ticket}] }
-	for i := range h.scene.Hosts {
-		host := &h.scene.Hosts[i]
+	for i := range h.situation.Hosts {
+		host := &h.situation.Hosts[i]
 		room := host.Slots
 		if c.Ticket {
 			room = host.Tickets
 		}
 		// Winding a task down sends nothing, so it need not wait for a slot.
+		if load(host) >= room && c.Status.WantsWork() {
+			continue
+		}
 		// A ticket takes the first host with room, since any other would find it only at its next poll.
-		if (load(host) < room || !c.Status.WantsWork()) && (best == nil || !c.Ticket && load(host) < load(best)) {
+		if c.Ticket {
+			return host
+		}
+		if best == nil || load(host) < load(best) {
 			best = host
 		}
 	}

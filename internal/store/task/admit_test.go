@@ -9,8 +9,8 @@ import (
 	"pgregory.net/rapid"
 )
 
-// scene draws what the store could report: each chain has at most one task under way.
-func scene(t *rapid.T) (s Scene) {
+// situation draws what the store could report: each chain has at most one task under way.
+func situation(t *rapid.T) (s Situation) {
 	for i := range rapid.IntRange(0, 3).Draw(t, "hosts") {
 		s.Hosts = append(s.Hosts, Host{ID: fmt.Sprint("n", i), Slots: rapid.IntRange(1, 3).Draw(t, "slots")})
 	}
@@ -37,7 +37,7 @@ func scene(t *rapid.T) (s Scene) {
 
 func TestAdmit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := scene(t)
+		s := situation(t)
 		load, working := map[string]int{}, map[string]int64{}
 		for _, h := range s.Holders {
 			load[h.NodeID]++
@@ -74,7 +74,7 @@ func TestAdmit(t *testing.T) {
 
 func TestAdmitKeepsGroupsAndTicketSlots(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := Scene{
+		s := Situation{
 			Hosts:     []Host{{ID: "self", Slots: 2, Tickets: 2}, {ID: "other", Slots: 1, Tickets: 1}},
 			Exclusive: map[string][]string{"ab": {"A", "2"}, "bc": {"b", "c"}},
 		}
