@@ -95,7 +95,7 @@ func TestConsoleRefreshLeavesTheUserAlone(t *testing.T) {
 	b, tg := newBrowser(t), newTarget(t, succeed)
 	h := newHome(t, "sqlite:"+t.TempDir()+"/batch.db", tg.property(), "http.listen=127.0.0.1:0")
 	token := regexp.MustCompile(`mdmb_\w+`).FindString(h.mustRun(t, "token", "ada", "--role", "operator"))
-	id := h.insert(t, persistEntities, h.entities(t, "many.csv", sequence(5000))+"<RuntimeOverride>Submitter.rate=10</RuntimeOverride>")
+	id := h.insert(t, persistEntities, h.entities(t, "many.csv", sequence(600))+"<RuntimeOverride>Submitter.rate=1</RuntimeOverride>")
 	d, base := h.serve(t), ""
 	waitFor(t, "the console", func() bool { base = consoleURL.FindString(d.log(t)); return base != "" })
 	b.do(chromedp.Navigate(base + "/login?token=" + token + "&next=/tasks/" + id.String()))

@@ -78,6 +78,9 @@ func TestLostReplyToCommitChangesNothing(t *testing.T) {
 	for _, every := range []int64{2, 3, 5} {
 		t.Run(fmt.Sprint("oneIn", every), func(t *testing.T) {
 			t.Parallel()
+			if every < 5 {
+				slowtests.SkipUnlessWanted(t, "with so many replies lost, the pauses between attempts add up")
+			}
 			url := testdb.Postgres(t)
 			cutter := newCommitCutter(t, url)
 			tg := newTarget(t, refuseBad)

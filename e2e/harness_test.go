@@ -64,9 +64,10 @@ func onBoth(t *testing.T, test func(t *testing.T, url string)) {
 // eventually reports whether the condition came to hold within patience.
 func eventually(holds func() bool) bool {
 	deadline := time.After(patience)
-	for tick := time.Tick(10 * time.Millisecond); !holds(); {
+	// Most conditions cost a query, so asking less and less often leaves the processor to what is awaited.
+	for pause := 10 * time.Millisecond; !holds(); pause = min(pause*9/8, 100*time.Millisecond) {
 		select {
-		case <-tick:
+		case <-time.After(pause):
 		case <-deadline:
 			return false
 		}

@@ -49,7 +49,7 @@ func (n *Node) run(ctx context.Context, logs *logging.Logs, only int64) error {
 		FilterEvents: notify.Filter,
 		MoveDropped:  drop.PutAway,
 	}
-	work := func(ctx context.Context, job cluster.Job) {
+	work := func(ctx context.Context, job engine.Job) {
 		e.Work(ctx, job)
 		// If the copy cannot be removed now, retention removes it later.
 		_ = h.RemoveSpareCopy(context.WithoutCancel(ctx), job.TaskID)

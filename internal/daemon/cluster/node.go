@@ -22,9 +22,6 @@ import (
 	"mdmbatch/internal/store/task"
 )
 
-// A Job is what Options.Work is given.
-type Job = engine.Job
-
 // A Duty is something that a daemon keeps doing until ctx ends.
 type Duty func(ctx context.Context, d Daemon)
 
