@@ -1,8 +1,11 @@
-// Package deliver is the only phase with effects. It sends the staged records of a step under the
-// write-ahead ledger: a record is durably reserved before it is sent, and its outcome stored after.
+// Package deliver is the only phase with effects. It takes the staged records of a step to their
+// destinations (destination.go), or runs the step's script or command.
 //
-// One goroutine makes every decision. The feeder, the submitters and the commit in progress run
-// beside it and only report back.
+// Requests go under the write-ahead ledger: a record is durably reserved before it is sent, and its outcome
+// stored after. That starts at Send. SQL goes in units that commit together with a marker (load.go).
+//
+// Either way one goroutine makes every decision. The feeder, the submitters or writers, and the commit in
+// progress run beside it and only report back.
 package deliver
 
 import (
