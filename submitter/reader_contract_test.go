@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/valyala/fasthttp"
-
 	"mdmbatch/config"
 )
 
@@ -89,7 +87,7 @@ func TestEveryReaderDoubtsAReplyThatIsNotWhole(t *testing.T) {
 		const ok = "HTTP/1.1 200 OK\r\n"
 		whole := rawReply(200, reader.success)
 		huge := reader.success + strings.Repeat(" ", MaxReplySize)
-		packed := string(fasthttp.AppendGzipBytes(nil, []byte(huge)))
+		packed := gzipOf(huge)
 		for _, c := range []struct{ name, raw, code string }{
 			{"huge", rawReply(200, huge), "REPLY_TOO_LARGE"},
 			{"huge with no length", ok + "\r\n" + huge, "REPLY_TOO_LARGE"},

@@ -8,8 +8,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/valyala/fasthttp"
-
 	"mdmbatch/config"
 )
 
@@ -27,7 +25,7 @@ func TestOutcomesOfAReply(t *testing.T) {
 	const ok = "HTTP/1.1 200 OK\r\n"
 	whole, half := rawReply(200, successBody), successBody[:len(successBody)-20]
 	gzipped := func(body string) string {
-		return rawReply(200, string(fasthttp.AppendGzipBytes(nil, []byte(body))), "Content-Encoding: gzip")
+		return rawReply(200, gzipOf(body), "Content-Encoding: gzip")
 	}
 	for _, c := range []struct {
 		name, reply    string
