@@ -60,9 +60,6 @@ type ColumnType struct {
 	FloatDigits int
 }
 
-// DefaultColumnType serves the callers that do not yet set Source.ColumnType.
-var DefaultColumnType func(*sql.ColumnType) ColumnType
-
 func (r *dbReader) describe(typeOf func(string) ColumnType) error {
 	types, err := r.rows.ColumnTypes()
 	if err != nil {
@@ -74,8 +71,6 @@ func (r *dbReader) describe(typeOf func(string) ColumnType) error {
 		c.text = &r.text
 		if typeOf != nil {
 			c.ColumnType = typeOf(t.DatabaseTypeName())
-		} else if DefaultColumnType != nil {
-			c.ColumnType = DefaultColumnType(t)
 		}
 		r.schema = append(r.schema, record.Field{Name: t.Name(), Kind: c.Kind})
 		r.targets = append(r.targets, c)

@@ -209,7 +209,7 @@ func (r *Read) Keyword() string {
 	return r.Type
 }
 
-// A TaskQuery is a query that a task's comment describes. Comment.Query makes it from these.
+// A TaskQuery is a query that a task's comment describes. Syntax.BindComment makes it from these.
 type TaskQuery struct {
 	Comment Comment
 	Key     []string

@@ -38,6 +38,15 @@ func Syntax(ds config.Datasource) taskdef.Syntax {
 	return engine.Syntax()
 }
 
+// DatabaseName returns the server and the database of a datasource's URL, without its login and options.
+func DatabaseName(url, home string) string {
+	engine, err := engineOf(config.Datasource{URL: url})
+	if err != nil {
+		return config.MaskURL(url)
+	}
+	return engine.DatabaseName(url, home)
+}
+
 // SingleWriter reports whether the datasource takes only one writing transaction at a time.
 func SingleWriter(ds config.Datasource) bool {
 	engine, err := engineOf(ds)

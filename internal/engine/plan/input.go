@@ -9,6 +9,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/input"
 	"mdmbatch/internal/engine/folders"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
@@ -92,14 +93,17 @@ func ticketInput(ticket string) *Input {
 // bindTaskQuery gives the input a query that a task row has written. Whoever can insert a row can write one,
 // so it runs only on a datasource that allows that.
 func (s *Step) bindTaskQuery(in *Input, read *taskdef.Read, builtins template.Builtins) error {
-	query, err := read.TaskQuery.Comment.Query(read.TaskQuery.Key, s.Settings.Search, builtins)
+	// A fault of the query is told first, since a task that names no input at all ends here.
+	ds, errDatasource := s.plan.datasource(read.Datasource)
+	query, err := sqldb.Syntax(ds).BindComment(read.TaskQuery.Comment, read.TaskQuery.Key, s.Settings.Search, builtins)
 	if err != nil {
 		return err
 	}
-	in.Query = &query
-	if in.Datasource, err = s.plan.datasource(read.Datasource); err != nil {
-		return err
+	if errDatasource != nil {
+		return errDatasource
 	}
+	in.Query = &query
+	in.Datasource = ds
 	if !in.Datasource.Search && !strings.EqualFold(read.Datasource.Name, defaultDatasource) {
 		return problem.Errorf("task rows may not query the datasource %s. To allow it, set datasource.%[1]s.search=true in Batch.properties", in.Datasource.Name)
 	}
@@ -108,26 +112,28 @@ func (s *Step) bindTaskQuery(in *Input, read *taskdef.Read, builtins template.Bu
 
 // bindJobQuery gives the input a query that the job file holds.
 func (s *Step) bindJobQuery(in *Input, read *taskdef.Read, src template.Sources) error {
-	query, err := taskdef.BindQuery(read.Query.Value, src)
+	ds, errDatasource := s.plan.datasource(read.Datasource)
+	syntax := sqldb.Syntax(ds)
+	query, err := syntax.BindQuery(read.Query.Value, src)
 	if err != nil {
 		return err
 	}
 	in.Query = &query
-	if in.Fetch, err = bindFetches(read.Fetch, src); err != nil {
+	if in.Fetch, err = bindFetches(syntax, read.Fetch, src); err != nil {
 		return err
 	}
-	in.Datasource, err = s.plan.datasource(read.Datasource)
-	return err
+	in.Datasource = ds
+	return errDatasource
 }
 
-func bindFetches(specs []taskdef.Fetch, src template.Sources) ([]Fetch, error) {
+func bindFetches(syntax taskdef.Syntax, specs []taskdef.Fetch, src template.Sources) ([]Fetch, error) {
 	var fetches []Fetch
 	for _, spec := range specs {
-		query, err := taskdef.BindQuery(spec.Query.Value, src)
+		query, err := syntax.BindQuery(spec.Query.Value, src)
 		if err != nil {
 			return nil, problem.Errorf("fetch %s: %w", spec.Name, err)
 		}
-		below, err := bindFetches(spec.Fetch, src)
+		below, err := bindFetches(syntax, spec.Fetch, src)
 		if err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
 	"mdmbatch/runtimeoverride"
@@ -12,12 +13,12 @@ import (
 
 // Precondition returns the query of one of the job's preconditions, and the database to ask.
 func (p *Plan) Precondition(required *taskdef.Requirement) (taskdef.Query, config.Datasource, error) {
-	query, err := taskdef.BindQuery(required.Query, p.Steps[0].sources(p.Context(nil)))
+	ds, errDatasource := p.datasource(required.Datasource)
+	query, err := sqldb.Syntax(ds).BindQuery(required.Query, p.Steps[0].sources(p.Context(nil)))
 	if err != nil {
 		return taskdef.Query{}, config.Datasource{}, err
 	}
-	ds, err := p.datasource(required.Datasource)
-	return query, ds, err
+	return query, ds, errDatasource
 }
 
 // NeedsConfirm reports whether the task is to stop at Validated.

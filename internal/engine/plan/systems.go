@@ -1,11 +1,10 @@
 package plan
 
 import (
-	"net/url"
-	"path/filepath"
 	"strings"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store"
 	"mdmbatch/runtimeoverride"
 )
@@ -16,10 +15,10 @@ func (s *Step) Systems() (now store.Systems) {
 		now.Target = config.Origin(s.Settings.Submitter.URL)
 	}
 	if s.Datasource != nil {
-		now.Datasource = databaseName(s.Datasource.URL, s.Settings.Home)
+		now.Datasource = sqldb.DatabaseName(s.Datasource.URL, s.Settings.Home)
 	}
 	if s.SkipDatasource != nil {
-		now.Skips = databaseName(s.SkipDatasource.URL, s.Settings.Home)
+		now.Skips = sqldb.DatabaseName(s.SkipDatasource.URL, s.Settings.Home)
 	}
 	return now
 }
@@ -44,7 +43,7 @@ func (s *Step) recallDatabase(facts *store.Facts, ds *config.Datasource, name *s
 		return
 	}
 	if was := s.changedURL(facts, "datasource."+ds.Name+".url"); was != "" {
-		*name = databaseName(was, s.Settings.Home)
+		*name = sqldb.DatabaseName(was, s.Settings.Home)
 	}
 }
 
@@ -65,33 +64,4 @@ func shownValue(values []runtimeoverride.Value, key string) string {
 		}
 	}
 	return ""
-}
-
-// databaseName returns the server and the database of a datasource's URL, without its login and options.
-func databaseName(rawURL, home string) string {
-	if path, isFile := strings.CutPrefix(rawURL, "sqlite:"); isFile {
-		// A file in the home is the same database after the home has moved.
-		if inHome, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(inHome) {
-			path = inHome
-		}
-		return "sqlite:" + filepath.ToSlash(filepath.Clean(path))
-	}
-	_, rest, _ := strings.Cut(rawURL, "://")
-	rest, query, _ := strings.Cut(rest, "?")
-	rest = rest[strings.LastIndex(rest, "@")+1:]
-	hosts, database, _ := strings.Cut(rest, "/")
-	name := "postgres://" + strings.TrimSuffix(strings.ToLower(hosts), ":5432") + "/" + database
-
-	// These parameters can name the database too.
-	given, _ := url.ParseQuery(query)
-	naming := url.Values{}
-	for _, parameter := range []string{"host", "hostaddr", "port", "dbname", "service"} {
-		if given.Has(parameter) {
-			naming[parameter] = given[parameter]
-		}
-	}
-	if len(naming) > 0 {
-		name += "?" + naming.Encode()
-	}
-	return name
 }

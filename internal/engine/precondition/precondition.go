@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"mdmbatch/internal/datasource"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/taskdef"
 )
 
@@ -37,7 +37,7 @@ func holds(ctx context.Context, p *plan.Plan, required *taskdef.Requirement) (bo
 	if err != nil {
 		return false, err
 	}
-	db, err := datasource.Open(ds)
+	db, err := sqldb.OpenSource(ds)
 	if err != nil {
 		return false, err
 	}

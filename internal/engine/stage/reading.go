@@ -13,8 +13,8 @@ import (
 	"slices"
 
 	"mdmbatch/input"
-	"mdmbatch/internal/datasource"
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/problem"
 )
 
@@ -47,12 +47,13 @@ func (r *Reading) open(ctx context.Context, in *plan.Input) (err error) {
 		}
 	}
 	if in.Query != nil {
-		db, err := datasource.Open(in.Datasource)
+		db, err := sqldb.OpenSource(in.Datasource)
 		if err != nil {
 			return err
 		}
 		r.closers = append(r.closers, db)
 		src.Query = func(ctx context.Context) (*sql.Rows, error) { return db.Query(ctx, *in.Query) }
+		src.ColumnType = db.ColumnType
 		if len(in.Fetch) > 0 {
 			newReader = func(ctx context.Context, _ input.Source) (input.Reader, error) {
 				return db.Read(ctx, *in.Query, fetchesOf(in.Fetch))
@@ -80,9 +81,9 @@ func (r *Reading) openFile(in *plan.Input, src *input.Source) (err error) {
 	return nil
 }
 
-func fetchesOf(planned []plan.Fetch) (fetches []datasource.Fetch) {
+func fetchesOf(planned []plan.Fetch) (fetches []sqldb.Fetch) {
 	for _, f := range planned {
-		fetches = append(fetches, datasource.Fetch{Name: f.Name, Query: f.Query, On: f.On, Fetch: fetchesOf(f.Fetch)})
+		fetches = append(fetches, sqldb.Fetch{Name: f.Name, Query: f.Query, On: f.On, Fetch: fetchesOf(f.Fetch)})
 	}
 	return fetches
 }

@@ -33,10 +33,7 @@ func typeName(oid uint32) string {
 // Argument sends all as text, since the server works out the type of a parameter from its place.
 func (reader) Argument(arg taskdef.Arg) any { return arg.Text }
 
-func (reader) ColumnType(dbType string) input.ColumnType { return ColumnType(dbType) }
-
-// ColumnType says how the values of a type are spelled.
-func ColumnType(dbType string) input.ColumnType {
+func (reader) ColumnType(dbType string) input.ColumnType {
 	const clock = "15:04:05.999999999"
 	switch dbType {
 	case "INT2", "INT4", "INT8":

@@ -1,4 +1,4 @@
-package plan
+package sqldb
 
 import "testing"
 
@@ -12,7 +12,7 @@ func TestDatabaseNameIgnoresLoginsAndOptions(t *testing.T) {
 		"sqlite:data/dw.db":                                "sqlite:data/dw.db",
 		"sqlite:/srv/dw.db":                                "sqlite:/srv/dw.db",
 	} {
-		if got := databaseName(url, "/srv/home"); got != want {
+		if got := DatabaseName(url, "/srv/home"); got != want {
 			t.Errorf("%s is named %s, want %s", url, got, want)
 		}
 	}
