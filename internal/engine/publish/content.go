@@ -12,8 +12,9 @@ import (
 	"mdmbatch/problem"
 )
 
-// packed has write fill a file or, for a .gz, one member of it. Readers take members as one text.
-func packed(w io.Writer, f plan.File, write func(io.Writer) error) error {
+// writeContent calls write with w or, for a .gz file, with a compressor in front of w. Each call adds a gzip
+// member to the file, and readers take all its members as one text.
+func writeContent(w io.Writer, f plan.File, write func(io.Writer) error) error {
 	if !f.Gzip {
 		return write(w)
 	}
@@ -24,8 +25,8 @@ func packed(w io.Writer, f plan.File, write func(io.Writer) error) error {
 	return member.Close()
 }
 
-// unpacked returns what a file holds, from its start.
-func unpacked(old *os.File, f plan.File) (io.Reader, error) {
+// readContent returns what a file holds, from its start and uncompressed.
+func readContent(old *os.File, f plan.File) (io.Reader, error) {
 	raw := io.NewSectionReader(old, 0, math.MaxInt64)
 	if !f.Gzip {
 		return raw, nil
@@ -41,11 +42,14 @@ func unpacked(old *os.File, f plan.File) (io.Reader, error) {
 
 // checkOld refuses a file that the writer's records do not fit after.
 func checkOld(old *os.File, f plan.File) error {
-	content, err := unpacked(old, f)
-	if checker, ok := f.Writer.(output.AppendChecker); ok && err == nil {
+	content, err := readContent(old, f)
+	if err != nil {
+		return err
+	}
+	if checker, ok := f.Writer.(output.AppendChecker); ok {
 		return checker.CheckAppend(content)
 	}
-	return err
+	return nil
 }
 
 // A tail keeps the last byte written to it.
@@ -58,11 +62,12 @@ func (t *tail) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// lastByte returns the end of what a file of a size holds, which is empty if that is nothing.
+// lastByte returns the last byte of a file's content, or nothing if that is empty. A compressed file has to be
+// read to its end for that.
 func lastByte(old *os.File, size int64, f plan.File) (last tail, err error) {
 	var content io.Reader = io.NewSectionReader(old, max(size-1, 0), 1)
 	if f.Gzip {
-		if content, err = unpacked(old, f); err != nil {
+		if content, err = readContent(old, f); err != nil {
 			return nil, err
 		}
 	}

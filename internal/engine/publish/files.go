@@ -9,6 +9,7 @@ import (
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/output"
 	"mdmbatch/problem"
@@ -18,12 +19,13 @@ import (
 // writeFiles writes the files of a step's writers.
 func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Writers) error {
 	write := func(f plan.File, records output.Records) (err error) {
-		if !f.Append {
-			if err = p.replace(ctx, f, records); !slices.Contains(step.Facts.Written, f.Path) {
+		if f.Append {
+			err = p.appendTo(ctx, step, f, records)
+		} else {
+			err = p.replace(ctx, f, records)
+			if !slices.Contains(step.Facts.Written, f.Path) {
 				step.Facts.Written = append(step.Facts.Written, f.Path)
 			}
-		} else {
-			err = p.appendTo(ctx, step, f, records)
 		}
 		if err != nil {
 			return problem.Errorf("%s: %w", f.Path, err)
@@ -31,7 +33,7 @@ func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Wr
 		return nil
 	}
 	for _, f := range w.Files {
-		if err := write(f, p.succeeded(ctx, step, f.Position)); err != nil {
+		if err := write(f, takenBy(f.Position, &step.Facts.Layout, p.succeeded(ctx, step))); err != nil {
 			return err
 		}
 	}
@@ -43,14 +45,14 @@ func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Wr
 	return nil
 }
 
-// place returns the folder and the name of a file, with links followed.
-func place(f plan.File) (dir, name string, err error) {
+// locate returns the folder and the name of a file, with links followed.
+func locate(f plan.File) (dir, name string, err error) {
 	root, rel, err := f.Roots.Locate(f.Path)
 	return filepath.Join(root, filepath.Dir(rel)), filepath.Base(rel), err
 }
 
 func (p *Publisher) replace(ctx context.Context, f plan.File, records output.Records) error {
-	dir, name, err := place(f)
+	dir, name, err := locate(f)
 	if err != nil {
 		return err
 	}
@@ -59,23 +61,41 @@ func (p *Publisher) replace(ctx context.Context, f plan.File, records output.Rec
 		if err != nil {
 			return err
 		}
-		return packed(d, f, func(w io.Writer) error { return f.Write(w, records, output.Start) })
+		return writeContent(d, f, func(w io.Writer) error { return f.Write(w, records, output.Start) })
 	})
 }
 
-// succeeded returns the records that succeeded and that the writer at a position takes.
-func (p *Publisher) succeeded(ctx context.Context, step *store.Step, writer int) output.Records {
+// succeeded returns the records that succeeded.
+func (p *Publisher) succeeded(ctx context.Context, step *store.Step) output.Records {
 	return func(yield func(*record.Record, error) bool) {
 		var rec record.Record
-		for f, err := range fates(ctx, p.Run, step, true) {
+		for r, err := range resultsOf(ctx, p.Run, step, allRecords) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if f.outcome != task.RecordSucceeded {
+			if r.outcome != task.RecordSucceeded {
 				continue
 			}
-			if f.Decode(&rec); step.Facts.Layout.Takes(writer, rec.Values) && !yield(&rec, nil) {
+			r.Decode(&rec)
+			if !yield(&rec, nil) {
+				return
+			}
+		}
+	}
+}
+
+// takenBy returns those of the records for which the `when` of the writer at a position has held.
+func takenBy(writer int, layout *block.Layout, records output.Records) output.Records {
+	if !layout.Conditional(writer) {
+		return records
+	}
+	return func(yield func(*record.Record, error) bool) {
+		for rec, err := range records {
+			if err == nil && !layout.Takes(writer, rec.Values) {
+				continue
+			}
+			if !yield(rec, err) {
 				return
 			}
 		}
@@ -85,15 +105,15 @@ func (p *Publisher) succeeded(ctx context.Context, step *store.Step, writer int)
 // skipped returns the records that failed, as the writers of onSkip see them.
 func (p *Publisher) skipped(ctx context.Context, step *store.Step, to plan.File, skips *transform.Skips) output.Records {
 	return func(yield func(*record.Record, error) bool) {
-		for f, err := range fates(ctx, p.Run, step, false) {
+		for r, err := range resultsOf(ctx, p.Run, step, problemsOnly) {
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			if f.outcome != task.RecordFailed {
+			if r.outcome != task.RecordFailed {
 				continue
 			}
-			for rec := range step.Facts.Layout.SkipRecords(f.Entry, f.failure.Code, f.failure.Reason) {
+			for rec := range step.Facts.Layout.SkipRecords(r.Entry, r.failure.Code, r.failure.Reason) {
 				if err := skips.Judge(rec); err != nil {
 					yield(nil, err)
 					return

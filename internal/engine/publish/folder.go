@@ -18,6 +18,7 @@ type folder struct {
 	drafts []*draft
 }
 
+// A draft is a file that is being written under the name temp.
 type draft struct {
 	*bufio.Writer
 	file       *os.File
@@ -39,6 +40,14 @@ func (f *folder) create(name string) (*draft, error) {
 	return d, nil
 }
 
+// remove deletes a file at once, if it is there.
+func (f *folder) remove(name string) error {
+	if err := f.root.Remove(f.prefix + name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // sync makes the drafts durable.
 func (f *folder) sync() error {
 	for _, d := range f.drafts {
@@ -57,7 +66,7 @@ func (f *folder) rename() error {
 		}
 	}
 	if runtime.GOOS == "windows" {
-		return nil // it cannot sync a folder
+		return nil // Windows cannot sync a folder.
 	}
 	dir, err := f.root.Open(".")
 	if err != nil {
@@ -74,8 +83,8 @@ func (f *folder) discard() {
 	}
 }
 
-// sweep removes the drafts that dead runs have left of the files just written.
-func (f *folder) sweep() {
+// removeOldDrafts removes the drafts that dead runs have left of the files just written.
+func (f *folder) removeOldDrafts() {
 	entries, _ := fs.ReadDir(f.root.FS(), ".")
 	for _, e := range entries {
 		for _, d := range f.drafts {

@@ -42,7 +42,7 @@ func (p *Publisher) Step(ctx context.Context, step *store.Step, writers *plan.Wr
 	if err := p.sumSucceeded(ctx, step); err != nil {
 		return err
 	}
-	if err := p.results(ctx, step, false); err != nil {
+	if err := p.replaceResults(ctx, step, false); err != nil {
 		return err
 	}
 	if writers != nil && step.Facts.Input != "" {
@@ -56,15 +56,15 @@ func (p *Publisher) Step(ctx context.Context, step *store.Step, writers *plan.Wr
 
 // Validated writes what someone needs to confirm a step: valid.csv, failed.csv and, in its facts, totals.
 func (p *Publisher) Validated(ctx context.Context, step *store.Step) error {
-	if err := p.results(ctx, step, true); err != nil {
+	if err := p.replaceResults(ctx, step, true); err != nil {
 		return err
 	}
 	return p.Run.Save(ctx, step)
 }
 
-func (p *Publisher) results(ctx context.Context, step *store.Step, validated bool) error {
+func (p *Publisher) replaceResults(ctx context.Context, step *store.Step, validated bool) error {
 	if step.Facts.Input == "" {
-		return nil // it has no records
+		return nil // The step has no records.
 	}
 	dir := filepath.Join(p.Output.Dir, step.Facts.Folder)
 	return p.inFolder(ctx, p.Roots, dir, p.Output.Prefix, func(f *folder) error { return p.writeResults(ctx, f, step, validated) })
@@ -95,20 +95,24 @@ func (p *Publisher) inFolder(ctx context.Context, roots folders.Roots, dir, pref
 	}
 	defer root.Close()
 	f := &folder{root: root, prefix: prefix}
-	if err = write(f); err == nil {
-		err = f.sync()
-	}
-	if err == nil {
-		// A node that has lost the task must not put older files over its successor's.
-		_, err = p.Run.State(ctx)
-	}
-	if err == nil {
-		err = f.rename()
-	}
-	if err != nil {
+	if err := p.fillFolder(ctx, f, write); err != nil {
 		f.discard()
 		return err
 	}
-	f.sweep()
+	f.removeOldDrafts()
 	return nil
+}
+
+func (p *Publisher) fillFolder(ctx context.Context, f *folder, write func(*folder) error) error {
+	if err := write(f); err != nil {
+		return err
+	}
+	if err := f.sync(); err != nil {
+		return err
+	}
+	// Reading the state fails on a node that has lost the task, which must not put older files over its successor's.
+	if _, err := p.Run.State(ctx); err != nil {
+		return err
+	}
+	return f.rename()
 }

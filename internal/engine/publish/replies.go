@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"slices"
 
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/block"
@@ -16,7 +17,8 @@ type replies struct {
 	// hasWarnings is true if any record of the step has one. Only then is there a column for them.
 	hasWarnings bool
 
-	block              int64
+	// blockNo is the block whose captures and warnings are held, by record number.
+	blockNo            int64
 	captures, warnings map[int64]block.Entry
 	row                []string
 	scratch            record.Record
@@ -35,10 +37,25 @@ func newReplies(ctx context.Context, run *store.Run, step *store.Step) (r *repli
 	return r, err
 }
 
+// addTitles appends the titles of the columns that cells fills.
+func (r *replies) addTitles(titles []string) []string {
+	for _, name := range r.step.Facts.Captured {
+		// Planning refuses such a clash, but a step may have been staged with a capture that was renamed since.
+		for slices.ContainsFunc(titles, func(title string) bool { return record.Fold(title) == record.Fold(name) }) {
+			name = "_" + name
+		}
+		titles = append(titles, name)
+	}
+	if r.hasWarnings {
+		titles = append(titles, record.WarningColumn)
+	}
+	return titles
+}
+
 // cells returns a cell for each captured name, and one for the warning, until the next call. A record
 // that an earlier run sent, or that an operator resolved, may have fewer values.
 func (r *replies) cells(ctx context.Context, blockNo, recordNo int64) ([]string, error) {
-	if r.block != blockNo {
+	if r.blockNo != blockNo {
 		if err := r.load(ctx, blockNo); err != nil {
 			return nil, err
 		}
@@ -65,7 +82,7 @@ func (r *replies) cells(ctx context.Context, blockNo, recordNo int64) ([]string,
 }
 
 func (r *replies) load(ctx context.Context, blockNo int64) (err error) {
-	r.block = blockNo
+	r.blockNo = blockNo
 	if len(r.matched) > 0 {
 		if r.captures, err = byRecord(r.run.Captures(ctx, r.step.Name, blockNo)); err != nil {
 			return err
@@ -87,7 +104,8 @@ func byRecord(stored [][]byte, err error) (map[int64]block.Entry, error) {
 // sumUp puts into the step's facts what the replies of all its records come to.
 func (r *replies) sumUp() {
 	facts := &r.step.Facts
-	facts.Warned, facts.Unmatched = r.warned, nil
+	facts.Warned = r.warned
+	facts.Unmatched = nil
 	for i, name := range facts.Captured {
 		if r.sought[i] && !r.matched[i] {
 			facts.Unmatched = append(facts.Unmatched, name)

@@ -3,12 +3,8 @@ package publish
 import (
 	"context"
 	"encoding/csv"
-	"errors"
-	"io/fs"
 	"slices"
 	"strconv"
-
-	"github.com/shopspring/decimal"
 
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/block"
@@ -16,81 +12,79 @@ import (
 	"mdmbatch/record"
 )
 
-// results writes the CSV files of a step, each in input order.
-type results struct {
+// resultFiles writes the CSV files of a step, each in input order.
+type resultFiles struct {
+	step  *store.Step
 	files map[task.Outcome]*csv.Writer
 	input record.Schema
 	// columns lists the input's columns to write. An input that was itself a result file has
 	// columns that ours replace.
 	columns []int
-	row     []string
-	rec     record.Record
 	// totals is nil unless the pending records are to be summed.
 	totals  *columnTotals
 	replies *replies
+
+	// row and rec are reused for every record.
+	row []string
+	rec record.Record
 }
 
+// writeResults drafts the result files of a step. One that is only validated has valid.csv for its pending records.
 func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Step, validated bool) error {
 	replies, err := newReplies(ctx, p.Run, step)
 	if err != nil {
 		return err
 	}
-	r, err := newResults(f, step, replies, validated)
-	if err != nil {
+	files := &resultFiles{step: step, files: map[task.Outcome]*csv.Writer{}, input: step.Facts.Layout.Columns(), replies: replies}
+	if err := files.create(f, validated); err != nil {
 		return err
 	}
 	if validated && len(step.Facts.Context.Totals()) == 0 {
-		r.totals = &columnTotals{columns: r.input, sums: map[int]*decimal.Decimal{}}
-		defer func() { step.Facts.ColumnTotals = r.totals.result() }()
+		files.totals = newColumnTotals(files.input)
 	}
-	for fate, err := range fates(ctx, p.Run, step, step.Facts.Submits) {
-		if err == nil && r.files[fate.outcome] != nil {
-			err = p.writeResult(ctx, r, step, fate)
-		}
+	// Only a step that sends requests lists its successes. Those of another are in its writers' tables and files.
+	wanted := problemsOnly
+	if step.Facts.Submits {
+		wanted = allRecords
+	}
+	for r, err := range resultsOf(ctx, p.Run, step, wanted) {
 		if err != nil {
+			return err
+		}
+		if err := files.write(ctx, r); err != nil {
 			return err
 		}
 	}
 	replies.sumUp()
-	for _, w := range r.files {
-		if w.Flush(); w.Error() != nil {
-			return w.Error()
-		}
+	if files.totals != nil {
+		step.Facts.ColumnTotals = files.totals.Totals()
 	}
-	return nil
+	return files.flush()
 }
 
-func newResults(f *folder, step *store.Step, replies *replies, validated bool) (*results, error) {
-	facts := &step.Facts
-	r := &results{files: map[task.Outcome]*csv.Writer{}, input: facts.Layout.Columns(), replies: replies}
+// create starts the files that the step needs, each with its title line.
+func (w *resultFiles) create(f *folder, validated bool) error {
 	var titles []string
-	for i, field := range r.input {
+	for i, field := range w.input {
 		if !record.IsResultColumn(field.Name) {
-			r.columns, titles = append(r.columns, i), append(titles, record.GuardCell(field.Name))
+			w.columns = append(w.columns, i)
+			titles = append(titles, record.GuardCell(field.Name))
 		}
 	}
 	titles = append(titles, record.NumberColumn)
-	withReason, withCaptures := append(slices.Clone(titles), record.ReasonColumn), slices.Clone(titles)
-	for _, name := range facts.Captured {
-		// Planning refuses such a clash, but a step may have been staged with a capture that was renamed since.
-		for slices.ContainsFunc(withCaptures, func(title string) bool { return record.Fold(title) == record.Fold(name) }) {
-			name = "_" + name
-		}
-		withCaptures = append(withCaptures, name)
-	}
-	if replies.hasWarnings {
-		withCaptures = append(withCaptures, record.WarningColumn)
-	}
+	withReason := append(slices.Clone(titles), record.ReasonColumn)
+	sent := w.step.Facts.Submits && !validated
+	pending := w.step.Ledger.Pending
 	for _, file := range []struct {
 		name    string
 		outcome task.Outcome
 		titles  []string
 		wanted  bool
 	}{
-		{SucceededFile, task.RecordSucceeded, withCaptures, facts.Submits && !validated},
+		{SucceededFile, task.RecordSucceeded, w.replies.addTitles(slices.Clone(titles)), sent},
 		{FailedFile, task.RecordFailed, withReason, true},
-		{InDoubtFile, task.RecordInDoubt, withReason, facts.Submits && !validated},
-		{PendingFile, task.RecordPending, titles, step.Ledger.Pending > 0 && !validated},
+		{InDoubtFile, task.RecordInDoubt, withReason, sent},
+		{PendingFile, task.RecordPending, titles, pending > 0 && !validated},
 		{ValidFile, task.RecordPending, titles, validated},
 	} {
 		if !file.wanted {
@@ -98,55 +92,80 @@ func newResults(f *folder, step *store.Step, replies *replies, validated bool) (
 		}
 		d, err := f.create(file.name)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		r.files[file.outcome] = csv.NewWriter(d.Writer)
-		if err := r.files[file.outcome].Write(file.titles); err != nil {
-			return nil, err
-		}
-	}
-	if step.Ledger.Pending == 0 {
-		if err := f.root.Remove(f.prefix + PendingFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	return r, nil
-}
-
-func (p *Publisher) writeResult(ctx context.Context, r *results, step *store.Step, f *fate) error {
-	f.Decode(&r.rec)
-	var replied []string
-	if f.outcome == task.RecordSucceeded {
-		var err error
-		if replied, err = r.replies.cells(ctx, f.block, f.No); err != nil {
+		w.files[file.outcome] = csv.NewWriter(d.Writer)
+		if err := w.files[file.outcome].Write(file.titles); err != nil {
 			return err
 		}
 	}
-	for values := range step.Facts.Layout.Rows(r.rec.Values) {
-		r.row = r.row[:0]
-		for _, i := range r.columns {
-			r.row = append(r.row, r.input[i].Cell(&values[i]))
+	if pending == 0 {
+		return f.remove(PendingFile) // An earlier run may have left one.
+	}
+	return nil
+}
+
+// write adds a record to the file of its outcome, if there is one. A group has a line for each of its rows.
+func (w *resultFiles) write(ctx context.Context, r *result) (err error) {
+	file := w.files[r.outcome]
+	if file == nil {
+		return nil
+	}
+	r.Decode(&w.rec)
+	var replied []string
+	if r.outcome == task.RecordSucceeded {
+		if replied, err = w.replies.cells(ctx, r.blockNo, r.No); err != nil {
+			return err
 		}
-		cells := len(r.row)
-		r.row = append(r.row, strconv.FormatInt(f.No, 10))
-		switch f.outcome {
+	}
+	for values := range w.step.Facts.Layout.Rows(w.rec.Values) {
+		w.row = w.row[:0]
+		for _, i := range w.columns {
+			w.row = append(w.row, w.input[i].Cell(&values[i]))
+		}
+		inputCells := w.row
+		w.row = append(w.row, strconv.FormatInt(r.No, 10))
+		switch r.outcome {
 		case task.RecordFailed, task.RecordInDoubt:
-			stamp := record.Stamp{Input: step.Facts.Stamp}
-			if f.State == block.Broken {
-				stamp.Guessed = record.Digest(r.row[:cells])
-			}
-			r.row = append(r.row, f.failure.Code+": "+f.failure.Reason+stamp.String())
+			w.row = append(w.row, w.reason(r, inputCells))
 		case task.RecordPending:
-			for i := 0; r.totals != nil && i < cells; i++ {
-				r.totals.add(r.columns[i], r.row[i])
-			}
+			w.addToTotals(inputCells)
 		case task.RecordSucceeded:
-			r.row = append(r.row, replied...)
+			w.row = append(w.row, replied...)
 		}
-		for i, cell := range r.row {
-			r.row[i] = record.GuardCell(cell)
+		for i, cell := range w.row {
+			w.row[i] = record.GuardCell(cell)
 		}
-		if err := r.files[f.outcome].Write(r.row); err != nil {
+		if err := file.Write(w.row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reason returns the cell that says why a record has not succeeded. It ends in a stamp, by which the row is
+// known when an operator brings it back. That of a broken line also tells whether its cells were edited.
+func (w *resultFiles) reason(r *result, inputCells []string) string {
+	stamp := record.Stamp{Input: w.step.Facts.Stamp}
+	if r.State == block.Broken {
+		stamp.Guessed = record.Digest(inputCells)
+	}
+	return r.failure.Code + ": " + r.failure.Reason + stamp.String()
+}
+
+func (w *resultFiles) addToTotals(inputCells []string) {
+	if w.totals == nil {
+		return
+	}
+	for i, cell := range inputCells {
+		w.totals.addCell(w.columns[i], cell)
+	}
+}
+
+func (w *resultFiles) flush() error {
+	for _, file := range w.files {
+		file.Flush()
+		if err := file.Error(); err != nil {
 			return err
 		}
 	}

@@ -29,9 +29,9 @@ type stepSummary struct {
 	Step string `json:"step"`
 	Pass int    `json:"pass"`
 	task.Counts
-	// Result is absent for a classic task, and until the step is done.
+	// Result is absent until the step has led on to another, or to the end of a job file.
 	Result *int `json:"result,omitempty"`
-	// Totals holds the sums of `totals`, over the records that passed Stage.
+	// Totals holds the sums of `totals`, over the records that staging did not reject or filter.
 	Totals map[string]string `json:"totals,omitempty"`
 	// SucceededTotals holds them over the records that succeeded, if that makes a difference.
 	SucceededTotals map[string]string       `json:"succeeded_totals,omitempty"`
@@ -47,21 +47,40 @@ func NewSummary(t task.Task, status task.Status, reason string) *Summary {
 	return &Summary{TaskID: t.ID, Name: t.Name, ProcessID: t.ProcessID, Status: status, Reason: reason, StartedAt: t.StartedAt}
 }
 
+// complete adds what the steps have come to.
 func (s *Summary) complete(ctx context.Context, run *store.Run, steps []*store.Step) (err error) {
-	s.WrittenAt, s.Failures, s.Steps = time.Now().UTC().Truncate(time.Millisecond), []task.FailureGroup{}, []stepSummary{}
+	s.WrittenAt = time.Now().UTC().Truncate(time.Millisecond)
+	// An empty list is written as [], and not as null.
+	s.Failures = []task.FailureGroup{}
+	s.Steps = []stepSummary{}
 	for _, step := range steps {
-		f := &step.Facts
-		one := stepSummary{Step: step.Name, Pass: step.Pass, Counts: step.Ledger.Counts, Input: f.Input, SHA256: f.SHA256, Settings: f.Settings}
-		if one.Totals, one.SucceededTotals = f.Totals(), f.SucceededTotals; f.Done != nil {
-			one.Result = &f.Done.Result
-		}
-		if f.Query != nil {
-			one.SQL, one.SQLArgs = f.Query.SQL, f.Query.Args
-		}
-		s.Steps, s.Counts = append(s.Steps, one), s.Plus(step.Ledger.Counts)
+		s.Steps = append(s.Steps, summarize(step))
+		s.Counts = s.Plus(step.Ledger.Counts)
 	}
 	if s.Failed+s.InDoubt > 0 {
 		s.Failures, err = run.FailureGroups(ctx)
 	}
 	return err
+}
+
+func summarize(step *store.Step) stepSummary {
+	facts := &step.Facts
+	summary := stepSummary{
+		Step:            step.Name,
+		Pass:            step.Pass,
+		Counts:          step.Ledger.Counts,
+		Totals:          facts.Totals(),
+		SucceededTotals: facts.SucceededTotals,
+		Input:           facts.Input,
+		SHA256:          facts.SHA256,
+		Settings:        facts.Settings,
+	}
+	if facts.Done != nil {
+		summary.Result = &facts.Done.Result
+	}
+	if facts.Query != nil {
+		summary.SQL = facts.Query.SQL
+		summary.SQLArgs = facts.Query.Args
+	}
+	return summary
 }

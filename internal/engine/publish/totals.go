@@ -11,7 +11,7 @@ import (
 
 	"mdmbatch/internal/engine/transform"
 	"mdmbatch/internal/store"
-	"mdmbatch/internal/store/task"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/record"
 )
 
@@ -19,16 +19,23 @@ import (
 // totals and waits to be confirmed. The sum of an id column is a hash total.
 type columnTotals struct {
 	columns record.Schema
-	// sums is nil for a column that has had something else, and absent until its first number.
+	// sums has no entry for a column until its first value, and nil once it has had one that is no number.
 	sums map[int]*decimal.Decimal
 }
 
-func (t *columnTotals) add(column int, text string) {
+// maxNumberLength is the length of the longest text that is taken for a number.
+const maxNumberLength = 40
+
+func newColumnTotals(columns record.Schema) *columnTotals {
+	return &columnTotals{columns: columns, sums: map[int]*decimal.Decimal{}}
+}
+
+func (t *columnTotals) addCell(column int, text string) {
 	sum, seen := t.sums[column]
 	if text == "" || seen && sum == nil {
 		return
 	}
-	if len(text) > 40 || strings.Trim(text, "-.0123456789") != "" {
+	if len(text) > maxNumberLength || strings.Trim(text, "-.0123456789") != "" {
 		t.sums[column] = nil
 		return
 	}
@@ -43,7 +50,8 @@ func (t *columnTotals) add(column int, text string) {
 	}
 }
 
-func (t *columnTotals) result() map[string]string {
+// Totals returns the sums by the name of their column.
+func (t *columnTotals) Totals() map[string]string {
 	totals := map[string]string{}
 	for column, sum := range t.sums {
 		if sum != nil {
@@ -55,15 +63,16 @@ func (t *columnTotals) result() map[string]string {
 
 // sumSucceeded notes the step's totals over the records that succeeded, if those are not the staged ones.
 func (p *Publisher) sumSucceeded(ctx context.Context, step *store.Step) (err error) {
-	staged, l := step.Facts.Totals(), &step.Ledger
-	var sums map[string]string
+	staged, counts := step.Facts.Totals(), &step.Ledger.Counts
 	// A later pass may bring corrected records, which the staged totals lack.
-	if len(staged) > 0 && l.Total > 0 && (l.Succeeded+l.Filtered < l.Total || step.Pass > 1) {
+	mayDiffer := counts.Succeeded+counts.Filtered < counts.Total || step.Pass > 1
+	var sums map[string]string
+	if len(staged) > 0 && counts.Total > 0 && mayDiffer {
 		if sums, err = p.succeededTotals(ctx, step, slices.Sorted(maps.Keys(staged))); err != nil {
 			return err
 		}
 	}
-	if maps.EqualFunc(sums, staged, func(a, b string) bool { return decimal.RequireFromString(a).Equal(decimal.RequireFromString(b)) }) {
+	if maps.EqualFunc(sums, staged, sameNumber) {
 		sums = nil
 	}
 	if maps.Equal(sums, step.Facts.SucceededTotals) {
@@ -73,34 +82,49 @@ func (p *Publisher) sumSucceeded(ctx context.Context, step *store.Step) (err err
 	return p.Run.Save(ctx, step)
 }
 
+func sameNumber(a, b string) bool {
+	return decimal.RequireFromString(a).Equal(decimal.RequireFromString(b))
+}
+
+// An adder sums some of a step's records in the way that its staged totals were summed.
+type adder interface {
+	Add(*record.Record)
+	Totals() map[string]string
+}
+
+// A columnAdder sums the input's columns of staged records.
+type columnAdder struct {
+	*columnTotals
+	layout *block.Layout
+}
+
+func (a columnAdder) Add(rec *record.Record) {
+	for row := range a.layout.Rows(rec.Values) {
+		for i := range a.columns {
+			a.addCell(i, row[i].Text)
+		}
+	}
+}
+
+func newAdder(facts *store.Facts, names []string) (adder, error) {
+	if len(facts.ColumnTotals) > 0 {
+		return columnAdder{newColumnTotals(facts.Layout.Columns()), &facts.Layout}, nil
+	}
+	return transform.NewSums(&facts.Layout, names)
+}
+
 func (p *Publisher) succeededTotals(ctx context.Context, step *store.Step, names []string) (map[string]string, error) {
-	layout := &step.Facts.Layout
-	columns := &columnTotals{columns: layout.Columns(), sums: map[int]*decimal.Decimal{}}
-	add, result := func(rec *record.Record) {
-		for row := range layout.Rows(rec.Values) {
-			for i := range columns.columns {
-				columns.add(i, row[i].Text)
-			}
-		}
-	}, columns.result
-	if len(step.Facts.ColumnTotals) == 0 {
-		sums, err := transform.NewSums(layout, names)
+	sums, err := newAdder(&step.Facts, names)
+	if err != nil {
+		return nil, err
+	}
+	for rec, err := range p.succeeded(ctx, step) {
 		if err != nil {
 			return nil, err
 		}
-		add, result = sums.Add, sums.Totals
+		sums.Add(rec)
 	}
-	var rec record.Record
-	for f, err := range fates(ctx, p.Run, step, true) {
-		if err != nil {
-			return nil, err
-		}
-		if f.outcome == task.RecordSucceeded {
-			f.Decode(&rec)
-			add(&rec)
-		}
-	}
-	all, totals := result(), map[string]string{}
+	all, totals := sums.Totals(), map[string]string{}
 	for _, name := range names {
 		totals[name] = cmp.Or(all[name], "0")
 	}

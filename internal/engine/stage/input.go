@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/transform"
@@ -16,45 +12,6 @@ import (
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
-
-// A checker turns rows as they were read into records as they are staged.
-type checker struct {
-	Layout  block.Layout
-	Writers *plan.Writers
-	// pipeline is nil for an input with no title and no record.
-	pipeline *transform.Pipeline
-}
-
-func newChecker(step *plan.Step, values record.Context, schema record.Schema, inputName string) (c *checker, err error) {
-	c = &checker{}
-	if len(schema) > 0 {
-		if c.pipeline, err = transform.Compile(step.Spec, schema, values, step.Functions()); err != nil {
-			return nil, err
-		}
-		c.Layout = c.pipeline.Layout()
-	}
-	c.Writers, err = step.Bind(values, &c.Layout, inputName)
-	return c, err
-}
-
-// next fills rec, whose No is set, from the rows that read gives.
-func (c *checker) next(read func(*record.Record) error, rec *record.Record) (block.State, *record.Reject, error) {
-	state, reject, err := c.pipeline.Next(read, rec)
-	if reject != nil && reject.Text != "" {
-		return block.Broken, reject, err
-	} else if err != nil || state != block.Ready {
-		return state, reject, err
-	}
-	if err = c.Writers.Check(rec); err == nil {
-		c.pipeline.Accept(rec)
-		return block.Ready, nil, nil
-	}
-	if reject, ok := errors.AsType[*record.Reject](err); ok {
-		c.pipeline.Undo()
-		return block.Rejected, reject, nil
-	}
-	return state, nil, err
-}
 
 // An Input yields the numbered and checked records of a step. It stores nothing.
 type Input struct {
@@ -81,86 +38,56 @@ func Open(ctx context.Context, step *plan.Step, values record.Context) (in *Inpu
 		in.cancel()
 		return nil, err
 	}
-	fields := len(in.reading.Schema())
-	in.read = func(row *record.Record) error {
-		err := in.reading.Read(row)
-		if _, isReject := errors.AsType[*record.Reject](err); (err == nil || isReject) && (len(row.Values) != fields || fields == 0) {
-			return problem.Errorf("the input type %s gave %d values for a record, and its schema has %d fields", in.Source.Type, len(row.Values), fields)
-		}
-		return err
-	}
-	in.read = refuseGuesses(in.reading.Schema(), in.read)
-	schema := in.reading.Schema()
-	if step.Spec.Control != nil && in.Source.Type != plan.TicketType {
-		control, err := transform.NewControl(step.Spec, schema, in.read, values, in.Source.Name)
-		if err != nil {
-			in.Close()
-			return nil, err
-		}
-		schema, in.read = control.Schema(), control.Read
-	}
-	if in.checker, err = newChecker(step, values, schema, in.Source.Name); err != nil {
+	if err := in.prepareChecks(step); err != nil {
 		in.Close()
-		return nil, cmp.Or(missingTitles(in.Source, in.reading.Schema()), err)
+		return nil, err
 	}
 	return in, nil
 }
 
-// dataLike matches what is rare in a title and common in a record.
-var dataLike = regexp.MustCompile(`^\d+$|\d{4}.|@`)
-
-// missingTitles returns an error for a file whose first line seems to be a record. It takes the place of other
-// errors about columns, which list the titles and so would put that record into the logs.
-func missingTitles(in *plan.Input, schema record.Schema) error {
-	wanted := in.Source.Wanted
-	foundOne := slices.ContainsFunc(wanted, func(name string) bool {
-		at, _ := schema.Find(name)
-		return at >= 0
-	})
-	if foundOne || in.Path == "" || len(wanted) == 0 || !slices.ContainsFunc(schema.Names(), dataLike.MatchString) {
-		return nil
-	}
-	return problem.Errorf("the first line of %s looks like a record, not like titles. Add a title line that names %s", in.Name, strings.Join(wanted, ", "))
-}
-
-// refuseGuesses guards a failed.csv that comes back as an input: the cells of a broken line are only a
-// guess, and unedited they would pass for right.
-func refuseGuesses(schema record.Schema, read func(*record.Record) error) func(*record.Record) error {
-	reason, _ := schema.Find(record.ReasonColumn)
-	if reason < 0 {
-		return read
-	}
-	return func(row *record.Record) error {
-		if err := read(row); err != nil {
+// prepareChecks sets up all that a row goes through between the reader and its block.
+func (in *Input) prepareChecks(step *plan.Step) (err error) {
+	schema := in.reading.Schema()
+	in.read = refuseGuesses(schema, in.checkedRead(len(schema)))
+	// A ticket is one record, with no header or trailer around it.
+	if step.Spec.Control != nil && in.Source.Type != plan.TicketType {
+		control, err := transform.NewControl(step.Spec, schema, in.read, in.values, in.Source.Name)
+		if err != nil {
 			return err
 		}
-		stamp := record.ParseStamp(row.Values[reason].Text)
-		if stamp.Guessed == "" {
-			return nil
+		schema = control.Schema()
+		in.read = control.Read
+	}
+	if in.checker, err = newChecker(step, in.values, schema, in.Source.Name); err != nil {
+		return cmp.Or(missingTitles(in.Source, in.reading.Schema()), err)
+	}
+	return nil
+}
+
+// checkedRead returns the reader's Read, held to giving one value for each field. A program's own reader may not.
+func (in *Input) checkedRead(fields int) func(*record.Record) error {
+	return func(row *record.Record) error {
+		err := in.reading.Read(row)
+		if fields > 0 && len(row.Values) == fields {
+			return err
 		}
-		var cells []string
-		for i, f := range schema {
-			if !record.IsResultColumn(f.Name) {
-				cells = append(cells, row.Values[i].Text)
-			}
+		if _, isReject := errors.AsType[*record.Reject](err); err != nil && !isReject {
+			return err
 		}
-		if record.Digest(cells) != stamp.Guessed {
-			return nil
-		}
-		return &record.Reject{Code: "NOT_CORRECTED", Text: strings.Join(cells, ","), Reason: fmt.Sprintf(
-			"line %d is an earlier task's guess at a broken line. Correct it or, if it is right as it is, empty its %s", row.Line, record.ReasonColumn)}
+		return problem.Errorf("the input type %s gave %d values for a record, and its schema has %d fields", in.Source.Type, len(row.Values), fields)
 	}
 }
 
 // Next reads a record, and says why it is rejected if it is. After the last it returns io.EOF.
 func (in *Input) Next(rec *record.Record) (block.State, *record.Reject, error) {
 	if in.pipeline == nil {
+		// An input with no fields has no record, so this gives io.EOF or another error.
 		return block.Rejected, nil, in.read(rec)
 	}
 	in.count++
 	rec.No = in.count
 	state, reject, err := in.next(in.read, rec)
-	rec.No = in.count
+	rec.No = in.count // The reader may have written over it.
 	return state, reject, err
 }
 

@@ -28,14 +28,14 @@ func inRange(d decimal.Decimal) bool {
 
 func placesOf(d decimal.Decimal) int32 { return max(0, -d.Exponent()) }
 
-// spell gives a number its canonical text, and keeps its places.
-func spell(d decimal.Decimal) string { return d.StringFixed(placesOf(d)) }
+// numberText gives a number its canonical text, and keeps its places.
+func numberText(d decimal.Decimal) string { return d.StringFixed(placesOf(d)) }
 
 // computed returns the node of a calculation.
 func computed(kind record.Kind, number func(*env) (decimal.Decimal, bool)) node {
 	n := scalar(kind, func(e *env) record.Value {
 		if d, ok := number(e); ok {
-			return record.Value{Text: spell(d)}
+			return record.Value{Text: numberText(d)}
 		}
 		return null
 	})
@@ -43,7 +43,7 @@ func computed(kind record.Kind, number func(*env) (decimal.Decimal, bool)) node 
 	return n
 }
 
-// operand returns the way to a numeric node's number.
+// operand returns a function that evaluates a numeric node to a decimal. It gives false for NULL.
 func operand(n node) func(*env) (decimal.Decimal, bool) {
 	if n.number != nil {
 		return n.number
@@ -55,7 +55,7 @@ func operand(n node) func(*env) (decimal.Decimal, bool) {
 		}
 		d, err := decimal.NewFromString(v.Text)
 		if err != nil || !inRange(d) {
-			e.fail(notNumber.of(n.Name))
+			e.fail(notNumber.reason(n.Name))
 			return decimal.Decimal{}, false
 		}
 		return d, true
@@ -119,7 +119,8 @@ func calculate(op string, x, y decimal.Decimal) (d decimal.Decimal, failure stri
 	}
 	d = decimal.NewFromInt(1)
 	for range y.Abs().IntPart() {
-		if d = d.Mul(x); !inRange(d) {
+		d = d.Mul(x)
+		if !inRange(d) {
 			return d, tooLarge
 		}
 	}
@@ -129,24 +130,34 @@ func calculate(op string, x, y decimal.Decimal) (d decimal.Decimal, failure stri
 	return d, ""
 }
 
-// A sum adds canonical numbers. It counts in an int64 while their places stay the same, which allocates nothing.
+// A sum adds canonical numbers. While they are short and have the same places, it counts in an int64, which
+// allocates nothing. Its value is rest plus units at those places.
 type sum struct {
 	rest   decimal.Decimal
 	units  int64
 	places int32
 }
 
+const (
+	// maxUnitDigits is the most digits of a number that is added as an int64.
+	maxUnitDigits = 17
+	// maxUnits leaves room to add one more such number without an overflow.
+	maxUnits = 1 << 62
+)
+
 func (s *sum) add(text string) {
 	digits, negative := strings.CutPrefix(text, "-")
-	whole, places, _ := strings.Cut(digits, ".")
-	if len(digits) > 17 || !usertext.AllDigits(whole) || !usertext.AllDigits(places) {
-		// summand lets only numbers through.
-		d, _ := decimal.NewFromString(text)
+	whole, fraction, _ := strings.Cut(digits, ".")
+	if len(digits) > maxUnitDigits || !usertext.AllDigits(whole) || !usertext.AllDigits(fraction) {
+		d, _ := decimal.NewFromString(text) // addable lets only numbers through.
 		s.rest = s.rest.Add(d)
 		return
 	}
-	if int32(len(places)) > s.places || s.units > 1<<62 || s.units < -1<<62 {
-		s.rest, s.units, s.places = s.value(), 0, max(s.places, int32(len(places)))
+	places := int32(len(fraction))
+	if places > s.places || s.units > maxUnits || s.units < -maxUnits {
+		s.rest = s.value()
+		s.units = 0
+		s.places = max(s.places, places)
 	}
 	var units int64
 	for i := range len(digits) {
@@ -157,11 +168,12 @@ func (s *sum) add(text string) {
 	if negative {
 		units = -units
 	}
-	if len(whole)+int(s.places) > 17 {
-		s.rest = s.rest.Add(decimal.New(units, -int32(len(places))))
+	// Brought to the places of the sum, the number may be too long after all.
+	if len(whole)+int(s.places) > maxUnitDigits {
+		s.rest = s.rest.Add(decimal.New(units, -places))
 		return
 	}
-	for range s.places - int32(len(places)) {
+	for range s.places - places {
 		units *= 10
 	}
 	s.units += units
@@ -169,8 +181,8 @@ func (s *sum) add(text string) {
 
 func (s *sum) value() decimal.Decimal { return s.rest.Add(decimal.New(s.units, -s.places)) }
 
-// summand makes n a number that sum.add can take. A reader's own decimals may be NaN.
-func (c *compiler) summand(n node) node {
+// addable makes n a number that sum.add can take. A reader's own decimals may be NaN.
+func (c *compiler) addable(n node) node {
 	if n.Kind.Numeric() && n.number == nil {
 		return c.read(n, &parser{kind: n.Kind})
 	}
@@ -180,9 +192,10 @@ func (c *compiler) summand(n node) node {
 func round(c *compiler, args []node) node {
 	kind := record.Decimal
 	if len(args) == 1 {
-		kind, args = record.Integer, append(args, constant(record.Integer, "0"))
+		kind = record.Integer
+		args = append(args, constant(record.Integer, "0"))
 	}
-	number, places := operand(c.numeric(args[0])), c.whole(args[1])
+	number, places := operand(c.numeric(args[0])), c.smallInteger(args[1])
 	return computed(kind, func(e *env) (decimal.Decimal, bool) {
 		d, ok := number(e)
 		n, known := places(e)

@@ -29,8 +29,8 @@ func Compile(step *taskdef.Step, input record.Schema, ctx record.Context, own Fu
 		}
 		return p, nil
 	}
-	// step.sum may start as the integer 0 and then take decimals, which changes the kind of what has read
-	// it. Kinds only widen, so this ends.
+	// step.sum may start as the integer 0 and then take decimals, which changes the kind of the expressions
+	// that read it. So the step is compiled again until no kind changes. That ends, since kinds only widen.
 	assigned := map[string]record.Kind{}
 	for {
 		before := maps.Clone(assigned)
@@ -83,8 +83,9 @@ func (b *builder) build(step *taskdef.Step, input record.Schema) (err error) {
 		if err != nil {
 			return err
 		}
-		b.whens, verdicts[i], b.layout.When = append(b.whens, when{x, b.width}), b.width, verdicts
-		b.width++
+		verdicts[i] = b.addValue()
+		b.whens = append(b.whens, when{x, verdicts[i]})
+		b.layout.When = verdicts
 	}
 	for _, name := range step.Totals {
 		if err := b.total(name); err != nil {
@@ -94,15 +95,24 @@ func (b *builder) build(step *taskdef.Step, input record.Schema) (err error) {
 	return nil
 }
 
-// arrange lays out the fields and the input as read.
+// addValue makes room for one more value after the fields of a staged record, and returns its position.
+func (b *builder) addValue() int {
+	b.width++
+	return b.width - 1
+}
+
+// arrange lays out a staged record: its fields, and then a copy of each column that the step changes, since
+// result files show the input as it was read.
 func (b *builder) arrange(input record.Schema) {
-	b.layout.Fields = withKinds(b.scope.fields, outward)
+	b.layout.Fields = withKinds(b.scope.fields, outerKind)
 	b.width = len(b.layout.Fields)
 	if b.grouper != nil {
-		b.layout.Input, b.layout.Grouped, b.layout.Raw = input, true, []int{len(b.grouper.keys)}
+		b.layout.Input = input
+		b.layout.Grouped = true
+		// The list of rows follows the keys. It serves as the rows as read too, unless the step changes them.
+		b.layout.Raw = []int{len(b.grouper.keys)}
 		if len(b.typing.fields) > 0 || slices.Contains(b.changed, len(b.grouper.keys)) {
-			b.layout.Raw[0] = b.width
-			b.width++
+			b.layout.Raw[0] = b.addValue()
 		}
 		return
 	}
@@ -116,8 +126,8 @@ func (b *builder) arrange(input record.Schema) {
 	for column := range input {
 		at := column
 		if slices.Contains(b.changed, column) {
-			b.kept, at = append(b.kept, column), b.width
-			b.width++
+			b.kept = append(b.kept, column)
+			at = b.addValue()
 		}
 		b.layout.Raw = append(b.layout.Raw, at)
 	}
@@ -139,7 +149,8 @@ func (b *builder) action(a taskdef.Action) error {
 		condition, otherwise = a.Rule, block.Rejected
 		broken = &record.Reject{Code: codeRule, Reason: cmp.Or(a.Reason, "the rule "+a.Rule.Value+" does not hold")}
 		// Failures are counted by code, so each rule has its own.
-		if b.rules++; b.rules > 1 {
+		b.rules++
+		if b.rules > 1 {
 			broken.Code += "_" + strconv.Itoa(b.rules)
 		}
 	}
@@ -153,7 +164,7 @@ func (b *builder) action(a taskdef.Action) error {
 		switch {
 		case reject != nil:
 			return block.Rejected, reject
-		case holds(v):
+		case isTrue(v):
 			return block.Ready, nil
 		}
 		return otherwise, broken
@@ -183,7 +194,8 @@ func (b *builder) setField(a taskdef.Assignment) error {
 	if x.Kind != nothing || m.Field.Nested() {
 		m.Field.Kind, m.Field.Fields = x.Kind, x.Fields
 	}
-	b.scope.fields, b.changed = fields, append(b.changed, m.Path[0])
+	b.scope.fields = fields
+	b.changed = append(b.changed, m.Path[0])
 	e := &b.env
 	b.actions = append(b.actions, func(values []record.Value) (block.State, *record.Reject) {
 		v, reject := x.run(e)
@@ -204,7 +216,8 @@ func (b *builder) setVariable(a taskdef.Assignment) error {
 		if !ok {
 			return c.fail("%s cannot take %s, as it holds %s. Give it a first value of the right kind in before", a.Name, kindName(n.Kind), kindName(held))
 		}
-		b.scope.assigned[key], b.scope.set[key] = kind, true
+		b.scope.assigned[key] = kind
+		b.scope.set[key] = true
 		if n.number == nil {
 			return c.as(n, kind)
 		}
@@ -225,7 +238,7 @@ func (b *builder) setVariable(a taskdef.Assignment) error {
 		}
 		before, wasSet := p.env.ctx[key]
 		p.undo = append(p.undo, change{key, before, wasSet})
-		p.env.ctx[key] = record.Scalar{Kind: outward(x.Kind), Text: v.Text, Null: v.Null}
+		p.env.ctx[key] = record.Scalar{Kind: outerKind(x.Kind), Text: v.Text, Null: v.Null}
 		return block.Ready, nil
 	})
 	return err
@@ -239,7 +252,7 @@ func (b *builder) total(name taskdef.Text) error {
 	var n node
 	m, err := scalarColumn(b.scope.fields, name.At, "totals", name.Value)
 	if err == nil {
-		n = c.summand(field(m))
+		n = c.addable(field(m))
 	} else {
 		if !b.layout.Grouped {
 			return err

@@ -60,7 +60,8 @@ func NewControl(step *taskdef.Step, input record.Schema, read func(*record.Recor
 		return nil, c.spec.Errorf("%s is empty, without even its header and trailer. %s", name, askAgain)
 	}
 	at, _ := input.Find(segmentColumn)
-	c.segment, c.bySegment = max(at, 0), at >= 0
+	c.segment = max(at, 0)
+	c.bySegment = at >= 0
 	for _, segment := range []string{c.spec.Header, c.spec.Trailer} {
 		if m, err := input.Lookup(segment); c.bySegment && segment != "" && m.Field == nil && err == nil {
 			return nil, c.spec.Errorf("control names %s, which is not in the layout. Name one of the reader's segments", segment)
@@ -68,7 +69,8 @@ func NewControl(step *taskdef.Step, input record.Schema, read func(*record.Recor
 	}
 	for i, f := range input {
 		if f.Kind != record.Group || !sameName(f.Name, c.spec.Header) && !sameName(f.Name, c.spec.Trailer) {
-			c.kept, c.schema = append(c.kept, i), append(c.schema, f)
+			c.kept = append(c.kept, i)
+			c.schema = append(c.schema, f)
 		}
 	}
 	if c.spec.Count != "" {
@@ -94,8 +96,9 @@ func NewControl(step *taskdef.Step, input record.Schema, read func(*record.Recor
 
 func sameName(a, b string) bool { return record.Fold(a) == record.Fold(b) }
 
-// field finds a number, first among the members of a group. As text, it is read with the format
-// that `fields` gives to like: a trailer spells its sum as the records spell their amounts.
+// field finds a field that holds a number, looking first among the members of a group. If it is text, it is
+// read with the format that `fields` gives to the field named like, since a trailer spells its sum as the
+// records spell their amounts.
 func (c *Control) field(step *taskdef.Step, s record.Schema, group, name, like string) (controlField, error) {
 	if m, _ := s.Lookup(group + "." + name); group != "" && len(m.Path) > 1 {
 		name = m.Name
@@ -127,7 +130,8 @@ func (f *controlField) number(values []record.Value) (decimal.Decimal, bool) {
 // Schema returns the fields of the records between header and trailer.
 func (c *Control) Schema() record.Schema { return c.schema }
 
-func (c *Control) is(kind string) bool {
+// rowIs reports whether the row that was read last is of a kind, such as the header's.
+func (c *Control) rowIs(kind string) bool {
 	text := strings.TrimSpace(c.row.Values[c.segment].Text)
 	return kind != "" && (text == kind || c.bySegment && sameName(text, kind))
 }
@@ -140,7 +144,7 @@ func (c *Control) next() (reject *record.Reject, err error) {
 	switch {
 	case !isReject:
 		return nil, err
-	case !c.is(c.spec.Header) && !c.is(c.spec.Trailer):
+	case !c.rowIs(c.spec.Header) && !c.rowIs(c.spec.Trailer):
 		return reject, nil
 	case c.bySegment:
 		return nil, c.spec.Errorf("the header or trailer of %s cannot be read: %s", c.name, problem.Quote(reject.Reason))
@@ -151,7 +155,7 @@ func (c *Control) next() (reject *record.Reject, err error) {
 func (c *Control) readHeader(input record.Schema, ctx record.Context) error {
 	if _, err := c.next(); err != nil && !errors.Is(err, io.EOF) {
 		return err
-	} else if err != nil || !c.is(c.spec.Header) {
+	} else if err != nil || !c.rowIs(c.spec.Header) {
 		return c.spec.Errorf("%s does not start with its header, %s. %s", c.name, c.spec.Header, askAgain)
 	}
 	// The header has the fields that all records share, and the members of its own group.
@@ -194,9 +198,9 @@ func (c *Control) Read(rec *record.Record) error {
 		return c.spec.Errorf("%s ends after %d records without its trailer, %s. %s", c.name, c.records, c.spec.Trailer, askAgain)
 	case err != nil:
 		return err
-	case c.is(c.spec.Header):
+	case c.rowIs(c.spec.Header):
 		return c.spec.Errorf("%s has a second header at line %d. %s", c.name, c.row.Line, askAgain)
-	case c.is(c.spec.Trailer):
+	case c.rowIs(c.spec.Trailer):
 		c.ended = true
 		return c.verify()
 	}
@@ -208,7 +212,8 @@ func (c *Control) Read(rec *record.Record) error {
 	for i := range c.sums {
 		s := &c.sums[i]
 		amount, ok := s.of.number(rec.Values)
-		if s.sum = s.sum.Add(amount); (!ok || reject != nil) && c.unreadable == 0 {
+		s.sum = s.sum.Add(amount)
+		if (!ok || reject != nil) && c.unreadable == 0 {
 			c.unreadable = rec.Line
 		}
 	}
@@ -223,7 +228,8 @@ func (c *Control) verify() error {
 	trailer, records := slices.Clone(c.row.Values), c.records
 	var faults []string
 	if c.spec.CountsAll {
-		if records++; c.spec.Header != "" {
+		records++
+		if c.spec.Header != "" {
 			records++
 		}
 	}

@@ -51,8 +51,11 @@ func (p *parser) moment(text string) (string, *flaw) {
 	var bad *flaw
 	if p.pattern == nil {
 		t, zoned, bad = usualMoment(text)
-	} else if t, zoned, bad = p.patternMoment(text); bad != nil {
-		bad = p.misfit
+	} else {
+		t, zoned, bad = p.patternMoment(text)
+		if bad != nil {
+			bad = p.mismatch
+		}
 	}
 	if bad != nil {
 		return "", bad
@@ -60,7 +63,7 @@ func (p *parser) moment(text string) (string, *flaw) {
 	if h, m, s := t.Clock(); p.kind == record.Date && h+m+s+t.Nanosecond() != 0 {
 		return "", hasTime
 	}
-	return spellMoment(p.kind, t, zoned), nil
+	return momentText(p.kind, t, zoned), nil
 }
 
 func (p *parser) patternMoment(text string) (t time.Time, zoned bool, bad *flaw) {
@@ -79,7 +82,7 @@ func (p *parser) patternMoment(text string) (t time.Time, zoned bool, bad *flaw)
 	return t, false, notDate
 }
 
-func spellMoment(kind record.Kind, t time.Time, zoned bool) string {
+func momentText(kind record.Kind, t time.Time, zoned bool) string {
 	switch {
 	case kind == record.Date:
 		return t.Format(time.DateOnly)
@@ -110,28 +113,54 @@ func usualMoment(text string) (t time.Time, zoned bool, bad *flaw) {
 		return time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC), false, bad
 	}
 	split := strings.LastIndexAny(text[:colon], " Tt")
-	m := timeOfDay.FindStringSubmatch(text[split+1:])
-	if split < 0 || m == nil {
+	clock, ok := parseClock(text[split+1:])
+	if split < 0 || !ok {
 		return t, false, notDate
-	}
-	hour, minute, second := digitsOf(m[1]), digitsOf(m[2]), digitsOf(m[3])
-	if hour > 23 || minute > 59 || second > 59 || m[5] != "" && hour > 12 || digitsOf(m[8]) > 18 || digitsOf(m[9]) > 59 {
-		return t, false, notDate
-	}
-	if m[5] != "" {
-		if hour %= 12; strings.EqualFold(m[5], "PM") {
-			hour += 12
-		}
-	}
-	offset := digitsOf(m[8])*3600 + digitsOf(m[9])*60
-	if m[7] == "-" {
-		offset = -offset
 	}
 	year, month, day, bad := usualDay(text[:split])
-	nano := digitsOf((m[4] + "000000000")[:9])
-	return time.Date(year, time.Month(month), day, hour, minute, second, nano, time.FixedZone("", offset)), m[6] != "", bad
+	t = time.Date(year, time.Month(month), day, clock.hour, clock.minute, clock.second, clock.nano, time.FixedZone("", clock.offset))
+	return t, clock.zoned, bad
 }
 
+// A clockTime is a time of day. Its offset is in seconds east of UTC.
+type clockTime struct {
+	hour, minute, second, nano int
+	offset                     int
+	zoned                      bool
+}
+
+// parseClock reads a time such as 9:05, 09:05:00.25 or 9:05 PM +01:00.
+func parseClock(text string) (c clockTime, ok bool) {
+	m := timeOfDay.FindStringSubmatch(text)
+	if m == nil {
+		return c, false
+	}
+	fraction, amOrPM, zone, sign := m[4], m[5], m[6], m[7]
+	zoneHours, zoneMinutes := digitsOf(m[8]), digitsOf(m[9])
+	c = clockTime{
+		hour:   digitsOf(m[1]),
+		minute: digitsOf(m[2]),
+		second: digitsOf(m[3]),
+		nano:   digitsOf((fraction + "000000000")[:9]),
+		offset: zoneHours*3600 + zoneMinutes*60,
+		zoned:  zone != "",
+	}
+	if c.hour > 23 || c.minute > 59 || c.second > 59 || amOrPM != "" && c.hour > 12 || zoneHours > 18 || zoneMinutes > 59 {
+		return c, false
+	}
+	if amOrPM != "" {
+		c.hour %= 12
+	}
+	if strings.EqualFold(amOrPM, "PM") {
+		c.hour += 12
+	}
+	if sign == "-" {
+		c.offset = -c.offset
+	}
+	return c, true
+}
+
+// usualDay reads a date such as 20251231, 31DEC2025, Dec 31, 2025 or 31.12.2025.
 func usualDay(text string) (year, month, day int, bad *flaw) {
 	parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("-/., ", r) })
 	switch {
@@ -142,6 +171,7 @@ func usualDay(text string) (year, month, day int, bad *flaw) {
 	case len(parts) != 3:
 		return 0, 0, 0, notDate
 	}
+	// The parts are brought into the order day, month, year.
 	if monthNamed(parts[0]) > 0 {
 		parts[0], parts[1] = parts[1], parts[0]
 	}
@@ -160,7 +190,8 @@ func usualDay(text string) (year, month, day int, bad *flaw) {
 	if len(parts[2]) == 2 && year >= 0 && day > 0 && month > 0 && month <= 31 {
 		return 0, 0, 0, ambiguousYear
 	}
-	// Where dots separate the parts, the day comes first.
+	// With dots, the day always comes first. With slashes or hyphens the month may, as in the United States, so
+	// the date is taken only if just one of the two readings exists.
 	if !yearFirst && named == 0 && !strings.Contains(text, ".") && day != month && dayExists(year, day, month) {
 		if dayExists(year, month, day) {
 			return 0, 0, 0, ambiguousDate

@@ -53,9 +53,9 @@ func constant(kind record.Kind, text string) node {
 	return n
 }
 
-func truth(b bool) record.Value { return record.Value{Text: strconv.FormatBool(b)} }
+func boolValue(b bool) record.Value { return record.Value{Text: strconv.FormatBool(b)} }
 
-func holds(v record.Value) bool { return v.Text == "true" }
+func isTrue(v record.Value) bool { return v.Text == "true" }
 
 // An expression is a whole one, with the words that name it in a reject.
 type expression struct {
@@ -111,7 +111,7 @@ func (c *compiler) compile(tree ast.Node) (n node) {
 	case *ast.NilNode:
 		n = constant(nothing, "")
 	case *ast.BoolNode:
-		n = constant(record.Boolean, truth(t.Value).Text)
+		n = constant(record.Boolean, boolValue(t.Value).Text)
 	case *ast.StringNode:
 		n = constant(record.Text, t.Value)
 	case *ast.IntegerNode:
@@ -122,7 +122,7 @@ func (c *compiler) compile(tree ast.Node) (n node) {
 		if err != nil || !inRange(d) {
 			return c.fail("the number %s has too many digits", digits)
 		}
-		n = constant(record.Decimal, spell(d))
+		n = constant(record.Decimal, numberText(d))
 	case *ast.IdentifierNode, *ast.MemberNode:
 		n = c.reference(t)
 	case *ast.ChainNode:
@@ -176,7 +176,7 @@ func (c *compiler) single(n node) node {
 	return n
 }
 
-// as gives n a kind where that needs no word from the user: untyped text is read, a date may be
+// as converts n to a kind, where the user need not ask for that: untyped text is read, a date may be
 // written in quotes, an integer is a decimal, and a date is its midnight.
 func (c *compiler) as(n node, kind record.Kind) node {
 	switch {
@@ -204,7 +204,7 @@ func (c *compiler) read(n node, p *parser) node {
 		}
 		text, bad := p.parse(v.Text)
 		if bad != nil {
-			return e.fail(bad.of(n.Name))
+			return e.fail(bad.reason(n.Name))
 		}
 		return record.Value{Text: text, Null: text == ""}
 	})
@@ -228,11 +228,12 @@ func (c *compiler) numeric(n node) node {
 	return c.as(n, record.Decimal)
 }
 
-// unify gives nodes one kind, in place.
+// unify converts nodes to one kind, in place. Text in quotes follows the others, since it may be a date.
 func (c *compiler) unify(nodes []node) record.Kind {
 	kind, quoted := nothing, false
 	for _, n := range nodes {
-		if c.single(n); n.Kind == record.Text && n.literal {
+		c.single(n)
+		if n.Kind == record.Text && n.literal {
 			quoted = true
 			continue
 		}

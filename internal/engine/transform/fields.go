@@ -23,7 +23,7 @@ type typedField struct {
 }
 
 func newTyping(fields []taskdef.Field, input record.Schema) (*typing, error) {
-	t := &typing{schema: withKinds(input, inward)}
+	t := &typing{schema: withKinds(input, innerKind)}
 	for _, f := range fields {
 		m, err := scalarColumn(t.schema, f.At, "fields", f.Name)
 		if err != nil {
@@ -72,9 +72,9 @@ func (t *typing) apply(values []record.Value, at place) (reject *record.Reject, 
 		}
 		switch {
 		case bad != nil && bad.ambiguous:
-			return reject, f.Errorf("%s of the input: %s", at, bad.of(f.Name))
+			return reject, f.Errorf("%s of the input: %s", at, bad.reason(f.Name))
 		case bad != nil && reject == nil:
-			reject = &record.Reject{Code: codeType, Reason: bad.of(f.Name)}
+			reject = &record.Reject{Code: codeType, Reason: bad.reason(f.Name)}
 			if bad == missing {
 				reject.Code = codeRequired
 			}

@@ -69,21 +69,21 @@ func (f *Forecast) Known(step *taskdef.Step) (*taskdef.Step, record.Context) {
 	}
 	known.Before.Set = keep(step.Before.Set)
 	known.Process, known.OnSkip = nil, nil
-	whole := !slices.ContainsFunc(step.Write, func(w taskdef.Write) bool { return needsUnknown(w.When) })
+	complete := !slices.ContainsFunc(step.Write, func(w taskdef.Write) bool { return needsUnknown(w.When) })
 	for _, action := range step.Process {
 		if needsUnknown(action.Filter) {
-			whole = false
+			complete = false
 			break // the rules below may never see the record
 		}
 		kept := keep(action.Set)
-		whole = whole && len(kept) == len(action.Set)
+		complete = complete && len(kept) == len(action.Set)
 		if action.Set != nil && kept == nil || needsUnknown(action.Rule) {
 			continue
 		}
 		action.Set = kept
 		known.Process = append(known.Process, action)
 	}
-	if !whole {
+	if !complete {
 		known.Write, known.Totals = nil, nil
 	}
 	// No rule that is left reads these, but a writer's placeholder needs some value.

@@ -61,13 +61,13 @@ func functions() map[string]function {
 		"count":  {1, 2, "list, condition", countOf},
 		"map":    {2, 2, "list, .FIELD", mapOf},
 		"filter": {2, 2, "list, condition", filterOf},
-		"any":    {2, 2, "list, condition", seek(true, true)},
-		"all":    {2, 2, "list, condition", seek(false, false)},
-		"none":   {2, 2, "list, condition", seek(true, false)},
+		"any":    {2, 2, "list, condition", anyOf},
+		"all":    {2, 2, "list, condition", allOf},
+		"none":   {2, 2, "list, condition", noneOf},
 		"min":    {1, math.MaxInt, "list", extreme(-1)},
 		"max":    {1, math.MaxInt, "list", extreme(1)},
-		"first":  {1, 1, "list", end("0")},
-		"last":   {1, 1, "list", end("-1")},
+		"first":  {1, 1, "list", itemAt("0")},
+		"last":   {1, 1, "list", itemAt("-1")},
 	}
 }
 
@@ -80,8 +80,8 @@ func functionNamed(name string) (function, bool) {
 	return function{}, false
 }
 
-// whole returns the way to an argument that counts something. It is not ok for NULL.
-func (c *compiler) whole(n node) func(*env) (int, bool) {
+// smallInteger compiles an argument that is a count or a position. The function that it returns gives false for NULL.
+func (c *compiler) smallInteger(n node) func(*env) (int, bool) {
 	n = c.as(n, record.Integer)
 	return func(e *env) (int, bool) {
 		v := n.eval(e)
@@ -132,8 +132,8 @@ func (c *compiler) moment(n node, kind record.Kind) node {
 	return c.as(n, kind)
 }
 
-// ofMoment returns a node that is NULL where the date is.
-func ofMoment(kind record.Kind, date node, f func(e *env, t time.Time, zoned bool) record.Value) node {
+// onMoment returns a node that is NULL where the date is.
+func onMoment(kind record.Kind, date node, f func(e *env, t time.Time, zoned bool) record.Value) node {
 	return scalar(kind, func(e *env) record.Value {
 		v := date.eval(e)
 		if v.Null {
@@ -150,19 +150,19 @@ func formatDate(c *compiler, args []node) node {
 	if err != nil {
 		return c.fail("%w", err)
 	}
-	return ofMoment(record.Text, date, func(_ *env, t time.Time, _ bool) record.Value { return record.Value{Text: pattern.Format(t)} })
+	return onMoment(record.Text, date, func(_ *env, t time.Time, _ bool) record.Value { return record.Value{Text: pattern.Format(t)} })
 }
 
 func datePart(part func(time.Time) int) func(*compiler, []node) node {
 	return func(c *compiler, args []node) node {
-		return ofMoment(record.Integer, c.moment(args[0], record.Timestamp), func(_ *env, t time.Time, _ bool) record.Value { return integer(part(t)) })
+		return onMoment(record.Integer, c.moment(args[0], record.Timestamp), func(_ *env, t time.Time, _ bool) record.Value { return integer(part(t)) })
 	}
 }
 
 func shift(by func(time.Time, int) time.Time) func(*compiler, []node) node {
 	return func(c *compiler, args []node) node {
-		date, amount := c.moment(args[0], record.Date), c.whole(args[1])
-		return ofMoment(date.Kind, date, func(e *env, t time.Time, zoned bool) record.Value {
+		date, amount := c.moment(args[0], record.Date), c.smallInteger(args[1])
+		return onMoment(date.Kind, date, func(e *env, t time.Time, zoned bool) record.Value {
 			n, ok := amount(e)
 			if !ok {
 				return null
@@ -170,7 +170,7 @@ func shift(by func(time.Time, int) time.Time) func(*compiler, []node) node {
 			if t = by(t, n); t.Year() < 1 || t.Year() > 9999 {
 				return e.fail(date.Name + " would leave the years 1 to 9999. Test it first, with ? :")
 			}
-			return record.Value{Text: spellMoment(date.Kind, t, zoned)}
+			return record.Value{Text: momentText(date.Kind, t, zoned)}
 		})
 	}
 }

@@ -90,7 +90,8 @@ func (g *grouper) next(read func(*record.Record) error) (group, error) {
 	straySize := 0
 	for !g.ended {
 		r, err := g.row(read)
-		if g.ended = errors.Is(err, io.EOF); g.ended {
+		if errors.Is(err, io.EOF) {
+			g.ended = true
 			break
 		}
 		if err != nil {
@@ -98,7 +99,8 @@ func (g *grouper) next(read func(*record.Record) error) (group, error) {
 		}
 		same := current.raw != nil && r.key == current.first.key
 		if r.stray && !same {
-			strays, straySize = append(strays, r), straySize+r.size
+			strays = append(strays, r)
+			straySize += r.size
 		} else {
 			if !same {
 				if err := g.start(r); err != nil {
@@ -117,13 +119,15 @@ func (g *grouper) next(read func(*record.Record) error) (group, error) {
 			return group{}, g.at.Errorf("the group that reaches %s of the input has more than %d rows or %d MiB. Group by more fields, or load the rows and group them in SQL", r.at, maxGroupRows, maxGroupBytes>>20)
 		}
 	}
-	if current.add(strays...); current.raw == nil {
+	current.add(strays...)
+	if current.raw == nil {
 		return group{}, io.EOF
 	}
 	return current, nil
 }
 
-// divide starts the next group with r. Unless the strays before r have its key, either group may lack one.
+// divide ends the current group, and starts the next with r. The bad rows between them go to the next if they
+// all have its key. Otherwise they may belong to either, so both groups are rejected.
 func (g *grouper) divide(current *group, strays []row, r row) {
 	if at := slices.IndexFunc(strays, func(s row) bool { return s.key != r.key }); at >= 0 {
 		current.add(strays...)
@@ -137,6 +141,7 @@ func (g *grouper) divide(current *group, strays []row, r row) {
 	g.ahead.add(r)
 }
 
+// start notes that a group begins with r, and fails if an earlier one had the same key.
 func (g *grouper) start(r row) error {
 	hash := maphash.String(g.seed, r.key)
 	if before, ok := g.seen[hash]; ok {
@@ -158,8 +163,10 @@ func (gr *group) add(rows ...row) {
 		if gr.raw == nil || gr.first.stray && !r.stray {
 			gr.first = r
 		}
-		gr.raw, gr.typed = append(gr.raw, record.Value{Items: r.raw}), append(gr.typed, record.Value{Items: r.typed})
-		if gr.size += r.size; r.reject != nil && gr.reject == nil {
+		gr.raw = append(gr.raw, record.Value{Items: r.raw})
+		gr.typed = append(gr.typed, record.Value{Items: r.typed})
+		gr.size += r.size
+		if r.reject != nil && gr.reject == nil {
 			gr.reject = &record.Reject{Code: r.reject.Code, Reason: fmt.Sprintf("%s rejects its whole group: %s", r.at, r.reject.Reason)}
 		}
 	}
@@ -173,11 +180,14 @@ func (g *grouper) row(read func(*record.Record) error) (row, error) {
 	g.rows++
 	r := row{line: g.rec.Line, at: placeOf(g.rec.Line, g.rows)}
 	r.raw = deepCopy(g.rec.Values, &r.size)
-	if r.typed = r.raw; len(g.typing.fields) > 0 {
+	r.typed = r.raw
+	if len(g.typing.fields) > 0 {
 		r.typed = slices.Clone(r.raw)
 	}
-	if r.reject, err = g.typing.apply(r.typed, r.at); unreadable != nil {
-		r.reject, r.stray = unreadable, !g.leading
+	r.reject, err = g.typing.apply(r.typed, r.at)
+	if unreadable != nil {
+		r.reject = unreadable
+		r.stray = !g.leading
 	} else if err != nil {
 		return row{}, err
 	}
@@ -187,6 +197,7 @@ func (g *grouper) row(read func(*record.Record) error) (row, error) {
 		if r.reject != nil {
 			r.stray = r.stray || strings.TrimSpace(text) == "" || g.mistyped(m.Path, r.raw)
 		}
+		// 1.50 and 1.5 are the same key.
 		if m.Field.Kind == record.Decimal && strings.Contains(text, ".") {
 			text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 		}

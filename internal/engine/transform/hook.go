@@ -60,7 +60,7 @@ func (own Functions) evaluate(text taskdef.Text, ctx record.Context, finish func
 	if reject != nil {
 		return record.Scalar{}, text.Errorf("%s", problem.Quote(reject.Reason))
 	}
-	return record.Scalar{Kind: outward(x.Kind), Text: v.Text, Null: v.Null}, nil
+	return record.Scalar{Kind: outerKind(x.Kind), Text: v.Text, Null: v.Null}, nil
 }
 
 // Check finds what is wrong with a step whatever its input: syntax, functions, formats and what it assigns to.

@@ -15,6 +15,7 @@ const (
 	nothing
 )
 
+// isMoment reports whether a kind is a date or a timestamp. This package calls either a moment.
 func isMoment(k record.Kind) bool { return k == record.Date || k == record.Timestamp }
 
 func kindName(k record.Kind) string {
@@ -39,7 +40,7 @@ func kindName(k record.Kind) string {
 	return "text"
 }
 
-// common returns the kind that holds the scalars of two kinds.
+// common returns the kind to which single values of both kinds can be converted.
 func common(a, b record.Kind) (kind record.Kind, ok bool) {
 	switch {
 	case a == record.Group || a == record.List || b == record.Group || b == record.List:
@@ -58,14 +59,16 @@ func common(a, b record.Kind) (kind record.Kind, ok bool) {
 	return a, b == untyped
 }
 
-func inward(k record.Kind) record.Kind {
+// innerKind gives a kind as expressions see it: the text of an input is untyped.
+func innerKind(k record.Kind) record.Kind {
 	if k == record.Text {
 		return untyped
 	}
 	return k
 }
 
-func outward(k record.Kind) record.Kind {
+// outerKind gives a kind as other packages see it.
+func outerKind(k record.Kind) record.Kind {
 	if k == untyped || k == nothing {
 		return record.Text
 	}
@@ -111,7 +114,8 @@ func store(s record.Schema, values []record.Value, path record.Path, v record.Va
 	for _, at := range path[:len(path)-1] {
 		s = s[at].Fields
 		items := make([]record.Value, len(s))
-		for i := copy(items, values[at].Items); i < len(items); i++ {
+		copied := copy(items, values[at].Items)
+		for i := copied; i < len(items); i++ {
 			items[i].Null = true
 		}
 		values[at] = record.Value{Items: items}

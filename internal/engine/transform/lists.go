@@ -16,18 +16,27 @@ func (c *compiler) itemOf(list node) record.Field {
 
 // projection returns what a function takes from each item: its second argument, or the item itself.
 func (c *compiler) projection(args []node) node {
-	item := node{Field: c.itemOf(args[0]), eval: func(e *env) record.Value { return e.item }}
-	if item.Name = "an item of " + args[0].Name; len(args) > 1 {
+	item := c.currentItem(args[0])
+	if len(args) > 1 {
 		return args[1]
 	}
 	return item
 }
 
-// each evaluates of for the items of a list, while visit returns true.
+// currentItem returns the node of the item at which env.each stands.
+func (c *compiler) currentItem(list node) node {
+	item := node{Field: c.itemOf(list), eval: func(e *env) record.Value { return e.item }}
+	item.Name = "an item of " + list.Name
+	return item
+}
+
+// each evaluates the node of for each item of a list, and hands the item and that value to visit, until visit
+// returns false.
 func (e *env) each(list, of *node, visit func(item, v record.Value) bool) {
 	outer := e.item
 	for _, item := range list.eval(e).Items {
-		if e.item = item; !visit(item, of.eval(e)) || e.failure != "" {
+		e.item = item
+		if !visit(item, of.eval(e)) || e.failure != "" {
 			break
 		}
 	}
@@ -56,7 +65,7 @@ func (c *compiler) array(items []node) node {
 }
 
 func (c *compiler) index(list, position node) node {
-	at := c.whole(position)
+	at := c.smallInteger(position)
 	n := node{Field: c.itemOf(list), eval: func(e *env) record.Value {
 		items := list.eval(e).Items
 		i, ok := at(e)
@@ -87,7 +96,7 @@ func filterOf(c *compiler, args []node) node {
 	test := asBoolean(c, args[1])
 	return listOf(c.itemOf(args[0]), func(e *env) (out record.Value) {
 		e.each(&args[0], &test, func(item, v record.Value) bool {
-			if holds(v) {
+			if isTrue(v) {
 				out.Items = append(out.Items, item)
 			}
 			return true
@@ -96,39 +105,45 @@ func filterOf(c *compiler, args []node) node {
 	})
 }
 
-// seek makes any, all and none. They look for an item whose test is want, and give ifFound if there is one.
-func seek(want, ifFound bool) func(*compiler, []node) node {
-	return func(c *compiler, args []node) node {
-		test := asBoolean(c, c.projection(args))
-		return scalar(record.Boolean, func(e *env) record.Value {
-			found := false
-			e.each(&args[0], &test, func(_, v record.Value) bool {
-				found = holds(v) == want
-				return !found
-			})
-			return truth(found == ifFound)
+func anyOf(c *compiler, args []node) node { return search(c, args, true, true) }
+
+func allOf(c *compiler, args []node) node { return search(c, args, false, false) }
+
+func noneOf(c *compiler, args []node) node { return search(c, args, true, false) }
+
+// search looks for an item whose condition comes out as sought. Its value is ifFound if there is one, and
+// the opposite if there is none.
+func search(c *compiler, args []node, sought, ifFound bool) node {
+	test := asBoolean(c, c.projection(args))
+	return scalar(record.Boolean, func(e *env) record.Value {
+		found := false
+		e.each(&args[0], &test, func(_, v record.Value) bool {
+			found = isTrue(v) == sought
+			return !found
 		})
-	}
+		return boolValue(found == ifFound)
+	})
 }
 
 func integer(n int) record.Value { return record.Value{Text: strconv.Itoa(n)} }
 
 func countOf(c *compiler, args []node) node {
-	if c.itemOf(args[0]); len(args) == 1 {
+	c.itemOf(args[0]) // This fails for anything but a list, while length would take text too.
+	if len(args) == 1 {
 		return length(c, args)
 	}
 	return length(c, []node{filterOf(c, args)})
 }
 
 func sumOf(c *compiler, args []node) node {
-	of := c.summand(c.projection(args))
+	of := c.addable(c.projection(args))
 	return scalar(of.Kind, func(e *env) record.Value {
 		var s sum
 		e.each(&args[0], &of, func(_, v record.Value) bool {
 			s.add(v.Text)
 			return true
 		})
-		return record.Value{Text: spell(s.value())}
+		return record.Value{Text: numberText(s.value())}
 	})
 }
 
@@ -155,7 +170,7 @@ func extreme(sign int) func(*compiler, []node) node {
 	}
 }
 
-// end makes first and last.
-func end(position string) func(*compiler, []node) node {
+// itemAt makes first and last. A negative position counts from the end.
+func itemAt(position string) func(*compiler, []node) node {
 	return func(c *compiler, args []node) node { return c.index(args[0], constant(record.Integer, position)) }
 }

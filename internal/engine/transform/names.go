@@ -28,7 +28,7 @@ func (s *scope) kindOf(key string) record.Kind {
 		return kind
 	}
 	if v, ok := s.ctx[key]; ok && (!v.Null || v.Kind != record.Text) {
-		return inward(v.Kind)
+		return innerKind(v.Kind)
 	}
 	return nothing
 }
@@ -73,7 +73,10 @@ func (c *compiler) named(names []string) node {
 	name := strings.Join(names, ".")
 	key := record.Fold(name)
 	_, known := c.ctx[key]
-	if known = known || c.set[key]; !known || len(names) == 1 {
+	known = known || c.set[key]
+	// A dotted name that the context has is the context's. For any other, the fields come first, and the longest
+	// run of its parts that names one wins.
+	if !known || len(names) == 1 {
 		for n := len(names); n > 0; n-- {
 			if m, _ := lookup(c.fields, strings.Join(names[:n], ".")); m.Field != nil && (n == len(names) || m.Field.Nested()) {
 				return c.member(field(m), names[n:])
@@ -134,11 +137,11 @@ func (c *compiler) variable(key string) node {
 		if kind == record.Timestamp && v.Kind == record.Date && !v.Null {
 			v.Text += "T00:00:00"
 		}
-		if v.Kind == record.Text && outward(kind) != record.Text && !v.Null {
+		if v.Kind == record.Text && outerKind(kind) != record.Text && !v.Null {
 			// The first value was text, and `process` assigns another kind.
 			text, bad := (&parser{kind: kind}).parse(v.Text)
 			if bad != nil {
-				return e.fail(bad.of(key))
+				return e.fail(bad.reason(key))
 			}
 			v.Text, v.Null = text, text == ""
 		}

@@ -42,13 +42,19 @@ func decimalMark(format string) (byte, error) {
 		return '.', nil
 	}
 	mark, tail := format[last], format[last+1:]
+	// In #,##0 the only mark separates thousands, so the decimal mark is the other one.
 	if (tail == "##0" || tail == "###") && strings.IndexByte(format, otherMark(mark)) < 0 && !strings.HasSuffix(format[:last], "0") {
 		return otherMark(mark), nil
 	}
 	return mark, nil
 }
 
-func otherMark(mark byte) byte { return '.' + ',' - mark }
+func otherMark(mark byte) byte {
+	if mark == '.' {
+		return ','
+	}
+	return '.'
+}
 
 // couldBeThousands reports whether unsigned digits have the shape of 1,234 or 1.234.
 func couldBeThousands(digits string, mark byte) bool {
@@ -56,6 +62,7 @@ func couldBeThousands(digits string, mark byte) bool {
 	return n >= 5 && n <= 7 && digits[n-4] == mark && digits[0] != '0' && usertext.AllDigits(digits[:n-4]) && usertext.AllDigits(digits[n-3:])
 }
 
+// cutSign also takes a sign that follows the digits, and the parentheses of accountants.
 func cutSign(text string) (digits string, negative bool) {
 	if len(text) > 2 && text[0] == '(' && text[len(text)-1] == ')' {
 		return strings.TrimSpace(text[1 : len(text)-1]), true
@@ -78,28 +85,16 @@ func (p *parser) number(text string, integer bool) (string, *flaw) {
 		return "", tooManyDigits
 	}
 	text, negative := cutSign(text)
-	exponent := 0
-	if at := strings.IndexAny(text, "eE"); at >= 0 {
-		n, err := strconv.ParseInt(text[at+1:], 10, 32)
-		if err != nil {
-			return "", notNumber
-		}
-		if n > maxDigits/2 || n < -maxDigits/2 {
-			return "", tooManyDigits
-		}
-		text, exponent = text[:at], int(n)
+	text, exponent, bad := cutExponent(text)
+	if bad != nil {
+		return "", bad
 	}
 	mark := p.mark
 	if mark == 0 {
 		if exponent == 0 && (couldBeThousands(text, ',') || integer && couldBeThousands(text, '.')) {
 			return "", ambiguousNumber
 		}
-		mark = '.'
-		if last := strings.LastIndexAny(text, ".,"); last >= 0 {
-			if mark = text[last]; strings.IndexByte(text, mark) != last {
-				mark = otherMark(mark)
-			}
-		}
+		mark = guessMark(text)
 	}
 	whole, places, _ := strings.Cut(text, string(rune(mark)))
 	whole, ok := ungroup(whole, otherMark(mark))
@@ -108,7 +103,8 @@ func (p *parser) number(text string, integer bool) (string, *flaw) {
 	}
 	if p.mark == 0 {
 		p.sawComma = p.sawComma || mark == ','
-		if p.sawPoint = p.sawPoint || exponent == 0 && couldBeThousands(text, '.'); p.sawComma && p.sawPoint {
+		p.sawPoint = p.sawPoint || exponent == 0 && couldBeThousands(text, '.')
+		if p.sawComma && p.sawPoint {
 			return "", mixedMarks
 		}
 	}
@@ -134,6 +130,34 @@ func (p *parser) number(text string, integer bool) (string, *flaw) {
 		text = "-" + text
 	}
 	return text, nil
+}
+
+func cutExponent(text string) (mantissa string, exponent int, bad *flaw) {
+	at := strings.IndexAny(text, "eE")
+	if at < 0 {
+		return text, 0, nil
+	}
+	n, err := strconv.ParseInt(text[at+1:], 10, 32)
+	if err != nil {
+		return "", 0, notNumber
+	}
+	if n > maxDigits/2 || n < -maxDigits/2 {
+		return "", 0, tooManyDigits
+	}
+	return text[:at], int(n), nil
+}
+
+// guessMark takes the last point or comma for the decimal mark, unless it occurs twice and so marks thousands.
+func guessMark(text string) byte {
+	last := strings.LastIndexAny(text, ".,")
+	if last < 0 {
+		return '.'
+	}
+	mark := text[last]
+	if strings.IndexByte(text, mark) != last {
+		return otherMark(mark)
+	}
+	return mark
 }
 
 // ungroup removes the separators of thousands, which must stand where they belong. Groups of two are Indian.

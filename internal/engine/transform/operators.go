@@ -19,7 +19,7 @@ func (c *compiler) unary(op string, n node) node {
 	n = asBoolean(c, n)
 	return scalar(record.Boolean, func(e *env) record.Value {
 		if v := n.eval(e); !v.Null {
-			return truth(!holds(v))
+			return boolValue(!isTrue(v))
 		}
 		return null
 	})
@@ -68,16 +68,17 @@ func (c *compiler) binary(op string, a, b node) node {
 	return c.arithmetic(op, a, b)
 }
 
-// logic is SQL's and and or: decisive is the value that settles the matter even beside a NULL.
+// logic compiles `and` and `or`, which treat NULL as SQL does. decisive is the value that gives the result
+// whatever the other side is: false for `and`, and true for `or`.
 func (c *compiler) logic(a, b node, decisive bool) node {
 	a, b = asBoolean(c, a), asBoolean(c, b)
 	return scalar(record.Boolean, func(e *env) record.Value {
 		left := a.eval(e)
-		if !left.Null && holds(left) == decisive {
+		if !left.Null && isTrue(left) == decisive {
 			return left
 		}
 		right := b.eval(e)
-		if left.Null && holds(right) != decisive {
+		if left.Null && isTrue(right) != decisive {
 			return null
 		}
 		return right
@@ -88,7 +89,7 @@ func (c *compiler) conditional(condition, a, b node) node {
 	condition = asBoolean(c, condition)
 	pair := []node{a, b}
 	return scalar(c.unify(pair), func(e *env) record.Value {
-		if holds(condition.eval(e)) {
+		if isTrue(condition.eval(e)) {
 			return pair[0].eval(e)
 		}
 		return pair[1].eval(e)
@@ -114,25 +115,27 @@ func (e *env) equal(kind record.Kind, a, b string) bool {
 }
 
 func (c *compiler) equality(a, b node, want bool) node {
+	// A comparison with nil or "" asks whether the other side is empty, whatever its kind.
 	for _, pair := range [][2]node{{a, b}, {b, a}} {
 		if n, other := pair[0], pair[1]; other.literal && other.eval(nil).Text == "" {
 			return scalar(record.Boolean, func(e *env) record.Value {
 				v := n.eval(e)
-				return truth((v.Text == "" && len(v.Items) == 0) == want)
+				return boolValue((v.Text == "" && len(v.Items) == 0) == want)
 			})
 		}
 	}
 	pair := []node{a, b}
 	kind := c.unify(pair)
 	return scalar(record.Boolean, func(e *env) record.Value {
-		return truth(e.equal(kind, pair[0].eval(e).Text, pair[1].eval(e).Text) == want)
+		return boolValue(e.equal(kind, pair[0].eval(e).Text, pair[1].eval(e).Text) == want)
 	})
 }
 
 var plainNumber = regexp.MustCompile(`^[-+]?\d+(\.\d+)?$`)
 
-// beside types a quoted number or date that is ordered against untyped text. As text, "10" is less than "9".
-func (c *compiler) beside(n, other node) node {
+// typeLiteral makes a number or a date of n, if that is one in quotes and is compared with untyped text. In
+// AGE < "10" the user means numbers, and as text "9" would be the greater.
+func (c *compiler) typeLiteral(n, other node) node {
 	if !n.literal || n.Kind != record.Text || other.Kind != untyped {
 		return n
 	}
@@ -151,12 +154,13 @@ func (c *compiler) beside(n, other node) node {
 }
 
 func (c *compiler) order(op string, a, b node) node {
-	pair := []node{c.beside(a, b), c.beside(b, a)}
+	pair := []node{c.typeLiteral(a, b), c.typeLiteral(b, a)}
 	kind := c.unify(pair)
 	if kind == untyped {
 		return c.fail("%s and %s have no type, so %s could compare them as numbers, dates or text. Give one a type in fields, or wrap it in number, date or string", a.Name, b.Name, op)
 	}
-	verdicts := [3]record.Value{truth(op[0] == '<'), truth(len(op) == 2), truth(op[0] == '>')}
+	// These are the results for a left side that is less, equal and greater.
+	verdicts := [3]record.Value{boolValue(op[0] == '<'), boolValue(strings.HasSuffix(op, "=")), boolValue(op[0] == '>')}
 	return scalar(record.Boolean, func(e *env) record.Value {
 		left, right := pair[0].eval(e), pair[1].eval(e)
 		if left.Null || right.Null {
@@ -167,8 +171,7 @@ func (c *compiler) order(op string, a, b node) node {
 }
 
 func (c *compiler) in(n, list node) node {
-	item := node{Field: c.itemOf(list), eval: func(e *env) record.Value { return e.item }}
-	item.Name = "an item of " + list.Name
+	item := c.currentItem(list)
 	if isMoment(n.Kind) && item.Kind == record.Text {
 		item.Kind = untyped
 	}
@@ -180,11 +183,11 @@ func (c *compiler) in(n, list node) node {
 			found = e.equal(kind, want, v.Text)
 			return !found
 		})
-		return truth(found)
+		return boolValue(found)
 	})
 }
 
 func (c *compiler) textTest(a, b node, test func(a, b string) bool) node {
 	a, b = c.single(a), c.single(b)
-	return scalar(record.Boolean, func(e *env) record.Value { return truth(test(a.eval(e).Text, b.eval(e).Text)) })
+	return scalar(record.Boolean, func(e *env) record.Value { return boolValue(test(a.eval(e).Text, b.eval(e).Text)) })
 }

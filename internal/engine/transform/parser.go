@@ -17,7 +17,8 @@ type flaw struct {
 	ambiguous bool
 }
 
-func (f *flaw) of(name string) string { return name + " " + f.problem + ". " + f.wayOut }
+// reason returns the sentences that tell of the flaw in the field of that name.
+func (f *flaw) reason(name string) string { return name + " " + f.problem + ". " + f.wayOut }
 
 var (
 	notNumber     = &flaw{problem: "is not a number", wayOut: "Correct the value, or the field's format"}
@@ -37,14 +38,16 @@ var (
 
 // A parser turns the values of one column into the canonical text of a kind.
 type parser struct {
+	// kind is what the values become, and from is what the reader says that they are.
 	kind, from record.Kind
 	// mark is the decimal mark, or 0 to tell it from each value.
 	mark    byte
 	pattern *record.DatePattern
 	encode  []string
-	// misfit is the flaw of a text that does not fit pattern or encode.
-	misfit *flaw
-	// 1.234 is a fraction, unless the same column also has 12,5.
+	// mismatch is the flaw of a text that does not fit pattern or encode.
+	mismatch *flaw
+	// sawComma and sawPoint say which decimal marks the column has had. 1.234 is read as a fraction, but if
+	// the same column also has 12,5 then its point may mark thousands.
 	sawComma, sawPoint bool
 }
 
@@ -55,21 +58,21 @@ func newParser(f taskdef.Field, from record.Kind) (*parser, error) {
 	case len(f.Encode) > 0 && (f.Kind != record.Boolean || len(f.Encode) != 2 || strings.EqualFold(f.Encode[0], f.Encode[1])):
 		err = problem.Errorf("encode is for a boolean, and holds two different spellings: that of true, then that of false")
 	case len(f.Encode) > 0:
-		p.misfit = &flaw{problem: fmt.Sprintf("is neither %q nor %q", f.Encode[0], f.Encode[1]), wayOut: "Correct the value, or the field's encode"}
+		p.mismatch = &flaw{problem: fmt.Sprintf("is neither %q nor %q", f.Encode[0], f.Encode[1]), wayOut: "Correct the value, or the field's encode"}
 	case f.Format == "":
 	case f.Kind.Numeric():
 		p.mark, err = decimalMark(f.Format)
 	case isMoment(f.Kind):
 		p.pattern = new(record.DatePattern)
 		*p.pattern, err = record.ParseDatePattern(f.Format)
-		p.misfit = &flaw{problem: "is not a date or time that exists, spelled " + f.Format, wayOut: "Correct the value, or the field's format"}
+		p.mismatch = &flaw{problem: "is not a date or time that exists, spelled " + f.Format, wayOut: "Correct the value, or the field's format"}
 	default:
 		err = problem.Errorf("format is for numbers, dates and timestamps. Remove it, or give the field such a type")
 	}
 	if err != nil {
 		return nil, err
 	}
-	// What the reader has typed is canonical, whatever the format says.
+	// A value to which the reader has already given a kind is canonical, whatever the format says.
 	switch {
 	case from.Numeric():
 		p.mark = '.'
@@ -98,6 +101,7 @@ func (p *parser) parse(text string) (string, *flaw) {
 	return p.moment(text)
 }
 
+// canonical reports whether text can stay as it is. It is the fast path, which allocates nothing.
 func (p *parser) canonical(text string) bool {
 	switch p.kind {
 	case record.Integer, record.Decimal:
@@ -121,12 +125,13 @@ func (p *parser) canonical(text string) bool {
 	return false
 }
 
+// usualBooleans holds pairs of spellings, each with that of true first.
 var usualBooleans = []string{"true", "false", "Y", "N", "1", "0", "yes", "no", "T", "F", "on", "off"}
 
 func (p *parser) boolean(text string) (string, *flaw) {
 	spellings, bad := usualBooleans, notBoolean
 	if len(p.encode) > 0 {
-		spellings, bad = p.encode, p.misfit
+		spellings, bad = p.encode, p.mismatch
 	}
 	for i, spelling := range spellings {
 		if strings.EqualFold(text, strings.TrimSpace(spelling)) {

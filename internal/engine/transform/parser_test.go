@@ -91,8 +91,8 @@ func TestShortCutsAgreeWithDecimal(t *testing.T) {
 			}
 			last = text
 		}
-		if got := spell(s.value()); got != spell(want) {
-			t.Fatalf("the sum is %s, want %s", got, spell(want))
+		if got := numberText(s.value()); got != numberText(want) {
+			t.Fatalf("the sum is %s, want %s", got, numberText(want))
 		}
 	})
 }

@@ -40,6 +40,7 @@ type Pipeline struct {
 // An action does one part of `process`. The record goes on while it is Ready.
 type action func(values []record.Value) (block.State, *record.Reject)
 
+// A when is the condition of a writer, and the position of its verdict among a staged record's values.
 type when struct {
 	expression
 	at int
@@ -143,8 +144,9 @@ func (p *Pipeline) process(values []record.Value) (block.State, *record.Reject) 
 		if reject != nil {
 			return block.Rejected, reject
 		}
-		if holds(v) {
-			values[w.at], taken = record.Value{}, true
+		if isTrue(v) {
+			values[w.at] = record.Value{} // Anything but NULL says that the writer takes the record.
+			taken = true
 		}
 	}
 	if !taken {
@@ -183,6 +185,6 @@ func (p *Pipeline) Undo() {
 func (p *Pipeline) Finish() {
 	for i := range p.totals {
 		t := &p.totals[i]
-		p.env.ctx[t.key] = record.Scalar{Kind: t.Kind, Text: spell(t.sum.value())}
+		p.env.ctx[t.key] = record.Scalar{Kind: t.Kind, Text: numberText(t.sum.value())}
 	}
 }

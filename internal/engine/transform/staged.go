@@ -40,7 +40,7 @@ type Sums struct{ pipeline *Pipeline }
 
 // NewSums starts the sums of the named fields at zero.
 func NewSums(layout *block.Layout, names []string) (*Sums, error) {
-	b := builder{Pipeline: &Pipeline{layout: *layout, env: env{ctx: record.Context{}}}, scope: scope{fields: withKinds(layout.Fields, inward)}}
+	b := builder{Pipeline: &Pipeline{layout: *layout, env: env{ctx: record.Context{}}}, scope: scope{fields: withKinds(layout.Fields, innerKind)}}
 	for _, name := range names {
 		if err := b.total(taskdef.Text{Value: name}); err != nil {
 			return nil, err
@@ -49,7 +49,7 @@ func NewSums(layout *block.Layout, names []string) (*Sums, error) {
 	return &Sums{b.Pipeline}, nil
 }
 
-// Add counts a record that has passed Stage, and so has numbers where they are needed.
+// Add counts a record that staging has accepted, and so has numbers where they are needed.
 func (s *Sums) Add(rec *record.Record) {
 	p := s.pipeline
 	p.env.values = rec.Values

@@ -26,7 +26,7 @@ func parse(text taskdef.Text) (ast.Node, error) {
 		err = fmt.Errorf("%s at character %d. Compare with ==, combine with and, or, not, and put text in quotes", at.Message, at.From+1)
 	}
 	if err == nil {
-		v := vetter{source: []rune(text.Value)}
+		v := syntaxChecker{source: []rune(text.Value)}
 		ast.Walk(&tree.Node, &v)
 		err = v.err
 	}
@@ -36,20 +36,20 @@ func parse(text taskdef.Text) (ast.Node, error) {
 	return tree.Node, nil
 }
 
-// A vetter finds the parts of expr's language that expressions do not have.
-type vetter struct {
+// A syntaxChecker finds the parts of expr's language that expressions do not have.
+type syntaxChecker struct {
 	source []rune
 	err    error
 }
 
-func (v *vetter) Visit(at *ast.Node) {
+func (v *syntaxChecker) Visit(at *ast.Node) {
 	if v.err != nil {
 		return
 	}
 	supported := true
 	switch n := (*at).(type) {
 	case *ast.IntegerNode:
-		v.err = v.misread(n.Location())
+		v.err = v.refuseDateOrCode(n.Location())
 	case *ast.BinaryNode:
 		supported = n.Operator != ".."
 	case *ast.PointerNode:
@@ -125,8 +125,8 @@ var (
 	cobolName = regexp.MustCompile(`\pL-$`)
 )
 
-// misread refuses an integer that is more likely the start of a date, or a code.
-func (v *vetter) misread(at file.Location) error {
+// refuseDateOrCode refuses an integer that is more likely the start of a date, or a code.
+func (v *syntaxChecker) refuseDateOrCode(at file.Location) error {
 	if date := bareDate.FindString(string(v.source[at.From:min(at.From+11, len(v.source))])); date != "" {
 		return fmt.Errorf(`%s would be computed as numbers. For a date write date("%[1]s"); for arithmetic put spaces around the signs`, date)
 	}

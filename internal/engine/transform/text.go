@@ -42,7 +42,8 @@ func concat(c *compiler, args []node) node {
 	}
 	return scalar(record.Text, func(e *env) (out record.Value) {
 		for i := range args {
-			if out.Text += args[i].eval(e).Text; len(out.Text) > record.MaxSize {
+			out.Text += args[i].eval(e).Text
+			if len(out.Text) > record.MaxSize {
 				return e.fail(tooLong)
 			}
 		}
@@ -64,9 +65,9 @@ func replace(c *compiler, args []node) node {
 }
 
 func substring(c *compiler, args []node) node {
-	start, most := c.whole(args[1]), func(*env) (int, bool) { return record.MaxSize, true }
+	start, most := c.smallInteger(args[1]), func(*env) (int, bool) { return record.MaxSize, true }
 	if len(args) > 2 {
-		most = c.whole(args[2])
+		most = c.smallInteger(args[2])
 	}
 	return c.onText(record.Text, args, func(e *env, text string) record.Value {
 		from, okFrom := start(e)
@@ -85,9 +86,10 @@ func substring(c *compiler, args []node) node {
 // offset returns the length in bytes of the first n characters.
 func offset(text string, n int) int {
 	for at := range text {
-		if n--; n < 0 {
+		if n <= 0 {
 			return at
 		}
+		n--
 	}
 	return len(text)
 }
@@ -103,9 +105,10 @@ func indexOf(c *compiler, args []node) node {
 
 func pad(left bool) func(*compiler, []node) node {
 	return func(c *compiler, args []node) node {
-		width, filler := c.whole(args[1]), " "
+		width, filler := c.smallInteger(args[1]), " "
 		if len(args) > 2 {
-			if filler = c.quoted(args[2]); utf8.RuneCountInString(filler) != 1 {
+			filler = c.quoted(args[2])
+			if utf8.RuneCountInString(filler) != 1 {
 				return c.fail("%s must be one character", args[2].Name)
 			}
 		}
