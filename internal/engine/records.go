@@ -53,9 +53,9 @@ func (s *stepRun) stage(ctx context.Context, to *deliver.Destinations) (err erro
 	ownFile := s.planned.ReadsOwnFile()
 	readToEnd := false
 	if ownFile {
-		checks.File = func(sha256 string) error {
+		checks.File = func(facts *store.Facts) error {
 			readToEnd = true
-			return s.acceptFile(ctx, sha256)
+			return s.acceptStaged(ctx, facts)
 		}
 	}
 	s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.planned, s.values, checks)

@@ -1,15 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"slices"
 
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -22,38 +24,83 @@ func (r *run) guardFile(ctx context.Context, begun store.Steps) error {
 	}
 	for _, step := range begun {
 		if step.Facts.SHA256 != "" && r.planOf(step).ReadsOwnFile() {
-			return r.claimFile(ctx, step.Facts.SHA256)
+			return r.claimFile(ctx, step.Facts.SHA256, step.Facts.Unpacked)
 		}
 	}
 	if reader == r.plan.Steps[0] && reader.Spec.Read != nil {
-		return nil // staging calls acceptFile, which spares a pass over the file
+		return nil // staging calls acceptStaged, which spares a pass over the file
 	}
-	sum, err := stage.FileChecksum(r.plan)
+	sum, unpacked, err := stage.FileChecksums(r.plan)
 	if err != nil && !r.plan.IsTied() {
 		return nil // an earlier step may be the one to fetch it
 	} else if err != nil {
 		return err
 	}
-	return r.acceptFile(ctx, sum)
-}
-
-// acceptFile refuses bytes that the task was not given, or that another task holds.
-func (r *run) acceptFile(ctx context.Context, sha256 string) error {
-	if err := r.plan.CheckGiven(sha256); err != nil {
+	if err := r.plan.CheckGiven(sum); err != nil {
 		return err
 	}
-	return r.claimFile(ctx, sha256)
+	if err := r.refuseResultFile(ctx); err != nil {
+		return err
+	}
+	return r.claimFile(ctx, sum, unpacked)
 }
 
-func (r *run) claimFile(ctx context.Context, sha256 string) error {
+// acceptStaged decides the same of a file that staging has just read to its end.
+func (r *run) acceptStaged(ctx context.Context, facts *store.Facts) error {
+	if err := r.plan.CheckGiven(facts.SHA256); err != nil {
+		return err
+	}
+	if reason, _ := facts.Layout.Columns().Find(record.ReasonColumn); reason >= 0 {
+		if err := r.refuseResultFile(ctx); err != nil {
+			return err
+		}
+	}
+	return r.claimFile(ctx, facts.SHA256, facts.Unpacked)
+}
+
+// claimFile refuses a file that another task holds.
+func (r *run) claimFile(ctx context.Context, sha256, unpacked string) error {
 	claim := r.plan.FileClaim()
 	claim.SHA256 = sha256
+	claim.Input = cmp.Or(unpacked, sha256)
+	r.db.Work = claim.Work
 	holder, err := r.db.ClaimFile(ctx, claim)
 	if err != nil || holder == nil || r.isEmpty(ctx, r.plan.FileReader(), sha256) {
 		return err
 	}
-	return fmt.Errorf("%s is refused, since %s. To send all of it regardless, which may make duplicates, run `mdmbatch set %d input.duplicate=allow` and restart this task",
-		r.plan.FileName(), describeHolder(holder), r.job.TaskID)
+	return r.refusal(describeHolder(holder))
+}
+
+func (r *run) refusal(why error) error {
+	return problem.Errorf("%s is refused, since %v. To send all of it regardless, which may make duplicates, %v", r.plan.FileName(), why,
+		problem.DoAllowDuplicate.Say("run `mdmbatch set %d input.duplicate=allow` and restart this task", r.job.TaskID))
+}
+
+// refuseResultFile refuses the failed.csv or in-doubt.csv of another task of the definition. Its records would
+// be in two tasks, and each could send them.
+func (r *run) refuseResultFile(ctx context.Context) error {
+	claim := r.plan.FileClaim()
+	if !slices.ContainsFunc(claim.Steps, func(s task.FileStep) bool { return !s.Allowed }) {
+		return nil
+	}
+	stamps := stage.StampsIn(ctx, r.plan.FileReader(), r.plan.Context(nil))
+	if len(stamps) == 0 {
+		return nil
+	}
+	owners, err := r.db.ResultOwners(ctx, claim.DefinitionID, stamps)
+	if err != nil {
+		return err
+	}
+	for _, owner := range owners {
+		// That task could not take the records to another system.
+		if planned := r.planOf(owner.Step); planned != nil {
+			if from, _ := planned.SystemsOf(&owner.Step.Facts).Moved(planned.Systems()); from != "" {
+				continue
+			}
+		}
+		return r.refusal(describeOwner(owner))
+	}
+	return nil
 }
 
 // isEmpty reports whether the file with this checksum is known to hold no record.
@@ -68,30 +115,4 @@ func (r *run) isEmpty(ctx context.Context, reader *plan.Step, sha256 string) boo
 	}
 	sum, err := in.Finish()
 	return err == nil && sum == sha256
-}
-
-// describeHolder says what the other task has done with the file, and how to go on without sending it twice.
-func describeHolder(h *store.FileHolder) string {
-	var text string
-	switch {
-	case h.Status == "":
-		text = "task %d, which has been deleted, sent the same file"
-	case h.Status == task.Completed:
-		text = "task %d has sent the same file"
-	case h.Status == task.CompletedWithErrors:
-		text = "task %d has sent the same file. `mdmbatch failures %[1]d` lists the records that did not succeed, and `mdmbatch restart %[1]d --failed` sends only the failed ones"
-	case h.Status == task.Terminated && h.Sent:
-		text = "task %d sent some of the same file before it was cancelled. Its result files say which records"
-	case h.Status == task.Terminated:
-		text = "task %d was cancelled with the same file under way, and its counts are not final. Restart this task when a daemon has wound that one down"
-	case h.Status == task.Validated:
-		text = "task %d has the same file, and waits to be confirmed. Run `mdmbatch confirm %[1]d`, or cancel that task and restart this one"
-	case !h.Status.Resting():
-		text = "task %d is at work on the same file. `mdmbatch status %[1]d` follows it; if it was cut short, `mdmbatch restart %[1]d` finishes it"
-	case h.Sent:
-		text = "task %d has sent part of the same file. `mdmbatch restart %[1]d` sends the rest"
-	default:
-		text = "task %d has the same file, and may still send it. Run `mdmbatch restart %[1]d`, or cancel that task and restart this one"
-	}
-	return fmt.Sprintf(text, h.TaskID)
 }

@@ -82,7 +82,7 @@ func Check(ctx context.Context, configPath string, parts plan.Parts) Report {
 	}
 
 	r.checkExclusive(&file.Settings, definitions)
-	r.checkWatches(&file.Settings, definitions)
+	r.checkWatches(file, definitions, parts)
 
 	// A definition may have a target of its own. Then Batch.properties needs none.
 	var targets []config.Submitter

@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
+	"strings"
 
 	"mdmbatch/internal/store/task"
 )
@@ -12,11 +14,14 @@ type FileHolder struct {
 	TaskID int64 `db:"task_id"`
 	// Status is empty for a task that has been deleted.
 	Status task.Status `db:"status"`
-	// Sent is true if the target has, or may have, some of the file.
+	// Sent is true if the file has had, or may have had, some effect.
 	Sent bool `db:"sent"`
+	// InDoubt counts the task's records that are in doubt.
+	InDoubt int64 `db:"in_doubt"`
 }
 
-// A fileRow is a row of task_input or deleted_input. Variables and Target are empty in one of format 4.
+// A fileRow is a row of task_input or deleted_input. Variables is JSON, and Target a list with spaces
+// between. Both are empty in a row of format 4.
 type fileRow struct {
 	FileHolder
 	Variables string `db:"variables"`
@@ -27,7 +32,7 @@ type fileRow struct {
 
 // stepHasSent holds for a row of task_input whose step has had an effect, or may have had one.
 const stepHasSent = `EXISTS (SELECT 1 FROM task_step s WHERE s.task_id = task_input.task_id AND s.step = task_input.step
-	AND (task_input.recordless OR s.succeeded + s.in_doubt > 0))`
+	AND (task_input.recordless OR s.succeeded + s.in_doubt > 0 OR task_input.on_failure AND s.failed > 0))`
 
 // stepMaySend holds for a row of task_input whose task t is not over. A task that
 // failed before it staged the step is over, for it claims the file anew if it is restarted. The counts
@@ -39,6 +44,10 @@ const stepMaySend = `(t.status NOT IN ('Completed', 'Completed With Errors', 'Te
 // ClaimFile notes a claim, unless another task holds the file: it then returns that task, and gives up
 // what this one had claimed and not used. Of tasks that claim at the same moment, one wins.
 func (r *Run) ClaimFile(ctx context.Context, c task.FileClaim) (holder *FileHolder, err error) {
+	variables, err := json.Marshal(c.Variables)
+	if err != nil {
+		return nil, err
+	}
 	err = r.write(ctx, func(t *tx, _ task.Status) error {
 		if err := r.store.dialect.serialize(t, outputLock); err != nil {
 			return err
@@ -56,9 +65,9 @@ func (r *Run) ClaimFile(ctx context.Context, c task.FileClaim) (holder *FileHold
 			return err
 		}
 		for _, step := range c.Steps {
-			err := t.exec(`INSERT INTO task_input (task_id, step, sha256, task_definition_id, variables, target, recordless)
-				VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (task_id, step) DO UPDATE SET variables = $5, target = $6, under_way = TRUE`,
-				r.taskID, step.Name, c.SHA256, c.DefinitionID, c.Variables, step.Target, step.Recordless)
+			err := t.exec(`INSERT INTO task_input (task_id, step, sha256, task_definition_id, variables, target, recordless, on_failure)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (task_id, step) DO UPDATE SET variables = $5, target = $6, on_failure = $8, under_way = TRUE`,
+				r.taskID, step.Name, c.Input, c.DefinitionID, string(variables), strings.Join(step.Targets, " "), step.Recordless, step.OnFailure)
 			if err != nil {
 				return err
 			}
@@ -80,33 +89,40 @@ func (t *tx) fileHolder(taskID int64, c task.FileClaim, steps []task.FileStep) (
 		return nil, nil
 	}
 	rows, err := list[fileRow](t, `
-		SELECT t.task_id, t.status, `+stepHasSent+` AS sent, coalesce(variables, '') AS variables, coalesce(target, '') AS target,
+		SELECT t.task_id, t.status, `+stepHasSent+` AS sent, t.in_doubt, coalesce(variables, '') AS variables, coalesce(target, '') AS target,
 			(SELECT description FROM alert WHERE instance_pk = t.task_id AND variables IS NULL ORDER BY alert_id LIMIT 1) AS comment
 		FROM task_input JOIN taskinstance t ON t.task_id = task_input.task_id
-		WHERE sha256 = $1 AND task_input.task_definition_id = $2 AND t.task_id <> $3 AND (`+stepHasSent+` OR `+stepMaySend+`)
+		WHERE sha256 IN ($1, $4) AND task_input.task_definition_id = $2 AND t.task_id <> $3 AND (`+stepHasSent+` OR `+stepMaySend+`)
 		UNION ALL
-		SELECT task_id, '', TRUE, coalesce(variables, ''), coalesce(target, ''), NULL
-		FROM deleted_input WHERE sha256 = $1 AND task_definition_id = $2 AND task_id <> $3
-		ORDER BY sent DESC, 1 DESC`, c.SHA256, c.DefinitionID, taskID)
+		SELECT task_id, '', TRUE, 0, coalesce(variables, ''), coalesce(target, ''), NULL
+		FROM deleted_input WHERE sha256 IN ($1, $4) AND task_definition_id = $2 AND task_id <> $3
+		ORDER BY sent DESC, 1 DESC`, c.SHA256, c.DefinitionID, taskID, c.Input)
 	if err != nil {
 		return nil, err
 	}
 	for _, row := range rows {
-		sameTarget := row.Target == "" || slices.ContainsFunc(steps, func(s task.FileStep) bool { return s.Target == row.Target })
-		if sameTarget && sameVariables(row, c) {
+		if row.sharesTarget(steps) && c.HasVariables(row.variables(c)) {
 			return &row.FileHolder, nil
 		}
 	}
 	return nil, nil
 }
 
-// sameVariables takes variables that are no longer known for the same.
-func sameVariables(row fileRow, c task.FileClaim) bool {
-	if c.AnyVariables {
-		return true
+// sharesTarget takes a target that is not known for any.
+func (row fileRow) sharesTarget(steps []task.FileStep) bool {
+	for _, target := range strings.Fields(row.Target) {
+		if slices.ContainsFunc(steps, func(s task.FileStep) bool { return slices.Contains(s.Targets, target) }) {
+			return true
+		}
 	}
+	return row.Target == ""
+}
+
+// variables returns none where they are no longer known, and they then count as the same.
+func (row fileRow) variables(c task.FileClaim) (variables task.Variables) {
 	if row.Comment != nil {
-		return c.SameVariables(*row.Comment)
+		return c.VariablesOf(*row.Comment)
 	}
-	return row.Variables == "" || row.Variables == c.Variables
+	_ = json.Unmarshal([]byte(row.Variables), &variables)
+	return variables
 }

@@ -32,6 +32,9 @@ type Run struct {
 	// after that, Rest leaves the task to one more run, which moves the file to failed/.
 	AgainIfCancelled bool
 
+	// Work is what the task is asked to do. The home's note keeps it with each delivery.
+	Work task.Work
+
 	deliveries deliveries
 	// wentBack is set once the run has found that the database has gone back in time.
 	wentBack atomic.Bool

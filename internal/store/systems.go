@@ -18,6 +18,9 @@ func (s Systems) String() string {
 	return strings.TrimSpace(s.Target + " " + s.Datasource + " " + s.Skips)
 }
 
+// IsRehearsal reports whether the step's requests go to the built-in sandbox, which keeps nothing.
+func (s Systems) IsRehearsal() bool { return s.Target == "sandbox:" }
+
 // Moved returns the first system that is another one now, or empty texts. One that the step has gained
 // or lost has not moved.
 func (s Systems) Moved(now Systems) (from, to string) {

@@ -34,6 +34,9 @@ func (p *Plan) loadJobFile(path string) (err error) {
 	if err := p.bindParams(); err != nil {
 		return err
 	}
+	if err := p.findFileReader(); err != nil {
+		return err
+	}
 	p.incomplete = cmp.Or(p.missingFile(), p.missingParam())
 	return nil
 }

@@ -38,6 +38,9 @@ type Fix struct {
 	seen    ledger.Set
 }
 
+// inPlaceOfRestart ends the advice to submit a result file as a new task, which is otherwise refused.
+const inPlaceOfRestart = "with the setting input.duplicate=allow, and then do not restart the failed records of this one"
+
 // A blockFix is what is to change in one block.
 type blockFix struct {
 	Block store.Block
@@ -53,13 +56,13 @@ func (f *Fix) Prepare() (err error) {
 	name, step := f.File.Name, f.File.Step
 	layout := &step.Facts.Layout
 	if layout.Grouped {
-		return problem.Errorf("the records of the step %s are groups, which cannot be corrected row by row. Submit %s as the file of a new task", step.Name, name)
+		return problem.Errorf("the records of the step %s are groups, which cannot be corrected row by row. Submit %s as the file of a new task, "+inPlaceOfRestart, step.Name, name)
 	}
 	if f.checker, err = newChecker(f.Plan, f.Context, layout.Columns(), step.Facts.Input); err != nil {
 		return err
 	}
 	if !f.checker.Layout.Equal(layout) {
-		return problem.Errorf("the step %s now makes other fields than when it was staged. Put them back, or submit %s as the file of a new task", step.Name, name)
+		return problem.Errorf("the step %s now makes other fields than when it was staged. Put them back, or submit %s as the file of a new task, "+inPlaceOfRestart, step.Name, name)
 	}
 	if err := f.File.findColumns(); err != nil {
 		return err

@@ -20,8 +20,8 @@ import (
 type Checks struct {
 	// Layout is called before any record is read.
 	Layout func(*store.Facts) error
-	// File is called with the checksum of a file, after its last record.
-	File func(sha256 string) error
+	// File is called after the last record of a file, when the facts have its checksums.
+	File func(*store.Facts) error
 }
 
 // Run stages a step, and changes values, the job's context, as its rules say. It stops reading when
@@ -73,7 +73,8 @@ func read(ctx, stop context.Context, step *plan.Step, values record.Context, w *
 		return nil, err
 	}
 	if checks.File != nil {
-		if err := checks.File(facts.SHA256); err != nil {
+		facts.Unpacked = unpackedChecksum(in.reading.file)
+		if err := checks.File(facts); err != nil {
 			return nil, err
 		}
 	}

@@ -1,13 +1,20 @@
 package stage
 
 import (
+	"compress/gzip"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"io"
+	"math"
+	"os"
+	"slices"
 
 	"mdmbatch/internal/engine/folders"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/problem"
+	"mdmbatch/record"
 )
 
 // Checksum returns the SHA-256 of what r holds, in the form in which a step notes it.
@@ -19,10 +26,62 @@ func Checksum(r io.Reader) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-// FileChecksum reads the task's file for its SHA-256.
-func FileChecksum(p *plan.Plan) (string, error) {
+// FileChecksums reads the task's file for its SHA-256 and, if it is packed, for that of what it holds.
+func FileChecksums(p *plan.Plan) (sha256, unpacked string, err error) {
 	file := p.TaskFile()
-	return checksumOf(file.Roots, file.Path)
+	f, err := file.Roots.Open(file.Path)
+	if err != nil {
+		return "", "", err
+	}
+	defer f.Close()
+	sha256, err = Checksum(f)
+	return sha256, unpackedChecksum(f), err
+}
+
+// unpackedChecksum returns the SHA-256 of what a gzip file holds. It returns "" for any other file, and for a
+// damaged one, which its reader reports.
+func unpackedChecksum(f *os.File) string {
+	if f == nil {
+		return ""
+	}
+	unpacked, err := gzip.NewReader(io.NewSectionReader(f, 0, math.MaxInt64))
+	if err != nil {
+		return ""
+	}
+	sum, _ := Checksum(unpacked)
+	return sum
+}
+
+// maxStamps bounds what is kept of a file that was put together from result files.
+const maxStamps = 1000
+
+// StampsIn returns the stamps of the steps from whose result files a step's input has rows. A fault of the
+// input ends the search, and is left for staging to report.
+func StampsIn(ctx context.Context, step *plan.Step, values record.Context) (stamps []string) {
+	in, err := step.Input(values)
+	if err != nil {
+		return nil
+	}
+	reading, err := StartReading(ctx, in)
+	if err != nil {
+		return nil
+	}
+	defer reading.Close()
+	reason, _ := reading.Schema().Find(record.ReasonColumn)
+	var row record.Record
+	for reason >= 0 && len(stamps) < maxStamps {
+		err := reading.Read(&row)
+		if _, broken := errors.AsType[*record.Reject](err); err != nil && !broken {
+			break
+		}
+		if reason >= len(row.Values) {
+			continue
+		}
+		if stamp := record.ParseStamp(row.Values[reason].Text).Input; stamp != "" && !slices.Contains(stamps, stamp) {
+			stamps = append(stamps, stamp)
+		}
+	}
+	return stamps
 }
 
 func checksumOf(roots folders.Roots, path string) (string, error) {

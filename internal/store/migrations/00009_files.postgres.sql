@@ -4,11 +4,13 @@ ALTER TABLE task_run ADD COLUMN given_path text;
 ALTER TABLE task_run ADD COLUMN given_sha256 text;
 
 -- A row of task_input now says that a step takes the task's own file to a target. variables and target
--- are digests, and NULL in a row of format 4. A recordless step is a script or a command.
+-- hold digests, and are NULL in a row of format 4. A recordless step is a script or a command.
 ALTER TABLE task_input ADD COLUMN task_definition_id bigint;
 ALTER TABLE task_input ADD COLUMN variables text;
 ALTER TABLE task_input ADD COLUMN target text;
 ALTER TABLE task_input ADD COLUMN recordless boolean NOT NULL DEFAULT FALSE;
+-- on_failure marks a step whose onSkip writers give a failed record an effect too.
+ALTER TABLE task_input ADD COLUMN on_failure boolean NOT NULL DEFAULT FALSE;
 -- under_way holds from the claim until the task comes to rest, when its counts are final.
 ALTER TABLE task_input ADD COLUMN under_way boolean NOT NULL DEFAULT TRUE;
 UPDATE task_input SET under_way = FALSE WHERE task_id IN (SELECT task_id FROM task_run WHERE NOT active);
@@ -34,7 +36,7 @@ CREATE FUNCTION task_step_keep_input() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO deleted_input (task_id, task_definition_id, sha256, variables, target)
     SELECT task_id, task_definition_id, sha256, variables, target FROM task_input
-    WHERE task_id = OLD.task_id AND step = OLD.step AND (recordless OR OLD.succeeded + OLD.in_doubt > 0);
+    WHERE task_id = OLD.task_id AND step = OLD.step AND (recordless OR OLD.succeeded + OLD.in_doubt > 0 OR on_failure AND OLD.failed > 0);
     RETURN OLD;
 END $$;
 -- +goose StatementEnd
