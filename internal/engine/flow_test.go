@@ -22,7 +22,7 @@ func TestARecordGoesThroughEveryKindOfDestination(t *testing.T) {
   - {name: mark, script: {datasource: dw, sql: "INSERT INTO seen SELECT 'skipped' || id FROM skipped"}}
   - {name: list, read: csv, write: [csv: {file: all.csv}]}
 `)
-		r.target.refuse("2")
+		r.target.refuseSecond()
 		r.work()
 
 		row := r.wantStatus(task.CompletedWithErrors)
@@ -72,7 +72,7 @@ func TestARestartGoesOnAtTheStepThatFailed(t *testing.T) {
 func TestAStepThatTheJobFileHasRenamedIsNotSentAgain(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		r.insert(sendStep)
-		r.target.refuse("2")
+		r.target.refuseSecond()
 		r.work()
 
 		r.write("jobs/job.yaml", `steps: [{name: renamed, read: csv, write: [submit: {template: "<a><<ID>></a>"}]}]`)
@@ -104,7 +104,7 @@ func TestAConfirmDeliversWhatWasShown(t *testing.T) {
 func TestAStepThatIsOutOfDateKeepsTheTaskFromCompleted(t *testing.T) {
 	onBoth(t, func(t *testing.T, r *rig) {
 		r.insert(sendStep + copyStep)
-		r.target.refuse("2")
+		r.target.refuseSecond()
 		r.work()
 
 		r.target.answer = nil
@@ -124,7 +124,7 @@ func TestAnIdempotentStepThatIsOutOfDateRunsAgainWithNewKeys(t *testing.T) {
     read: {csv: {file: "<<job.output>>/send/succeeded.csv"}}
     write: [submit: {template: "<a>x<<ID>></a>"}]
 `)
-		r.target.refuse("2")
+		r.target.refuseSecond()
 		r.work()
 
 		r.target.answer = nil

@@ -266,10 +266,10 @@ func (g *target) received() []string {
 	return slices.Clone(g.ids)
 }
 
-// refuse has the target fail one record.
-func (g *target) refuse(refused string) {
+// refuseSecond has the target fail the record 2.
+func (g *target) refuseSecond() {
 	g.answer = func(id string) submitter.Category {
-		if id == refused {
+		if id == "2" {
 			return submitter.Failed
 		}
 		return submitter.Succeeded
