@@ -35,7 +35,8 @@ type Fix struct {
 	FirstReject string
 
 	checker *checker
-	seen    ledger.Set
+	// seen holds the numbers that the file has had so far.
+	seen ledger.Set
 }
 
 // inPlaceOfRestart ends the advice to submit a result file as a new task, which is otherwise refused.
@@ -46,9 +47,12 @@ type blockFix struct {
 	Block store.Block
 	// Packed holds an entry for each of Replaced, in order.
 	Packed []byte
-	// Edited are those of Replaced that have other values than before.
-	Replaced, Edited, Ready, Filtered ledger.Set
-	Failures                          []task.Failure
+	// Replaced holds the records that get a new entry.
+	Replaced ledger.Set
+	// Edited are those of them that have other values than before, Ready those that are to be sent, and
+	// Filtered those that are now left out.
+	Edited, Ready, Filtered ledger.Set
+	Failures                []task.Failure
 }
 
 // Prepare reads and checks the corrected file. It changes nothing in the database.
@@ -120,7 +124,8 @@ func (f *Fix) check(c *claim) (*blockFix, error) {
 		}
 		rec := record.Record{No: row.No}
 		state, reject, err := f.checker.next(func(read *record.Record) error {
-			read.Line, read.Values = entry.Line, append(read.Values[:0], row.Values...)
+			read.Line = entry.Line
+			read.Values = append(read.Values[:0], row.Values...)
 			return nil
 		}, &rec)
 		if err != nil {
@@ -134,15 +139,17 @@ func (f *Fix) check(c *claim) (*blockFix, error) {
 		}
 		switch state {
 		case block.Rejected, block.Broken:
-			fix.Failures = append(fix.Failures, rejected(step, layout, &rec, reject))
+			fix.Failures = append(fix.Failures, failureOf(step, layout, &rec, reject))
 			f.reject(row.No, reject.Reason)
 		case block.Filtered:
 			fix.Filtered.Add(row.No)
 			f.Filtered++
 		case block.Ready:
 			failure := c.failures[row.No]
-			failure.Step, failure.Line, failure.Record = step, rec.Line, layout.Describe(rec.Values)
-			// A record that Stage rejected has had no pass, and without one it could not be queued.
+			failure.Step = step
+			failure.Line = rec.Line
+			failure.Record = layout.Describe(rec.Values)
+			// A record that staging rejected has had no pass, and without one it could not be queued.
 			failure.Pass = max(failure.Pass, 1)
 			fix.Failures = append(fix.Failures, failure)
 			fix.Ready.Add(row.No)
@@ -166,7 +173,8 @@ func (f *Fix) Apply(s *store.Steering, step *store.Step) error {
 	if _, err := f.Spool.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	for spool := gob.NewDecoder(f.Spool); ; {
+	spool := gob.NewDecoder(f.Spool)
+	for {
 		var fix blockFix
 		if err := spool.Decode(&fix); errors.Is(err, io.EOF) {
 			return nil
