@@ -42,7 +42,7 @@ func TestAGuessAtABrokenLineIsNotSentAsANewTask(t *testing.T) {
 	}
 	h.write(t, "input/again.csv", strings.Replace(string(text), `"2,surplus"`, "2", 1))
 
-	again := h.await(t, h.insert(t, persistEntities, "<File>again.csv</File>"+entityVariables), "Completed With Errors")
+	again := h.await(t, h.insert(t, persistEntities, "<File>again.csv</File><RuntimeOverride>"+allowSameFile+"</RuntimeOverride>"+entityVariables), "Completed With Errors")
 	tg.wantOnce(t, again.id, "2")
 	if got := h.failures(t, again.id); len(got) != 1 || got[0].reasonCode != "NOT_CORRECTED" {
 		t.Errorf("got %+v, want the unedited row rejected", got)
