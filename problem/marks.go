@@ -9,8 +9,8 @@ import (
 // Marks say where the parts of a text lie. They are stored beside the text, which so keeps the words of
 // the command line, and they hold nothing of what it quotes.
 //
-// They are a line of JSON for each part, so the marks of two texts can be joined as the texts are. Text
-// after the last mark is Unknown.
+// They are a line of JSON for each part. Text after the last mark is Unknown, so a plain error has none.
+// To put a Public text before another, put its marks before the other's.
 type Marks string
 
 // AllPublic marks a whole text as Public, whatever it is.
@@ -29,7 +29,10 @@ type mark struct {
 func (p *Problem) Marks() Marks {
 	var lines strings.Builder
 	encoder := json.NewEncoder(&lines)
-	for _, part := range p.Parts {
+	for i, part := range p.Parts {
+		if part.Role == Unknown && i == len(p.Parts)-1 {
+			break
+		}
 		m := mark{Length: len(part.Text), Role: part.Role, Remedy: part.Remedy, Args: part.Args}
 		if part.Role == Public {
 			m.Checksum = checksum(part.Text)

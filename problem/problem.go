@@ -106,6 +106,9 @@ var separator = rand.Text()
 // Quote marks text that comes from a record or from the contents of a file. It is an argument for Errorf.
 func Quote(text string) error { return &Problem{Parts: []Part{{Text: text, Role: Quoted}}} }
 
+// QuoteBody marks text as the body of a target's reply. It is an argument for Errorf.
+func QuoteBody(text string) error { return &Problem{Parts: []Part{{Text: text, Role: Body}}} }
+
 // Of returns any error as a problem. It finds the problems that err wraps, and the text around them is
 // Unknown. The kind is that of the outermost problem which has one. For nil it returns an empty problem.
 func Of(err error) *Problem {

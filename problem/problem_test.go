@@ -61,7 +61,7 @@ func TestMarksKeepRemediesAndNoValue(t *testing.T) {
 	if strings.Contains(string(p.Marks()), "Lovelace") {
 		t.Errorf("the marks quote the record: %s", p.Marks())
 	}
-	prefix := problem.Of(errors.New("before: "))
+	prefix := problem.Of(problem.Errorf("before: "))
 	parts := problem.Restore(prefix.Error()+p.Error()+". After", prefix.Marks()+p.Marks()).Parts
 	if got := parts[len(parts)-2]; got.Remedy != problem.DoConfirm || fmt.Sprint(got.Args) != "[7]" {
 		t.Errorf("the remedy has become %+v", got)

@@ -3,6 +3,7 @@ package submitter
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -123,14 +124,14 @@ func (s *httpSubmitter) withoutWholeReply(f *transport.Failure, fixedURL bool) R
 	// Where the body outranks the status, the part that is missing might have told of a success. It
 	// cannot have, if the target hung up before it had the whole request.
 	if f.Status != 0 && (!s.reader.bodyOutranksStatus() || f.Written == transport.Part) {
-		if reply, ok := s.statuses.notAppliedBy(f.Status, f.RetryAfter, fixedURL, ""); ok {
+		if reply, ok := s.statuses.notAppliedBy(f.Status, f.RetryAfter, fixedURL, noQuote); ok {
 			return reply
 		}
 	}
 	if f.Written == transport.Nothing {
 		return unwritten(f)
 	}
-	reply := newReply(InDoubt, f.Code, "%s. %s", f.Cause, lookItUp)
+	reply := newReply(InDoubt, f.Code, "%v. %v", errors.New(f.Cause), lookItUp)
 	if f.Advice != "" {
 		reply.Reason += ". " + f.Advice
 	}

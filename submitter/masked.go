@@ -34,7 +34,7 @@ type maskedSubmitter struct {
 func (s maskedSubmitter) Submit(req *Request) Reply { return s.mask(s.Submitter.Submit(req)) }
 
 func (s maskedSubmitter) mask(reply Reply) Reply {
-	reply.Reason = s.secrets.forPeople(reply.Reason)
+	reply.editReason(s.secrets.forPeople(reply.Reason))
 	reply.Warning = s.secrets.forPeople(reply.Warning)
 	reply.Codes = s.maskEach(reply.Codes)
 	reply.Captured = s.maskEach(reply.Captured)

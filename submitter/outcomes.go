@@ -1,12 +1,14 @@
 package submitter
 
 import (
-	"fmt"
 	"slices"
+
+	"mdmbatch/problem"
 )
 
 // lookItUp is the way out of every doubt.
-const lookItUp = "The request may have been applied: look the record up in the target, then use resolve or restart --in-doubt"
+var lookItUp = problem.Errorf("The request may have been applied: look the record up in the target, then use resolve or %v",
+	problem.RestartInDoubt.Say("restart --in-doubt"))
 
 // cover makes sure that a reply gives a true outcome to each of so many records, whichever submitter made it.
 func (r *Reply) cover(records int) {
@@ -14,9 +16,9 @@ func (r *Reply) cover(records int) {
 	case r.PerRecord == nil:
 		if r.Category == Failed && records > 1 {
 			r.Category = InDoubt
-			reason := fmt.Sprintf("the target refused a request of %d records without saying which, and may have applied the first of them. %s. The refusal: %s",
-				records, lookItUp, r.Reason)
-			r.Reason = tidy(reason, MaxReasonLength)
+			r.setReason(problem.Errorf("the target refused a request of %d records without saying which, and may have applied the first of them. %s. The refusal: %s",
+				records, lookItUp, r.Problem()))
+			r.editReason(tidy(r.Reason, MaxReasonLength))
 		}
 	case len(r.PerRecord) != records:
 		status := r.Status
@@ -31,7 +33,9 @@ func (r *Reply) cover(records int) {
 	}
 }
 
-// newReply makes a reply with one of our own reason codes.
+// newReply makes a reply with one of our own reason codes. Its reason is made as by problem.Errorf.
 func newReply(category Category, code, format string, args ...any) Reply {
-	return Reply{Category: category, Codes: []string{code}, Reason: fmt.Sprintf(format, args...)}
+	reply := Reply{Category: category, Codes: []string{code}}
+	reply.setReason(problem.Errorf(format, args...))
+	return reply
 }

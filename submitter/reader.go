@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"mdmbatch/config"
+	"mdmbatch/problem"
 	"mdmbatch/submitter/internal/transport"
 )
 
@@ -37,12 +38,12 @@ type answer struct {
 
 // quote returns the start of the body as the end of a reason. It masks before it cuts, since half a
 // secret would not be found afterwards.
-func (a *answer) quote() string {
+func (a *answer) quote() error {
 	text := tidy(a.secrets.forPeople(string(a.Body)), maxQuoteLength)
 	if text == "" {
-		return ""
+		return noQuote
 	}
-	return ". The reply: " + text
+	return problem.Errorf(". The reply: %v", problem.QuoteBody(text))
 }
 
 func (a *answer) statusLine() string { return transport.StatusLine(a.Status) }
@@ -65,3 +66,6 @@ func webPage(e endpoint, a *answer) Reply {
 func faultReply(e endpoint, a *answer) Reply {
 	return newReply(InDoubt, "SOAP_FAULT", "%s answered %s with a SOAP fault. %s%s", e, a.statusLine(), lookItUp, a.quote())
 }
+
+// noQuote takes the place of a quote where there is no body.
+var noQuote = problem.QuoteBody("")

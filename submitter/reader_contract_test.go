@@ -103,7 +103,7 @@ func TestEveryReaderDoubtsAReplyThatIsNotWhole(t *testing.T) {
 		} {
 			t.Run(c.name, func(t *testing.T) {
 				for _, got := range reader.outcomes(t, c.raw, records) {
-					expectReply(t, got, InDoubt, c.code, lookItUp)
+					expectReply(t, got, InDoubt, c.code, lookItUp.Error())
 				}
 			})
 		}

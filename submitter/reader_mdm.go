@@ -3,6 +3,7 @@ package submitter
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -95,7 +96,7 @@ func unclearCodes(found *content, a *answer) Reply {
 		return newReply(InDoubt, "UNKNOWN_RESULT_CODE", "the reply has an unknown ResultCode, or its ResultCodes do not cover all of it. %s%s", lookItUp, a.quote())
 	}
 	return newReply(InDoubt, "MIXED_RESULT_CODES", "the reply has both a success and a FATAL, so a part of the request may stand. %s. The errors: %s",
-		lookItUp, cmp.Or(describe(found.errors), "none are given"))
+		lookItUp, errors.New(cmp.Or(describe(found.errors), "none are given")))
 }
 
 // describe puts all messages before the details, and those before the Java exceptions. A reason that

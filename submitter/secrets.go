@@ -39,7 +39,7 @@ func (m *masker) conceal(reply *Reply) {
 		reply.Codes[i] = tidy(m.value(code), maxCodeLength)
 	}
 	if reply.Reason != "" {
-		reply.Reason = tidy(m.forPeople(reply.Reason), MaxReasonLength)
+		reply.editReason(tidy(m.forPeople(reply.Reason), MaxReasonLength))
 	}
 	if reply.Warning != "" {
 		reply.Warning = tidy(m.forPeople(reply.Warning), MaxReasonLength)

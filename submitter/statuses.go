@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"mdmbatch/problem"
 	"mdmbatch/submitter/internal/transport"
 )
 
@@ -38,7 +39,7 @@ var setUpAdvice = map[int]string{
 
 // notAppliedBy gives the outcome of a status which proves that the request was not applied, and reports
 // false for any other. Only a failed record's reason gets the quote: the others become the task's reason.
-func (t *statusTable) notAppliedBy(status int, retryAfter time.Duration, fixedURL bool, quote string) (Reply, bool) {
+func (t *statusTable) notAppliedBy(status int, retryAfter time.Duration, fixedURL bool, quote error) (Reply, bool) {
 	reply := Reply{Category: Misconfigured, Status: status, Codes: []string{statusCode(status)}}
 	var advice string
 	switch {
@@ -54,11 +55,14 @@ func (t *statusTable) notAppliedBy(status int, retryAfter time.Duration, fixedUR
 		advice = ". Check the path in Submitter.url"
 	case refusesRecord(status):
 		reply.Category = Failed
-		advice = quote
 	default:
 		return Reply{}, false
 	}
-	reply.Reason = t.endpoint.String() + " answered " + transport.StatusLine(status) + advice
+	reason := problem.Errorf("%s answered %s%s", t.endpoint, transport.StatusLine(status), advice)
+	if reply.Category == Failed {
+		reason = problem.Errorf("%w%w", reason, quote)
+	}
+	reply.setReason(reason)
 	return reply, true
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"mdmbatch/config"
+	"mdmbatch/problem"
 )
 
 // A Submitter sends requests to one target, for one run of one task.
@@ -95,6 +96,25 @@ type Reply struct {
 	// takes the place of the fields above. Without it the records share one outcome, except that a refusal
 	// of several leaves them in doubt.
 	PerRecord []Reply
+
+	// marks tells the parts of a Reason that this package has worded.
+	marks problem.Marks
+}
+
+// Problem returns the Reason in its parts, which say where it quotes the reply and where it advises something.
+func (r *Reply) Problem() *problem.Problem { return problem.Restore(r.Reason, r.marks) }
+
+func (r *Reply) setReason(reason error) {
+	r.Reason = reason.Error()
+	r.marks = problem.Of(reason).Marks()
+}
+
+// editReason replaces the Reason by a masked or shortened one. The marks fit only if nothing has changed.
+func (r *Reply) editReason(edited string) {
+	if edited != r.Reason {
+		r.Reason = edited
+		r.marks = ""
+	}
 }
 
 // Code returns the first reason code, by which failures are grouped.

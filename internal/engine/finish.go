@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -11,6 +10,7 @@ import (
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // finish writes the task's files and then its status. ending is what attempt returned.
@@ -36,7 +36,7 @@ func (r *run) finish(ctx context.Context, ending error) (err error) {
 	result := r.resultOf(ending, steps)
 	if status := task.Rest(r.state.Status, result.status); !status.Resting() {
 		// The task still wants work, and it is only this node that cannot go on.
-		r.logEnd(status, "", result.counts)
+		r.logEnd(status, nil, result.counts)
 		return r.db.Release(ctx)
 	}
 	return r.comeToRest(ctx, steps, r.writeFiles(ctx, steps, result, ending))
@@ -56,7 +56,8 @@ func (r *run) stopsShort(ending error) bool {
 // A taskResult is what a run has come to. An operator's stop or cancel may outrank its status: see task.Rest.
 type taskResult struct {
 	status task.Status
-	reason string
+	// reason is nil if there is nothing to explain.
+	reason error
 	counts task.Counts
 }
 
@@ -73,11 +74,14 @@ func (r *run) resultOf(ending error, steps store.Steps) taskResult {
 	case interrupted:
 		result.status = task.Stopped
 	case errors.Is(ending, errValidated):
-		result.status, result.reason = task.Validated, r.notValidated
+		result.status = task.Validated
+		if r.notValidated != "" {
+			result.reason = problem.Errorf("%s", r.notValidated)
+		}
 	default:
-		result.status, result.reason = task.Failed, ending.Error()
+		result.status, result.reason = task.Failed, ending
 	}
-	if outOfDate := r.outOfDateReason(steps); outOfDate != "" && result.status.Completed() {
+	if outOfDate := r.outOfDateReason(steps); outOfDate != nil && result.status.Completed() {
 		result.status, result.reason = task.CompletedWithErrors, outOfDate
 	}
 	return result
@@ -86,16 +90,21 @@ func (r *run) resultOf(ending error, steps store.Steps) taskResult {
 // writeFiles publishes the task and returns its result, which is a failure if the files cannot be written.
 func (r *run) writeFiles(ctx context.Context, steps store.Steps, result taskResult, ending error) taskResult {
 	status := task.Rest(r.state.Status, result.status)
-	summary := publish.NewSummary(r.order.Task, status, cmp.Or(result.reason, r.order.Task.Reason))
+	reason := r.order.Task.Reason
+	if result.reason != nil {
+		reason = result.reason.Error()
+	}
+	summary := publish.NewSummary(r.order.Task, status, reason)
 	err := r.catchPanic(func() error { return r.publish(ctx, steps, summary) })
 	_, alreadySaid := errors.AsType[outputError](ending)
 	if err == nil || alreadySaid {
 		return result
 	}
-	if result.reason != "" {
-		result.reason += ". Also, "
+	err = r.unwritable(err)
+	if result.reason != nil {
+		err = problem.Errorf("%w. Also, %w", result.reason, err)
 	}
-	result.reason += r.unwritable(err).Error()
+	result.reason = err
 	result.status = task.Failed
 	return result
 }
@@ -116,7 +125,7 @@ func (r *run) comeToRest(ctx context.Context, steps store.Steps, result taskResu
 	return nil
 }
 
-func (r *run) logEnd(status task.Status, reason string, c task.Counts) {
+func (r *run) logEnd(status task.Status, reason error, c task.Counts) {
 	fields := append(countFields(c), zap.String("status", string(status)))
 	if r.state.Dir != "" {
 		fields = append(fields, zap.String("output", r.state.Dir))
@@ -124,10 +133,10 @@ func (r *run) logEnd(status task.Status, reason string, c task.Counts) {
 	switch {
 	case !status.Resting():
 		r.log.Info("task released; it goes on at the next start, or on another node", append(fields, logging.Event("task.released"))...)
-	case reason != "" && status == task.CompletedWithErrors:
-		r.log.Warn("task ended", append(fields, logging.Event("task.ended"), zap.String("reason", reason))...)
-	case reason != "" && status != task.Validated:
-		r.log.Error("task failed", append(fields, logging.Event("task.failed"), zap.String("reason", reason))...)
+	case reason != nil && status == task.CompletedWithErrors:
+		r.log.Warn("task ended", append(fields, logging.Event("task.ended"), zap.String("reason", reason.Error()))...)
+	case reason != nil && status != task.Validated:
+		r.log.Error("task failed", append(fields, logging.Event("task.failed"), zap.String("reason", reason.Error()))...)
 	default:
 		r.log.Info("task ended", append(fields, logging.Event("task.ended"))...)
 	}

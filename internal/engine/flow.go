@@ -2,12 +2,12 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -40,7 +40,7 @@ func (r *run) followFlow(ctx context.Context, begun store.Steps) error {
 		}
 		jobContext = contextAfter(step, jobContext, done)
 		if step = r.plan.Step(done.Next); step == nil {
-			return fmt.Errorf("the task is to go on at the step %s, which the job file no longer has. Put it back, or cancel the task", done.Next)
+			return problem.Errorf("the task is to go on at the step %s, which the job file no longer has. Put it back, or cancel the task", done.Next)
 		}
 		if err := r.checkStillWanted(ctx); err != nil {
 			return err
@@ -162,5 +162,5 @@ func (f *flow) cameAfterPassed(step *store.Step) bool {
 }
 
 func errStepLost(name string) error {
-	return fmt.Errorf("the task has begun the step %s, and the job file no longer leads there. Put the steps back as they were, or cancel the task", name)
+	return problem.Errorf("the task has begun the step %s, and the job file no longer leads there. Put the steps back as they were, or cancel the task", name)
 }

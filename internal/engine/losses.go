@@ -2,9 +2,9 @@ package engine
 
 import (
 	"context"
-	"fmt"
 
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
 // stopForLosses has the step take into account what the database has lost. If that puts records in
@@ -14,8 +14,8 @@ func (s *stepRun) stopForLosses(ctx context.Context) error {
 	if err != nil || inDoubt == 0 {
 		return err
 	}
-	return fmt.Errorf("%d of its records may have been delivered before the task database went back in time, and are in doubt. "+
-		"Look them up in the target, say what you find with `mdmbatch resolve %d`, and restart the task", inDoubt, s.job.TaskID)
+	return problem.Errorf("%d of its records may have been delivered before the task database went back in time, and are in doubt. "+
+		"Look them up in the target, say what you find with %v, and restart the task", inDoubt, problem.Resolve.Say("`mdmbatch resolve %d`", s.job.TaskID))
 }
 
 // settleSetBack has every step of a task that was set back take its losses into account, also one that the

@@ -3,12 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // An outputError is a failure to write the task's files.
@@ -17,7 +17,7 @@ type outputError struct{ error }
 func (e outputError) Unwrap() error { return e.error }
 
 func (r *run) unwritable(err error) error {
-	return outputError{fmt.Errorf("the files could not be written to %s: %w. Every outcome is stored; mend the cause and restart the task, which sends nothing twice",
+	return outputError{problem.Errorf("the files could not be written to %s: %w. Every outcome is stored; mend the cause and restart the task, which sends nothing twice",
 		cmp.Or(r.state.Dir, r.wantedOutput().Dir), err)}
 }
 
@@ -80,7 +80,7 @@ func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters boo
 		if planned := r.planOf(step); planned != nil {
 			writers, err = r.bindWriters(ctx, planned, step)
 		} else {
-			err = cmp.Or(r.planErr, fmt.Errorf("the job file no longer has the step %s", step.Name))
+			err = cmp.Or(r.planErr, problem.Errorf("the job file no longer has the step %s", step.Name))
 		}
 		if err != nil && needWriters {
 			return err

@@ -10,6 +10,7 @@ import (
 	"mdmbatch/internal/engine/precondition"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/sqldb"
+	"mdmbatch/problem"
 )
 
 // A task that waits for a precondition is looked at again after a sixtieth of the time that it has been
@@ -42,7 +43,7 @@ func (r *run) checkPreconditions(ctx context.Context) error {
 	case !unmet.Cancel && mayWait:
 		return r.postpone(ctx, "a precondition: "+unmet.Reason)
 	}
-	if err := r.db.Cancel(ctx, "a precondition does not hold: "+unmet.Reason); err != nil {
+	if err := r.db.Cancel(ctx, problem.Errorf("a precondition does not hold: %s", unmet.Reason)); err != nil {
 		return err
 	}
 	return r.leaveNew(ctx)

@@ -12,6 +12,7 @@ import (
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A run is one job at work.
@@ -42,7 +43,7 @@ func (r *run) catchPanic(work func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			r.log.Error("panic", logging.Event("task.panic"), zap.ByteString("stack", debug.Stack()))
-			err = fmt.Errorf("mdmbatch has a fault (%v). The log has the details", p)
+			err = problem.Errorf("mdmbatch has a fault (%v). The log has the details", problem.Quote(fmt.Sprint(p)))
 		}
 	}()
 	return work()

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -185,9 +185,9 @@ func (s *stepRun) chooseNext(result int) (*store.Done, error) {
 	next, leadsOn := s.plan.Job.Follow(spec, result)
 	switch {
 	case !leadsOn && spec.Command != nil:
-		return nil, fmt.Errorf("the command ended with the result %d, which fails the job. What it printed is in %s; mend the cause, and restart the task", result, s.commandLog())
+		return nil, problem.Errorf("the command ended with the result %d, which fails the job. What it printed is in %s; mend the cause, and restart the task", result, s.commandLog())
 	case !leadsOn:
-		return nil, fmt.Errorf("its result is %d, and `next` leads from that to no step and not to end. Mend the cause, or the job file, and restart the task", result)
+		return nil, problem.Errorf("its result is %d, and `next` leads from that to no step and not to end. Mend the cause, or the job file, and restart the task", result)
 	}
 	done := &store.Done{Result: result, Context: values.Job()}
 	if next != nil {

@@ -56,7 +56,7 @@ func checkUnchanged(f *os.File, before fs.FileInfo) error {
 		return err
 	}
 	if before.Mode().IsRegular() && (after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime())) {
-		return errors.New("it changed while it was being read. Wait until it is complete")
+		return problem.Conflict.Errorf("it changed while it was being read. Wait until it is complete")
 	}
 	return nil
 }

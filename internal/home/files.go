@@ -2,7 +2,6 @@ package home
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -11,7 +10,7 @@ import (
 	"strings"
 
 	"mdmbatch/internal/engine/publish"
-	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
 // A TaskFile is a file that a task has written in its folder.
@@ -73,5 +72,5 @@ func (h *Home) OpenFile(ctx context.Context, id int64, name string) (*os.File, e
 		}
 		names = append(names, f.Name)
 	}
-	return nil, fmt.Errorf("the file of task %d is %w. It has: %s", id, store.ErrNotFound, strings.Join(names, ", "))
+	return nil, problem.NotFound.Errorf("the file of task %d is not found. It has: %s", id, strings.Join(names, ", "))
 }

@@ -108,7 +108,7 @@ func tryTicketStep(ctx context.Context, step *plan.Step, forecast *transform.For
 	known := *step
 	known.Spec = spec
 	if _, _, err := transform.RunHook(spec.Before, values, step.Functions()); err != nil {
-		return err
+		return problem.Conflict.Wrap(err)
 	}
 	in, err := stage.Open(ctx, &known, values)
 	if err != nil {

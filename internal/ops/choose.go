@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -28,9 +27,9 @@ func chooseStep(s *store.Snapshot, name string, fits func(*store.Step) bool) (*s
 	case name != "" && len(all) == 0:
 		return nil, problem.WrongCall.Errorf("task %d has not yet run any step, so it has no step %s. Name none", s.Task.ID, name)
 	case name != "":
-		return nil, problem.WrongCall.Errorf("task %d has run the steps %s. Name one with --step", s.Task.ID, strings.Join(all, ", "))
+		return nil, problem.WrongCall.Errorf("task %d has run the steps %s. %v", s.Task.ID, strings.Join(all, ", "), nameStep)
 	case len(fitting) > 1:
-		return nil, problem.WrongCall.Errorf("in task %d that could mean the steps %s. Name one with --step", s.Task.ID, strings.Join(fitting, ", "))
+		return nil, problem.WrongCall.Errorf("in task %d that could mean the steps %s. %v", s.Task.ID, strings.Join(fitting, ", "), nameStep)
 	}
 	return chosen, nil
 }
@@ -38,11 +37,13 @@ func chooseStep(s *store.Snapshot, name string, fits func(*store.Step) bool) (*s
 func checkAtRest(s *store.Snapshot, verb string) error {
 	switch t := s.Task; {
 	case t.Status.WantsWork():
-		return fmt.Errorf("task %d is %s. To %s it, wait until it has ended or stop it first; `mdmbatch status %[1]d --watch` follows it", t.ID, t.Status, verb)
+		return problem.Conflict.Errorf("task %d is %s. To %s it, wait until it has ended or stop it first%v", t.ID, t.Status, verb,
+			problem.Aside.Say("; `mdmbatch status %d --watch` follows it", t.ID))
 	case !t.AtRest():
-		return fmt.Errorf("task %d is still being wound down, which takes a running daemon. Try again when `mdmbatch status %[1]d --watch` returns", t.ID)
+		return problem.Conflict.Errorf("task %d is still being wound down, which takes a running daemon. Try again %v", t.ID,
+			problem.WhenAtRest.Say("when `mdmbatch status %d --watch` returns", t.ID))
 	case s.Purged:
-		return fmt.Errorf("the records of task %d have been purged (retention.failed). Submit its failed.csv as a new task", t.ID)
+		return problem.Conflict.Errorf("the records of task %d have been purged (retention.failed). Submit its failed.csv as a new task", t.ID)
 	}
 	return nil
 }
@@ -57,3 +58,10 @@ func describeChoice(parts []string, file, step string) string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// Remedies that several verbs give.
+
+var nameStep = problem.DoNameStep.Say("Name one with --step")
+
+func failuresOf(id int64) error { return problem.TaskFailures.Say("`mdmbatch failures %d`", id) }
+func blocksOf(id int64) error   { return problem.TaskBlocks.Say("`mdmbatch status %d --blocks`", id) }

@@ -5,55 +5,75 @@ import (
 	"html"
 	"regexp"
 	"strings"
-)
 
-const (
-	concealed = "•••"
-	// replyMark is how a submitter's reason starts to quote a body, in which all text may be in quotes.
-	replyMark = ". The reply: "
+	"mdmbatch/problem"
 )
 
 var (
-	// A target may pass on the detail of its own PostgreSQL, which quotes other rows too.
-	detailForm = regexp.MustCompile(`(?is)[.:\s]*(\bDetail: |\bFailing row contains \(|\bKey \([^=]*\)=\().*`)
-	quotedForm = regexp.MustCompile(`(?i)(\b(?:constraint|relation|table|column|index|view|field) )?(?:"[^"]*(?:"|$)|\B'[^']*(?:'|$))`)
+	// databaseDetail finds the detail of a PostgreSQL error, which quotes other rows too. A target may pass on that of its own database.
+	databaseDetail = regexp.MustCompile(`(?is)[.:\s]*(\bDetail: |\bFailing row contains \(|\bKey \([^=]*\)=\().*`)
+	quotedForm     = regexp.MustCompile(`(?i)(\b(?:constraint|relation|table|column|index|view|field) )?(?:"[^"]*(?:"|$)|\B'[^']*(?:'|$))`)
 	// Scripts that leave no space between words count by the character.
 	wordForm   = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\PL\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+…?|\pN+…?`)
 	escapeForm = regexp.MustCompile(`(?:\\u[0-9a-fA-F]{4})+|\\[nrt]`)
-	runForm    = regexp.MustCompile(concealed + `(?:[^\pL\pN]{0,2}` + concealed + `)+`)
+	runForm    = regexp.MustCompile(problem.Hidden + `(?:[^\pL\pN]{0,2}` + problem.Hidden + `)+`)
 )
 
-// conceal returns a reason without the contents of its record. It goes word by word, since a target
-// may quote a value in part, in another case or escaped.
-func conceal(reason, record string) string {
-	message, reply, hasReply := strings.Cut(detailForm.ReplaceAllString(reason, ""), replyMark)
-	// What is in quotes may be a computed value, which the record lacks.
-	message = quotedForm.ReplaceAllStringFunc(message, func(quoted string) string {
-		if mark := quoted[:1]; (mark == `"` || mark == "'") && wordForm.MatchString(quoted) {
-			return mark + concealed + mark
-		}
-		return quoted
-	})
+// conceal returns a failure's reason without the contents of its record. Most of such a reason is a
+// target's own text, which is useful and may quote the record anywhere. So it is screened word by word,
+// since a target may quote a value in part, in another case or escaped.
+func conceal(reason *problem.Problem, record string) *problem.Problem {
 	private := map[string]bool{}
 	for _, word := range wordForm.FindAllString(valuesOf(record), -1) {
 		private[plainWord(word)] = true
 	}
-	byWord := func(text string) string {
-		text = escapeForm.ReplaceAllStringFunc(html.UnescapeString(text), func(escape string) (char string) {
-			_ = json.Unmarshal([]byte(`"`+escape+`"`), &char) // escapeForm matches only valid ones
-			return char
-		})
-		return runForm.ReplaceAllString(wordForm.ReplaceAllStringFunc(text, func(word string) string {
-			if private[plainWord(word)] || strings.HasSuffix(word, "…") { // a word that is cut short cannot be looked up
-				return concealed
+	screened := &problem.Problem{}
+	for _, part := range reason.Parts {
+		hasDetail := false
+		switch {
+		case part.Role == problem.Quoted:
+			part.Text = problem.Hidden
+		case part.Remedy == "":
+			hasDetail = databaseDetail.MatchString(part.Text)
+			part.Text = databaseDetail.ReplaceAllString(part.Text, "")
+			if part.Role != problem.Body {
+				part.Text = hideQuoted(part.Text)
 			}
-			return word
-		}), concealed)
+			part.Text = hideWords(part.Text, private)
+		}
+		part.Role = problem.Public
+		screened.Parts = append(screened.Parts, part)
+		if hasDetail {
+			break
+		}
 	}
-	if hasReply {
-		return byWord(message) + replyMark + byWord(reply)
-	}
-	return byWord(message)
+	return screened
+}
+
+// hideQuoted hides what stands in quotes, except the name of a table or the like. It may be a computed
+// value, which the record lacks.
+func hideQuoted(text string) string {
+	return quotedForm.ReplaceAllStringFunc(text, func(quoted string) string {
+		if mark := quoted[:1]; (mark == `"` || mark == "'") && wordForm.MatchString(quoted) {
+			return mark + problem.Hidden + mark
+		}
+		return quoted
+	})
+}
+
+// hideWords hides the private words, and any word that is cut short and so cannot be looked up.
+func hideWords(text string, private map[string]bool) string {
+	text = escapeForm.ReplaceAllStringFunc(html.UnescapeString(text), func(escape string) (char string) {
+		_ = json.Unmarshal([]byte(`"`+escape+`"`), &char) // escapeForm matches only valid ones
+		return char
+	})
+	text = wordForm.ReplaceAllStringFunc(text, func(word string) string {
+		if private[plainWord(word)] || strings.HasSuffix(word, "…") {
+			return problem.Hidden
+		}
+		return word
+	})
+	return runForm.ReplaceAllString(text, problem.Hidden)
 }
 
 func plainWord(word string) string {
@@ -64,7 +84,8 @@ func plainWord(word string) string {
 func valuesOf(record string) string {
 	var tree any
 	dec := json.NewDecoder(strings.NewReader(record))
-	if dec.UseNumber(); !json.Valid([]byte(record)) || dec.Decode(&tree) != nil {
+	dec.UseNumber()
+	if !json.Valid([]byte(record)) || dec.Decode(&tree) != nil {
 		return record
 	}
 	var values []string
@@ -84,11 +105,3 @@ func valuesOf(record string) string {
 	}
 	return strings.Join(values, " ")
 }
-
-// inputForm finds where a task's reason starts to quote its input. A title may hold anything, so the rest goes too.
-var inputForm = regexp.MustCompile(`(?is)\b(has the columns?|the (?:columns|fields) are|none of the fields|(?:columns|fields) are named|` +
-	`could be the column|not that of the columns,|the trailer of .*? does not match:) .*`)
-
-// ConcealInput returns a task's reason without the totals of its input, and without the titles, which
-// in a file that has no title line are the first record.
-func ConcealInput(reason string) string { return inputForm.ReplaceAllString(reason, "$1 "+concealed) }

@@ -1,6 +1,10 @@
 package ops
 
-import "testing"
+import (
+	"testing"
+
+	"mdmbatch/problem"
+)
 
 func TestConcealKeepsTheCauseAndDropsTheValues(t *testing.T) {
 	const record = `{"ID": "0042", "NAME": "Zoë O'Brien", "CITY": "東京", "CARDS": [{"NO": 4711}], "BORN": "1984-03-09"}`
@@ -10,23 +14,26 @@ func TestConcealKeepsTheCauseAndDropsTheValues(t *testing.T) {
 		`invalid input syntax for type integer: "computed"`:                                                      `invalid input syntax for type integer: "•••"`,
 		`it's wrong, and can't hold 'computed'`:                                                                  `it's wrong, and can't hold '•••'`,
 		`party 42 (ZOË O'BRIEN, born 09.03.1984) has the card 4711`:                                              `party •••, born •••) has the card •••`,
-		`answered 422. The reply: {"error": "Zo\u00eb O&#39;Brien is taken"}`:                                    `answered 422. The reply: {"error": "••• is taken"}`,
 		`住所東京は不正`:                   `住所•••は不正`,
 		`NAME cannot be Bri…`:       `NAME cannot be •••`,
 		`the last name is required`: `the last name is required`,
 	} {
-		if got := conceal(reason, record); got != want {
+		if got := conceal(problem.Restore(reason, ""), record).Error(); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
-	if got, want := conceal("no such person as Ada", "7,Ada,extra"), "no such person as •••"; got != want {
+	if got, want := conceal(problem.Restore("no such person as Ada", ""), "7,Ada,extra").Error(), "no such person as •••"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
-func TestConcealInputDropsTotals(t *testing.T) {
-	got := ConcealInput("the trailer of a.csv does not match: its SUM is 10, and the sum of AMOUNT is 9. Ask again")
-	if want := "the trailer of a.csv does not match: •••"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+func TestConcealKeepsTheFormOfAReply(t *testing.T) {
+	const record = `{"NAME": "Zoë O'Brien"}`
+	reason := problem.Of(problem.Errorf("answered 422. The reply: %v", problem.QuoteBody(`{"error": "Zo\u00eb O&#39;Brien is taken"}`)))
+	// With no marks, as format 4 stored it, the body's quotes cannot be told from those of a value.
+	for marks, want := range map[problem.Marks]string{reason.Marks(): `{"error": "••• is taken"}`, "": `{"•••": "•••"}`} {
+		if got := conceal(problem.Restore(reason.Error(), marks), record).Error(); got != "answered 422. The reply: "+want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A FailureGroup is the failures with one reason code, and some of their records.
@@ -37,9 +38,12 @@ func (o *Ops) Failures(ctx context.Context, id int64, q FailureQuery) ([]Failure
 			if err != nil {
 				return nil, err
 			}
-			if group.Reason = ""; len(first) > 0 {
-				group.Reason = conceal(first[0].Reason, first[0].Record)
+			reason := &problem.Problem{}
+			if len(first) > 0 {
+				reason = conceal(problem.Restore(first[0].Reason, first[0].ReasonMarks), first[0].Record)
 			}
+			group.Reason = reason.Error()
+			group.ReasonMarks = reason.Marks()
 		} else if q.Limit > 0 {
 			if group.Records, err = o.store.GroupFailures(ctx, id, g, q.After, q.Limit); err != nil {
 				return nil, err

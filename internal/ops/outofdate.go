@@ -2,11 +2,11 @@ package ops
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // runAgain has a script or a command that is out of date run once more.
@@ -27,12 +27,12 @@ func (o *Ops) runAgain(ctx context.Context, id int64, name string) (task.Task, e
 		way, _ := store.Steps(s.Steps).Way(p.Steps[0].Spec.Name)
 		switch {
 		case planned == nil || !slices.Contains(way, step):
-			return fmt.Errorf("the flow of task %d no longer leads to the step %s, or has not yet come back to it, so it cannot run again now. The task's reason gives the way on", id, name)
+			return problem.Conflict.Errorf("the flow of task %d no longer leads to the step %s, or has not yet come back to it, so it cannot run again now. The task's reason gives the way on", id, name)
 		case planned.Spec.Script == nil && planned.Spec.Command == nil:
-			return fmt.Errorf("only a script or a command runs again on request, and the step %s would deliver all its records twice. "+
+			return problem.Conflict.Errorf("only a script or a command runs again on request, and the step %s would deliver all its records twice. "+
 				"Deliver the added records by a task of their own, and then resolve the step", name)
 		case commandInDoubt(step):
-			return fmt.Errorf("the command of the step %s is in doubt. Settle that first", name)
+			return problem.Conflict.Errorf("the command of the step %s is in doubt. Settle that first", name)
 		}
 		if err := s.RunAgain(step); err != nil {
 			return err
@@ -62,7 +62,7 @@ func outOfDateStep(s *store.Steering, name string) (*store.Step, error) {
 		return nil, err
 	}
 	if !store.Steps(s.Steps).IsOutOfDate(step) {
-		return nil, fmt.Errorf("the step %s of task %d is not out of date, so nothing was changed: it has seen all that the steps before it have done. "+
+		return nil, problem.Conflict.Errorf("the step %s of task %d is not out of date, so nothing was changed: it has seen all that the steps before it have done. "+
 			"To settle what is in doubt there, resolve it as succeeded or as failed", name, s.Task.ID)
 	}
 	return step, nil
@@ -95,5 +95,6 @@ func (o *Ops) checkStepsToRunAgain(s *store.Steering, behind store.Steps) error 
 			return nil
 		}
 	}
-	return fmt.Errorf("task %d has nothing that a restart would send or run by itself: %s", s.Task.ID, s.Task.Reason)
+	return problem.Conflict.Errorf("task %d has nothing that a restart would send or run by itself: %w",
+		s.Task.ID, problem.Restore(s.Task.Reason, s.Task.ReasonMarks))
 }

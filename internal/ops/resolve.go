@@ -77,7 +77,7 @@ func recordsInDoubt(step *store.Step) bool { return step.Ledger.InDoubt > 0 }
 func stepsInDoubt(s *store.Snapshot, r Resolution) ([]*store.Step, error) {
 	hasCommand := slices.ContainsFunc(s.Steps, commandInDoubt)
 	if s.Task.InDoubt == 0 && !hasCommand {
-		return nil, fmt.Errorf("task %d has no record in doubt", s.Task.ID)
+		return nil, problem.Conflict.Errorf("task %d has no record in doubt", s.Task.ID)
 	}
 	if err := checkAtRest(s, "resolve"); err != nil {
 		return nil, err
@@ -93,9 +93,10 @@ func stepsInDoubt(s *store.Snapshot, r Resolution) ([]*store.Step, error) {
 	case err != nil:
 		return nil, err
 	case step == nil:
-		return nil, fmt.Errorf("task %d has no record in doubt, but only a command. To settle that, name no records", s.Task.ID)
+		return nil, problem.Conflict.Errorf("task %d has no record in doubt, but only a command. To settle that, name no records", s.Task.ID)
 	case !fits(step):
-		return nil, fmt.Errorf("the step %s of task %d has no record in doubt, so nothing was changed; `mdmbatch failures %[2]d` shows which steps have", step.Name, s.Task.ID)
+		return nil, problem.Conflict.Errorf("the step %s of task %d has no record in doubt, so nothing was changed; %v shows which steps have",
+			step.Name, s.Task.ID, failuresOf(s.Task.ID))
 	}
 	return []*store.Step{step}, nil
 }
@@ -146,5 +147,5 @@ func notInDoubt(id int64, r ledger.Range) error {
 	if r.Last > r.First {
 		which = fmt.Sprintf("not all of the records %d-%d are", r.First, r.Last)
 	}
-	return fmt.Errorf("task %d: %s in doubt, so nothing was changed. The column _record of in-doubt.csv lists those that are", id, which)
+	return problem.Conflict.Errorf("task %d: %s in doubt, so nothing was changed. The column _record of in-doubt.csv lists those that are", id, which)
 }

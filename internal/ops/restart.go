@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"mdmbatch/internal/store"
@@ -35,7 +34,7 @@ type Restart struct {
 func (r Restart) check() error {
 	switch {
 	case r.Again && r.Step == "":
-		return problem.WrongCall.Errorf("only one step is run again at a time. Name one with --step")
+		return problem.WrongCall.Errorf("only one step is run again at a time. %v", nameStep)
 	case r.Again && (r.Failed || r.InDoubt || r.namesRecords() || r.SameSystem):
 		return problem.WrongCall.Errorf("running a step again sends no records, so it goes with no choice of them or of their target. Restart for the records first")
 	case r.File != "" && len(r.Blocks) > 0:
@@ -150,9 +149,10 @@ func checkRestartable(s *store.Snapshot) error {
 	}
 	switch t := s.Task; {
 	case t.Status == task.Validated:
-		return fmt.Errorf("task %d waits to be confirmed. Run `mdmbatch confirm %[1]d`, or cancel it and submit a corrected file", t.ID)
+		return problem.Conflict.Errorf("task %d waits to be confirmed. %v, or cancel it and submit a corrected file", t.ID,
+			problem.DoConfirm.Say("Run `mdmbatch confirm %d`", t.ID))
 	case !task.Engine.May(t.Status, task.New):
-		return fmt.Errorf("task %d is %s, so there is nothing to restart. Submit a new task to send its input again", t.ID, t.Status)
+		return problem.Conflict.Errorf("task %d is %s, so there is nothing to restart. Submit a new task to send its input again", t.ID, t.Status)
 	}
 	return nil
 }
@@ -160,11 +160,14 @@ func checkRestartable(s *store.Snapshot) error {
 func nothingToRestart(t task.Task, r Restart, rejected int64) error {
 	switch {
 	case !r.Failed && !r.InDoubt:
-		return fmt.Errorf("task %d has no pending record (%d failed, %d in doubt). Add --failed, or --in-doubt if sending those twice is harmless", t.ID, t.Failed, t.InDoubt)
+		return problem.Conflict.Errorf("task %d has no pending record (%d failed, %d in doubt). %v if sending those twice is harmless",
+			t.ID, t.Failed, t.InDoubt, problem.DoChooseRecords.Say("Add --failed, or --in-doubt"))
 	case rejected > 0:
-		return fmt.Errorf("task %d: the %d failed records cannot be sent as they are; `mdmbatch failures %[1]d` says why. Correct them in a copy of failed.csv, and give that as --file", t.ID, rejected)
+		return problem.Conflict.Errorf("task %d: the %d failed records cannot be sent as they are; %v says why. Correct them in a copy of failed.csv, and %v",
+			t.ID, rejected, failuresOf(t.ID), problem.DoGiveCorrectedFile.Say("give that as --file"))
 	}
-	return fmt.Errorf("task %d has no such record to send again (%d failed, %d in doubt). `mdmbatch status %[1]d --blocks` shows where they are", t.ID, t.Failed, t.InDoubt)
+	return problem.Conflict.Errorf("task %d has no such record to send again (%d failed, %d in doubt). %v shows where they are",
+		t.ID, t.Failed, t.InDoubt, blocksOf(t.ID))
 }
 
 func requeueSteps(s *store.Steering, r Restart, done *Restarted) error {
@@ -231,7 +234,7 @@ func recordsOf(s *store.Steering, step *store.Step, numbers ledger.Set) (records
 	}
 	blocks, err := s.Blocks(step)
 	if last := numbers[len(numbers)-1].Last; err == nil && last > int64(len(blocks)) {
-		err = fmt.Errorf("task %d has no block %d. `mdmbatch status %[1]d --blocks` lists its %[3]d", s.Task.ID, last, len(blocks))
+		err = problem.Conflict.Errorf("task %d has no block %d. %v lists its %d", s.Task.ID, last, blocksOf(s.Task.ID), len(blocks))
 	}
 	for _, b := range blocks {
 		if numbers.Has(b.No) {

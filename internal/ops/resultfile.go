@@ -3,7 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -27,10 +27,19 @@ func readResultFile(ctx context.Context, path string, s *store.Snapshot, step *s
 	name := filepath.Base(path)
 	r, err := input.CSV(ctx, input.Source{Name: name, Data: f, Wanted: []string{record.NumberColumn}})
 	if err != nil {
-		return err
+		return faultOfFile(err)
 	}
 	defer r.Close()
-	return use(&stage.ResultFile{Name: name, Reader: r, Task: s, Step: step})
+	return faultOfFile(use(&stage.ResultFile{Name: name, Reader: r, Task: s, Step: step}))
+}
+
+// faultOfFile gives a kind to the problems that readers and checks find in a file. A plain error, such as
+// one of the database, stays a fault of ours.
+func faultOfFile(err error) error {
+	if p, isProblem := errors.AsType[*problem.Problem](err); isProblem && p.Kind == "" {
+		return problem.Conflict.Wrap(err)
+	}
+	return err
 }
 
 // unchangedStep returns the locked task's step, if its records are as they were when a file was checked against them.
@@ -40,7 +49,7 @@ func unchangedStep(s *store.Steering, checked *store.Step) (*store.Step, error) 
 			return step, nil
 		}
 	}
-	return nil, fmt.Errorf("someone has changed task %d while the file was being read, so the file was not used. Look at the task, and try again", s.Task.ID)
+	return nil, problem.Conflict.Errorf("someone has changed task %d while the file was being read, so the file was not used. Look at the task, and try again", s.Task.ID)
 }
 
 // A restartFile is the file of a restart, read and checked.
@@ -89,7 +98,7 @@ func (o *Ops) prepareFix(f *restartFile, file *stage.ResultFile) error {
 	p.Folder = cmp.Or(file.Task.Task.Output, p.Folder)
 	planned := p.Step(f.step.Name)
 	if planned == nil {
-		return fmt.Errorf("the job file no longer has the step %s. Put it back", f.step.Name)
+		return problem.Conflict.Errorf("the job file no longer has the step %s. Put it back", f.step.Name)
 	}
 	// The spool holds customers' records, so it lies with the result files and not in a shared folder, which may also be memory.
 	folder := filepath.Join(o.home.Settings().Home, "logs")
@@ -106,7 +115,8 @@ func (o *Ops) prepareFix(f *restartFile, file *stage.ResultFile) error {
 		return err
 	}
 	if f.fix.Queued+f.fix.Filtered == 0 {
-		return fmt.Errorf("the records of %s cannot be sent as they are, so nothing was changed. Correct them, starting with %s", file.Name, f.fix.FirstReject)
+		return problem.Conflict.Errorf("the records of %s cannot be sent as they are, so nothing was changed. Correct them, starting with %s",
+			file.Name, problem.Quote(f.fix.FirstReject))
 	}
 	return nil
 }

@@ -28,7 +28,8 @@ func (o *Ops) acceptSystems(s *store.Steering) error {
 		}
 	}
 	if !moved {
-		return problem.WrongCall.Errorf("by today's settings no step of task %d has another target or datasource than before. Leave out --same-system", s.Task.ID)
+		return problem.WrongCall.Errorf("by today's settings no step of task %d has another target or datasource than before. %v",
+			s.Task.ID, problem.DoLeaveSameSystem.Say("Leave out --same-system"))
 	}
 	return nil
 }

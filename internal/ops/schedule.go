@@ -41,8 +41,15 @@ type Schedule struct {
 	LastTask *task.Task  `json:"last_task"`
 	// Fault says why the schedule can make no task.
 	Fault string `json:"fault,omitempty"`
+	// FaultMarks tells the parts of Fault.
+	FaultMarks problem.Marks `json:"-"`
 	// Warnings come only from AddSchedule.
 	Warnings []string `json:"warnings,omitempty"`
+}
+
+func (s *Schedule) setFault(err error) {
+	s.Fault = err.Error()
+	s.FaultMarks = problem.Of(err).Marks()
 }
 
 const ticksShown = 5
@@ -119,12 +126,13 @@ func (n NewSchedule) row() (row store.Schedule, first time.Time, err error) {
 	case n.Record != nil || !n.DueAt.IsZero():
 		return row, first, problem.WrongCall.Errorf("a schedule takes no record and no due time. Submit such a task by itself")
 	case row.Overlap != schedule.OverlapSkip && row.Overlap != schedule.OverlapQueue:
-		return row, first, problem.WrongCall.Errorf("--overlap cannot be %q. Use skip or queue", row.Overlap)
+		return row, first, problem.WrongCall.Errorf("%v cannot be %q. Use skip or queue", problem.Field.Say("--%s", "overlap"), row.Overlap)
 	case row.Missed != schedule.MissedOnce && row.Missed != schedule.MissedSkip:
-		return row, first, problem.WrongCall.Errorf("--missed cannot be %q. Use once or skip", row.Missed)
+		return row, first, problem.WrongCall.Errorf("%v cannot be %q. Use once or skip", problem.Field.Say("--%s", "missed"), row.Missed)
 	case row.Zone == "":
 		if row.Zone = hostZone(); row.Zone == "" {
-			return row, first, problem.WrongCall.Errorf("this host's time zone has no name that other nodes would know. Give one, as in --tz Europe/Berlin")
+			return row, first, problem.WrongCall.Errorf("this host's time zone has no name that other nodes would know. Give one, as in %vEurope/Berlin",
+				problem.Aside.Say("--tz "))
 		}
 	}
 	times, err := row.Times()
@@ -132,7 +140,7 @@ func (n NewSchedule) row() (row store.Schedule, first time.Time, err error) {
 		return row, first, problem.WrongCall.Wrap(err)
 	}
 	if first = times.Next(time.Now()); first.IsZero() {
-		return row, first, problem.WrongCall.Errorf("--%s %q never fires: it means %s, which is past. Change the year", row.Syntax, row.Expression, times)
+		return row, first, problem.WrongCall.Errorf("%v %q never fires: it means %s, which is past. Change the year", row.Syntax.Flag(), row.Expression, times)
 	}
 	return row, first, nil
 }
@@ -184,11 +192,12 @@ func (o *Ops) describeSchedule(ctx context.Context, row store.Schedule) (Schedul
 	}
 	times, err := row.Times()
 	if err != nil {
-		s.Fault = err.Error()
+		s.setFault(err)
 		return s, nil
 	}
 	if s.Words = times.String(); row.Name == "" {
-		s.Fault = fmt.Sprintf("the definition %d is gone. Add it again with `mdmbatch define --id %[1]d`", row.DefinitionID)
+		s.setFault(problem.Errorf("the definition %d is gone. Add it again %v", row.DefinitionID,
+			problem.ByDefineAsID.Say("with `mdmbatch define --id %d`", row.DefinitionID)))
 	}
 	for tick := times.Next(time.Now()); !row.Paused && !tick.IsZero() && len(s.Next) < ticksShown; tick = times.Next(tick) {
 		s.Next = append(s.Next, tick)

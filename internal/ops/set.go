@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -18,7 +17,7 @@ import (
 func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair) (task.Task, error) {
 	return o.act(ctx, id, task.Set, describeSettings(o.Config(), changes), func(s *store.Steering) error {
 		if status := s.Task.Status; status == task.Completed || status == task.Terminated {
-			return fmt.Errorf("task %d is %s and will not run again, so no setting can affect it", id, status)
+			return problem.Conflict.Errorf("task %d is %s and will not run again, so no setting can affect it", id, status)
 		}
 		pairs, err := runtimeoverride.Parse(s.Overrides)
 		if err != nil {
@@ -28,15 +27,16 @@ func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair)
 			pairs = slices.DeleteFunc(pairs, func(p runtimeoverride.Pair) bool { return strings.EqualFold(p.Name, change.Name) })
 			pairs = append(pairs, change)
 		}
-		_, before := o.home.Plan(s.Order)
+		_, faultBefore := o.home.Plan(s.Order)
 		s.Overrides = runtimeoverride.Format(pairs)
 		after, err := o.home.Plan(s.Order)
+		if err != nil && faultBefore != nil && allowed(o.Config(), changes) {
+			return err // the task had a fault already, and these changes do not mend it
+		}
 		if err == nil {
 			err = after.CheckChanges(changes)
 		}
-		if err != nil && before != nil && err.Error() == before.Error() {
-			return err // the task's own fault, whatever is set
-		} else if err != nil {
+		if err != nil {
 			return problem.BadSetting.Wrap(err)
 		}
 		return s.SetOverrides(s.Overrides)
@@ -55,4 +55,14 @@ func describeSettings(file *config.File, changes []runtimeoverride.Pair) string 
 		}
 	}
 	return strings.Join(shown, ", ")
+}
+
+// allowed reports whether each change has a key and a value that a task may give.
+func allowed(file *config.File, changes []runtimeoverride.Pair) bool {
+	for _, change := range changes {
+		if _, err := file.FromTaskRow(change, "set"); err != nil {
+			return false
+		}
+	}
+	return true
 }

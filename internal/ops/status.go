@@ -5,6 +5,7 @@ import (
 
 	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // DaemonAlive reports whether any node takes tasks.
@@ -42,7 +43,7 @@ func (o *Ops) noteMissingDaemon(ctx context.Context, tasks []task.Task) error {
 	if wentBack, _ := o.store.WentBack(ctx); wentBack {
 		for i, t := range tasks {
 			if !t.AtRest() {
-				tasks[i].WaitingFor = task.WaitRestored
+				setWaiting(&tasks[i], task.WaitRestored)
 			}
 		}
 		return nil
@@ -58,10 +59,17 @@ func (o *Ops) noteMissingDaemon(ctx context.Context, tasks []task.Task) error {
 	}
 	for i, t := range tasks {
 		if !t.AtRest() && (!t.Active || !working[t.Node]) {
-			tasks[i].WaitingFor = "a daemon: start one with `mdmbatch serve`"
+			setWaiting(&tasks[i], waitDaemon)
 		}
 	}
 	return err
+}
+
+var waitDaemon = problem.Of(problem.Errorf("a daemon%v", problem.Aside.Say(": start one with `mdmbatch serve`")))
+
+func setWaiting(t *task.Task, what *problem.Problem) {
+	t.WaitingFor = what.Error()
+	t.WaitingMarks = what.Marks()
 }
 
 // Order returns a task with its definition and comment.

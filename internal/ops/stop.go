@@ -2,10 +2,10 @@ package ops
 
 import (
 	"context"
-	"fmt"
 
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // Stop has a task finish the requests in flight and stop. One that is stopping or stopped stays so.
@@ -15,7 +15,7 @@ func (o *Ops) Stop(ctx context.Context, id int64) (task.Task, error) {
 		case status == task.Stopping || status == task.Stopped:
 			return nil
 		case !status.WantsWork():
-			return fmt.Errorf("task %d is %s, so there is nothing to stop", id, status)
+			return problem.Conflict.Errorf("task %d is %s, so there is nothing to stop", id, status)
 		}
 		if err := s.SetStatus(task.Stopping); err != nil || s.Task.Active || len(s.Steps) > 0 {
 			return err
@@ -28,7 +28,7 @@ func (o *Ops) Stop(ctx context.Context, id int64) (task.Task, error) {
 func (o *Ops) Cancel(ctx context.Context, id int64) (task.Task, error) {
 	return o.act(ctx, id, task.Cancel, "", func(s *store.Steering) error {
 		if !task.User.May(s.Task.Status, task.Terminated) {
-			return fmt.Errorf("task %d is %s, so there is nothing to cancel", id, s.Task.Status)
+			return problem.Conflict.Errorf("task %d is %s, so there is nothing to cancel", id, s.Task.Status)
 		}
 		return s.SetStatus(task.Terminated)
 	})

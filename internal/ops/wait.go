@@ -19,6 +19,7 @@ func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (
 	w := waiter{Ops: o, id: id}
 	defer w.close()
 	start, lastSeen := time.Now(), time.Now()
+	var restoreChecked time.Time
 	for {
 		// Looking late adds at most a fiftieth to the wait, so a ticket is answered at once.
 		delay := min(max(time.Since(start)/50, 2*time.Millisecond), 25*time.Millisecond)
@@ -32,7 +33,9 @@ func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (
 				_, err = o.Stop(ctx, id)
 			}
 			err = errors.Join(err, w.ensureNode(ctx))
-			if t.WaitingFor == task.WaitRestored {
+			// A database that has gone back in time holds every task, for longer than anyone would wait.
+			if t.WaitingFor != "" && time.Since(restoreChecked) > time.Second {
+				restoreChecked = time.Now()
 				err = errors.Join(err, o.RefuseIfWentBack(ctx))
 			}
 		}

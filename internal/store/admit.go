@@ -1,11 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // An Admission is one round of giving tasks to nodes.
@@ -149,7 +151,7 @@ func (t *tx) admit(v task.Verdict, a Admission) error {
 		return err
 	}
 	if v.Cancel {
-		return t.cancel(id, "a ticket does not wait, and this one would have had to wait for "+v.Wait)
+		return t.cancel(id, problem.Errorf("a ticket does not wait, and this one would have had to wait for %w", problem.Restore(v.Wait, cmp.Or(v.WaitMarks, problem.AllPublic))))
 	}
 	jobID, err := a.Enqueue(t.ctx, t.raw.Tx, id, v.Host.ID)
 	if err != nil {
@@ -175,11 +177,15 @@ func (t *tx) start(id int64, status task.Status, node string) error {
 }
 
 // cancel is mdmbatch's own cancelling of a task that is New. The caller has locked the task.
-func (t *tx) cancel(id int64, reason string) error {
+func (t *tx) cancel(id int64, reason error) error {
 	err := t.exec(`INSERT INTO task_action (task_id, who, via, verb, detail)
 		SELECT task_id, '', $2, $3, '' FROM taskinstance WHERE task_id = $1 AND status = 'New'`, id, task.ViaEngine, task.Cancel)
 	if err != nil {
 		return err
 	}
-	return t.exec(`UPDATE taskinstance SET status = 'Terminated', reason = $2 WHERE task_id = $1 AND status = 'New'`, id, storable(reason, maxReason))
+	cancelled, err := t.count(`UPDATE taskinstance SET status = 'Terminated' WHERE task_id = $1 AND status = 'New'`, id)
+	if err != nil || cancelled == 0 {
+		return err
+	}
+	return t.setReason(id, reason)
 }

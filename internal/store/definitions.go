@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 
 	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
@@ -24,7 +23,7 @@ func (s *Store) Definition(ctx context.Context, name string) (d task.Definition,
 	err = s.read(ctx).get(&d, selectDefinition+`WHERE lower(task_name) = lower($1) OR CAST(task_definition_id AS TEXT) = $1
 		ORDER BY lower(task_name) = lower($1) DESC LIMIT 1`, storable(name, maxReason))
 	if errors.Is(err, sql.ErrNoRows) {
-		err = problem.NotFound.Errorf("there is no definition %s. `mdmbatch check` lists them, and `mdmbatch define` adds one", name)
+		err = problem.NotFound.Errorf("there is no definition %s%v", name, problem.Aside.Say(". `mdmbatch check` lists them, and `mdmbatch define` adds one"))
 	}
 	return d, err
 }
@@ -50,12 +49,12 @@ func (s *Store) Define(ctx context.Context, d task.Definition) (id int64, err er
 		old := clashes[0]
 		id = old.ID
 		if d.ID != 0 && d.ID != old.ID {
-			return fmt.Errorf("the definition %s has the id %d, which its tasks refer to. Leave the id out", old.Name, old.ID)
+			return problem.Conflict.Errorf("the definition %s has the id %d, which its tasks refer to. Leave the id out", old.Name, old.ID)
 		}
 		n, err := t.count(`UPDATE taskdefinition SET task_launch_action_data = $2, metadata_key = $3, process_group = nullif($4, '')
 			WHERE lower(task_name) = lower($1)`, d.Name, d.Template, d.Key, d.Group)
 		if err == nil && n == 0 {
-			return fmt.Errorf("the id %d belongs to the definition %s. Choose another, or leave the id out", old.ID, old.Name)
+			return problem.Conflict.Errorf("the id %d belongs to the definition %s. Choose another, or leave the id out", old.ID, old.Name)
 		}
 		return err
 	})

@@ -14,6 +14,7 @@ import (
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/note"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -71,7 +72,7 @@ func (r *Run) writeNoted(ctx context.Context, step string, describe func(*note.E
 	r.deliveries.byStep[step] = entry
 	home := note.In(r.store.Home)
 	if err := home.Write(entry); err != nil {
-		return fmt.Errorf("the note of how far the database has come cannot be written: %w. Make the folder writable, and restart the task", err)
+		return problem.Errorf("the note of how far the database has come cannot be written: %w. Make the folder writable, and restart the task", err)
 	}
 	// The new entry is later than all commits of these, so it stands for them from now on.
 	for _, token := range ended {

@@ -111,17 +111,18 @@ func (postgresDialect) serialize(t *tx, lock int64) error {
 
 func (postgresDialect) insertFailures(t *tx, taskID int64, rows []failureRow) error {
 	var nos, lines, passes pq.Int64Array
-	var steps, outcomes, codes, reasons, records pq.StringArray
+	var steps, outcomes, codes, reasons, records, marks pq.StringArray
 	for _, f := range rows {
 		nos, lines, passes = append(nos, f.RecordNo), append(lines, f.Line), append(passes, int64(f.Pass))
 		steps, outcomes, codes = append(steps, f.Step), append(outcomes, string(f.Outcome)), append(codes, f.Code)
 		reasons, records = append(reasons, f.Reason), append(records, f.Record)
+		marks = append(marks, string(f.ReasonMarks))
 	}
 	return t.exec(insertFailure+`
-		SELECT $1, step, no, nullif(line, 0), outcome, code, pass, reason, record
-		FROM unnest($2::text[], $3::bigint[], $4::bigint[], $5::text[], $6::text[], $7::int[], $8::text[], $9::text[])
-			AS f (step, no, line, outcome, code, pass, reason, record)`+replaceFailure,
-		taskID, steps, nos, lines, outcomes, codes, passes, reasons, records)
+		SELECT $1, step, no, nullif(line, 0), outcome, code, pass, reason, record, marks
+		FROM unnest($2::text[], $3::bigint[], $4::bigint[], $5::text[], $6::text[], $7::int[], $8::text[], $9::text[], $10::text[])
+			AS f (step, no, line, outcome, code, pass, reason, record, marks)`+replaceFailure,
+		taskID, steps, nos, lines, outcomes, codes, passes, reasons, records, marks)
 }
 
 func (postgresDialect) timeValue(t time.Time) any { return t }

@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // Progress is one group commit: the ledger as it now stands, and the outcomes since the last commit.
@@ -103,7 +103,7 @@ func (t *tx) checkRepeat(taskID int64, p *Progress) error {
 	err := t.get(&stored, `SELECT EXISTS (SELECT 1 FROM task_step WHERE task_id = $1 AND step = $2 AND commit_no = $3 AND ledger = $4)`,
 		taskID, p.Step, p.CommitNo, p.Ledger)
 	if err == nil && !stored {
-		return fmt.Errorf("commit %d of the step %s does not follow the one that is stored: the database has lost commits, or someone has changed task_step. "+
+		return problem.Errorf("commit %d of the step %s does not follow the one that is stored: the database has lost commits, or someone has changed task_step. "+
 			"Compare the target with the result files before you restart the task", p.CommitNo, p.Step)
 	}
 	return err

@@ -37,7 +37,7 @@ func TestPurgeTakesOnlyWhatIsResolvedAndExpired(t *testing.T) {
 		f.must(f.steer(republished, (*Steering).Republish))
 		outOfDate := f.staged()
 		f.must(outOfDate.Commit(f.ctx, f.progress(outOfDate, ok, ok)))
-		_, err := outOfDate.Rest(f.ctx, task.CompletedWithErrors, "step send is out of date")
+		_, err := outOfDate.Rest(f.ctx, task.CompletedWithErrors, errors.New("step send is out of date"))
 		f.must(err)
 		unresolved := []int64{republished, outOfDate.taskID, f.ended(task.CompletedWithErrors, ok, task.RecordInDoubt), f.ended(task.Terminated, ok), f.ended(task.Failed, ok, ok)}
 		for _, c := range []struct {

@@ -12,7 +12,7 @@ func TestTheFence(t *testing.T) {
 	each(t, func(f *fixture) {
 		for name, move := range map[string]func(*Run) error{
 			"Abandon": func(r *Run) error { return f.Abandon(f.ctx, r.jobID) },
-			"Rest":    func(r *Run) error { _, err := r.Rest(f.ctx, task.Stopped, ""); return err },
+			"Rest":    func(r *Run) error { _, err := r.Rest(f.ctx, task.Stopped, nil); return err },
 			"Retire": func(*Run) error {
 				_, _, retireErr := f.Retire(f.ctx, host)
 				_, err := f.Join(f.ctx, host)
@@ -24,7 +24,7 @@ func TestTheFence(t *testing.T) {
 			f.must(move(old))
 			successor := f.admits(old.taskID)[0]
 			_, stateErr := old.State(f.ctx)
-			_, restErr := old.Rest(f.ctx, task.Completed, "")
+			_, restErr := old.Rest(f.ctx, task.Completed, nil)
 			_, claimErr := old.ClaimOutput(f.ctx, Output{Dir: "/x"})
 			for i, err := range []error{stateErr, restErr, claimErr, old.Commit(f.ctx, p), old.Stage(f.ctx, staging()), old.Discard(f.ctx), old.Save(f.ctx, &Step{Name: step})} {
 				if !errors.Is(err, ErrFenced) {

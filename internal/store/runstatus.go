@@ -34,7 +34,7 @@ func (r *Run) Defer(ctx context.Context, waitingFor string, until time.Time) err
 }
 
 // Cancel cancels a job whose preconditions do not hold. The run still has to bring it to rest.
-func (r *Run) Cancel(ctx context.Context, reason string) error {
+func (r *Run) Cancel(ctx context.Context, reason error) error {
 	return r.write(ctx, func(t *tx, _ task.Status) error { return t.cancel(r.taskID, reason) })
 }
 
@@ -65,8 +65,8 @@ func (t *tx) release(taskID int64) error {
 }
 
 // Rest ends the run of a task whose files are written, and returns the status that task.Rest gives.
-// reason is kept if the task fails.
-func (r *Run) Rest(ctx context.Context, result task.Status, reason string) (status task.Status, err error) {
+// With a reason of nil, the task keeps the one that it has.
+func (r *Run) Rest(ctx context.Context, result task.Status, reason error) (status task.Status, err error) {
 	err = r.write(ctx, func(t *tx, before task.Status) error {
 		status = task.Rest(before, result)
 		needsAnotherRun := !status.Resting() || status == task.Terminated && r.AgainIfCancelled
@@ -95,7 +95,12 @@ func (r *Run) Rest(ctx context.Context, result task.Status, reason string) (stat
 }
 
 // rest stores the status, and frees all that the task holds while it is active.
-func (t *tx) rest(taskID int64, status task.Status, reason string) error {
+func (t *tx) rest(taskID int64, status task.Status, reason error) error {
+	if reason != nil {
+		if err := t.setReason(taskID, reason); err != nil {
+			return err
+		}
+	}
 	// A staging that a crash cut short may have left records and counts.
 	if err := t.discard(taskID); err != nil {
 		return err
@@ -107,6 +112,6 @@ func (t *tx) rest(taskID int64, status task.Status, reason string) error {
 	if err != nil {
 		return err
 	}
-	return t.exec(`UPDATE taskinstance SET status = $2, reason = coalesce(nullif($3, ''), reason), waiting_for = NULL,
-		updated_at = {now}, ended_at = coalesce(ended_at, {now}) WHERE task_id = $1`, taskID, status, storable(reason, maxReason))
+	return t.exec(`UPDATE taskinstance SET status = $2, waiting_for = NULL,
+		updated_at = {now}, ended_at = coalesce(ended_at, {now}) WHERE task_id = $1`, taskID, status)
 }

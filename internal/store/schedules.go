@@ -64,7 +64,7 @@ func (s *Store) Schedule(ctx context.Context, id int64) (Schedule, error) {
 func (t *tx) schedule(id int64) (row Schedule, err error) {
 	err = t.get(&row, selectSchedule+`WHERE s.schedule_id = $1`, id)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = problem.NotFound.Errorf("there is no schedule %d. `mdmbatch schedule list` lists the schedules", id)
+		err = problem.NotFound.Errorf("there is no schedule %d%v", id, problem.Aside.Say(". `mdmbatch schedule list` lists the schedules"))
 	}
 	return row, err
 }

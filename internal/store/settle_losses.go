@@ -10,6 +10,7 @@ import (
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/note"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -69,14 +70,14 @@ func (r *Run) TakeAppends(step *Step, l Loss) error {
 }
 
 // SettleLosses notes that a step has taken lost deliveries into account, and moves it on to the given
-// pass. If failedReason is not empty, its failed records are put in doubt for that reason.
-func (r *Run) SettleLosses(ctx context.Context, step *Step, losses []Loss, pass int, failedReason string) error {
+// pass. If failedReason is not nil, its failed records are put in doubt for that reason.
+func (r *Run) SettleLosses(ctx context.Context, step *Step, losses []Loss, pass int, failedReason error) error {
 	for _, l := range losses {
 		step.Facts.Losses = append(step.Facts.Losses, l.Token)
 	}
 	var counts task.Counts
 	err := r.write(ctx, func(t *tx, _ task.Status) error {
-		if failedReason != "" {
+		if failedReason != nil {
 			if err := t.doubtFailed(r.taskID, step, pass, failedReason); err != nil {
 				return err
 			}
@@ -103,15 +104,16 @@ func (r *Run) SettleLosses(ctx context.Context, step *Step, losses []Loss, pass 
 
 // doubtFailed puts a step's failed records in doubt. One that Stage rejected cannot have gone as it is
 // stored, so it stays failed, and its reason warns whoever is about to correct it.
-func (t *tx) doubtFailed(taskID int64, step *Step, pass int, reason string) error {
+func (t *tx) doubtFailed(taskID int64, step *Step, pass int, reason error) error {
 	const failed = ` WHERE task_id = $1 AND step = $2 AND outcome = 'failed' AND NOT queued AND `
 	const warning = ". A correction may have been delivered before the task database went back in time: look it up before you send one"
 	err := t.exec(`UPDATE task_failure SET reason = replace(reason, $3, '') || $3`+failed+`pass = 0`, taskID, step.Name, warning)
 	if err != nil {
 		return err
 	}
+	prefix := problem.Of(problem.Errorf("%w. Before that it had failed: ", reason))
 	n, err := t.count(`UPDATE task_failure SET outcome = 'in doubt', reason_code = $3, pass = $5,
-		reason = $4 || '. Before that it had failed: ' || reason`+failed+`pass > 0`, taskID, step.Name, RestoredCode, reason, pass)
+		reason = $4 || reason, reason_marks = $6 || reason_marks`+failed+`pass > 0`, taskID, step.Name, RestoredCode, prefix.Error(), pass, prefix.Marks())
 	if err != nil {
 		return err
 	}

@@ -112,12 +112,12 @@ func (d *sqliteDialect) owed() time.Duration {
 func (*sqliteDialect) serialize(*tx, int64) error { return nil }
 
 func (*sqliteDialect) insertFailures(t *tx, taskID int64, rows []failureRow) error {
-	stmt, err := t.prepared(insertFailure + ` VALUES ($1, $2, $3, nullif($4, 0), $5, $6, $7, $8, $9)` + replaceFailure)
+	stmt, err := t.prepared(insertFailure + ` VALUES ($1, $2, $3, nullif($4, 0), $5, $6, $7, $8, $9, $10)` + replaceFailure)
 	if err != nil {
 		return fromDB(err)
 	}
 	for _, f := range rows {
-		if _, err := stmt.Exec(taskID, f.Step, f.RecordNo, f.Line, string(f.Outcome), f.Code, f.Pass, f.Reason, f.Record); err != nil {
+		if _, err := stmt.Exec(taskID, f.Step, f.RecordNo, f.Line, string(f.Outcome), f.Code, f.Pass, f.Reason, f.Record, string(f.ReasonMarks)); err != nil {
 			return fromDB(err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A Steering is a locked task that an operator is changing. All its changes commit together.
@@ -116,12 +117,14 @@ func (s *Steering) Queue(step *Step, records ledger.Range, o task.Outcome) (int6
 // Resolve gives the records of a range that are in doubt an outcome, and returns how many there are.
 func (s *Steering) Resolve(step *Step, records ledger.Range, as task.Outcome) (int64, error) {
 	effect, statement := task.ResolvedSucceeded, `DELETE FROM task_failure`
+	var args []any
 	if as == task.RecordFailed {
 		effect = task.ResolvedFailed
-		statement = `UPDATE task_failure SET outcome = 'failed', reason_code = 'RESOLVED',
-			reason = 'an operator found that it was not applied. It was in doubt: ' || reason`
+		statement = `UPDATE task_failure SET outcome = 'failed', reason_code = 'RESOLVED', reason = $6 || reason, reason_marks = $7 || reason_marks`
+		prefix := problem.Of(problem.Errorf("an operator found that it was not applied. It was in doubt: "))
+		args = []any{prefix.Error(), prefix.Marks()}
 	}
-	n, err := s.changeFailures(step, records, task.RecordInDoubt, effect, statement)
+	n, err := s.changeFailures(step, records, task.RecordInDoubt, effect, statement, args...)
 	if err != nil {
 		return 0, err
 	}

@@ -130,7 +130,7 @@ func (f *fixture) admits(want ...int64) []*Run {
 
 func (f *fixture) rest(r *Run, result task.Status) {
 	f.t.Helper()
-	_, err := r.Rest(f.ctx, result, "")
+	_, err := r.Rest(f.ctx, result, nil)
 	f.must(err)
 }
 

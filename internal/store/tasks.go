@@ -74,7 +74,8 @@ const selectTask = `SELECT t.task_id, t.task_definition_id, coalesce(d.task_name
 	coalesce(t.reason, '') AS reason, coalesce(t.waiting_for, '') AS waiting_for, coalesce(t.node, '') AS node,
 	t.created_by, t.started_at, t.updated_at, t.ended_at, coalesce(t.confirmed_by, '') AS confirmed_by, t.confirmed_at,
 	coalesce(t.web_user, '') AS web_user, t.is_ticket, coalesce(t.schedule_id, 0) AS schedule_id, coalesce(d.process_group, '') AS process_group,
-	coalesce(r.output_dir, '') AS output, coalesce(r.active, FALSE) AS active, r.notes
+	coalesce(r.output_dir, '') AS output, coalesce(r.active, FALSE) AS active, r.notes,
+	` + reasonMarks + ` AS reason_marks
 	FROM taskinstance t
 	LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
 	LEFT JOIN task_run r ON r.task_id = t.task_id `
@@ -85,7 +86,7 @@ func (s *Store) Task(ctx context.Context, id int64) (task.Task, error) { return 
 func (t *tx) task(id int64) (row task.Task, err error) {
 	err = t.get(&row, selectTask+`WHERE t.task_id = $1`, id)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = problem.NotFound.Errorf("there is no task %d. `mdmbatch status` lists the tasks", id)
+		err = problem.NotFound.Errorf("there is no task %d%v", id, problem.Aside.Say(". `mdmbatch status` lists the tasks"))
 	}
 	row.Output = t.store.local(row.Output)
 	return row, err

@@ -89,7 +89,19 @@ func (c *call) seesRecords() bool { return c.user.Role != config.RoleViewer }
 // failures returns as much of a task's failures as the user may see.
 func (c *call) failures(id int64, q ops.FailureQuery) ([]ops.FailureGroup, error) {
 	q.Conceal = !c.seesRecords()
-	return c.ops.Failures(c.ctx, id, q)
+	groups, err := c.ops.Failures(c.ctx, id, q)
+	for i, g := range groups {
+		groups[i].Reason = c.word(problem.Restore(g.Reason, g.ReasonMarks))
+		c.wordFailures(g.Records)
+	}
+	return groups, err
+}
+
+// failuresOf returns records of one group, for a user who may see records.
+func (c *call) failuresOf(id int64, g task.FailureGroup, after int64, limit int) ([]task.Failure, error) {
+	records, err := c.ops.FailuresOf(c.ctx, id, g, after, limit)
+	c.wordFailures(records)
+	return records, err
 }
 
 func (c *call) mayUse(id int64, name string) bool {
@@ -134,17 +146,15 @@ func (c *call) task() (t task.Task, err error) {
 		c.subject = append(c.subject, zap.Int64("task_id", id))
 	}
 	t, err = c.ops.Task(c.ctx, id)
-	if errors.Is(err, problem.NotFound) ||
-		err == nil && (!c.mayUse(t.DefinitionID, t.Name) || c.user.Role == config.RoleSubmitter && t.WebUser != strings.ToLower(c.user.Name)) {
+	if errors.Is(err, problem.NotFound) || err == nil && !c.maySee(t) {
 		return task.Task{}, refuse(http.StatusNotFound, "there is no task %d", id)
 	}
-	c.conceal(&t)
-	return t, err
+	return c.present(t), err
 }
 
-// conceal takes out of a task's reason what a viewer may not see.
-func (c *call) conceal(t *task.Task) {
-	if !c.seesRecords() {
-		t.Reason = ops.ConcealInput(t.Reason)
+func (c *call) maySee(t task.Task) bool {
+	if c.user.Role == config.RoleSubmitter && t.WebUser != strings.ToLower(c.user.Name) {
+		return false
 	}
+	return c.mayUse(t.DefinitionID, t.Name)
 }

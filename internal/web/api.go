@@ -40,7 +40,7 @@ func apiRoutes() []route {
 			if err != nil {
 				return err
 			}
-			return c.json(http.StatusOK, t)
+			return c.json(http.StatusOK, c.present(t))
 		}})
 	}
 	return routes
@@ -80,7 +80,7 @@ func (c *call) tasks() ([]task.Task, task.Filter, error) {
 	}
 	tasks, err := c.ops.Tasks(c.ctx, f)
 	for i := range tasks {
-		c.conceal(&tasks[i])
+		tasks[i] = c.present(tasks[i])
 	}
 	return tasks, f, err
 }
@@ -112,9 +112,9 @@ func (c *call) apiSubmit() error {
 	}
 	c.w.Header().Set("Location", "/api/v1/tasks/"+strconv.FormatInt(t.ID, 10))
 	if created {
-		return c.json(http.StatusCreated, t)
+		return c.json(http.StatusCreated, c.present(t))
 	}
-	return c.json(http.StatusOK, t)
+	return c.json(http.StatusOK, c.present(t))
 }
 
 // apiTicket answers 200 for a ticket that has ended, however it did, and 202 for one that goes on.
@@ -142,9 +142,9 @@ func (c *call) apiTicket() error {
 	}
 	c.w.Header().Set("Location", "/api/v1/tasks/"+strconv.FormatInt(t.ID, 10))
 	if t.AtRest() {
-		return c.json(http.StatusOK, t)
+		return c.json(http.StatusOK, c.present(t))
 	}
-	return c.json(http.StatusAccepted, t)
+	return c.json(http.StatusAccepted, c.present(t))
 }
 
 func (c *call) apiFailures() error {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"strings"
@@ -51,6 +52,9 @@ func (c *call) readBody(body form) (upload *ops.Upload, err error) {
 func unreadable(err error) error {
 	if err == nil || errors.As(err, new(*http.MaxBytesError)) || errors.As(err, new(refusal)) {
 		return err
+	}
+	if _, notStored := errors.AsType[*fs.PathError](err); notStored {
+		return problem.Errorf("the file cannot be stored: %w", err)
 	}
 	return problem.WrongCall.Errorf("the request cannot be read: %w", err)
 }

@@ -3,8 +3,6 @@ package web
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,9 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/inspect"
 	"mdmbatch/internal/logging"
-	"mdmbatch/problem"
 )
 
 // maxBody is the most bytes of a request that uploads no file.
@@ -29,18 +25,6 @@ type call struct {
 	user config.User
 	// subject says, for the log, what a call that changes something has changed.
 	subject []zap.Field
-}
-
-// A refusal is an error with the HTTP status that it is answered by.
-type refusal struct {
-	status int
-	text   string
-}
-
-func (r refusal) Error() string { return r.text }
-
-func refuse(status int, format string, args ...any) error {
-	return refusal{status, fmt.Sprintf(format, args...)}
 }
 
 func (s *server) serve(route route, w http.ResponseWriter, r *http.Request) {
@@ -86,62 +70,6 @@ func (c *call) isMultipart() bool {
 }
 
 func (c *call) maxUpload() int64 { return int64(c.ops.Config().Settings.HTTP.MaxUploadMiB) << 20 }
-
-// statusOf returns the HTTP status of an error. One that ops gives without a kind says that the task
-// is not in a state for what was asked.
-func (c *call) statusOf(err error) int {
-	if r, ok := errors.AsType[refusal](err); ok {
-		return r.status
-	}
-	switch {
-	case errors.As(err, new(*http.MaxBytesError)):
-		return http.StatusRequestEntityTooLarge
-	case problem.KindOf(err) == problem.BadRecord:
-		return http.StatusUnprocessableEntity
-	case problem.KindOf(err) == problem.WrongCall, problem.KindOf(err) == problem.BadSetting:
-		return http.StatusBadRequest
-	case errors.Is(err, problem.NotFound):
-		return http.StatusNotFound
-	case c.ops.Unavailable(err):
-		return http.StatusServiceUnavailable
-	}
-	return http.StatusConflict
-}
-
-// An apiError is the body of every refusal of the API.
-type apiError struct {
-	Error string `json:"error"`
-	// Reasons lists what is wrong with a ticket's record.
-	Reasons []string `json:"reasons,omitempty"`
-}
-
-func (c *call) describe(err error) (status int, body apiError) {
-	if status, body.Error = c.statusOf(err), inConsoleWords(err.Error()); c.isAPI() {
-		body.Error = inAPIWords(err.Error())
-	}
-	if invalid, ok := errors.AsType[inspect.InvalidRecord](err); ok {
-		body.Reasons = invalid.Reasons
-	}
-	switch status {
-	case http.StatusRequestEntityTooLarge:
-		body.Error = fmt.Sprintf("it is too large: a file may have %d MiB (http.maxUploadMiB), and all else %d MiB", c.maxUpload()>>20, maxBody>>20)
-	case http.StatusServiceUnavailable:
-		body.Error = "the database does not answer. Try again shortly"
-	}
-	return status, body
-}
-
-func (c *call) fail(err error) {
-	if !c.isAPI() {
-		c.failPage(err)
-		return
-	}
-	status, body := c.describe(err)
-	if status == http.StatusUnauthorized {
-		c.w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	_ = c.json(status, body)
-}
 
 func (c *call) json(status int, body any) error {
 	c.w.Header().Set("Content-Type", "application/json")

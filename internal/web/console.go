@@ -103,10 +103,10 @@ func (c *call) page(name string, page any) error {
 	return c.render(http.StatusOK, name, page, apiError{})
 }
 
-func (c *call) render(status int, name string, page any, problem apiError) error {
+func (c *call) render(status int, name string, page any, refused apiError) error {
 	section, _, _ := strings.Cut(strings.TrimPrefix(c.r.URL.Path, "/"), "/")
 	v := view{
-		Page: page, User: c.user, Section: section, URL: c.r.URL.RequestURI(), Query: c.r.URL.Query(), Status: status, Problem: problem,
+		Page: page, User: c.user, Section: section, URL: c.r.URL.RequestURI(), Query: c.r.URL.Query(), Status: status, Problem: refused,
 		Operator: c.isOperator(), Sender: c.seesRecords(), Overseer: c.user.Role != config.RoleSubmitter,
 	}
 	var html bytes.Buffer
@@ -135,15 +135,15 @@ func (e formError) Unwrap() error { return e.error }
 
 // failPage answers a browser's failed call.
 func (c *call) failPage(err error) {
-	status, problem := c.describe(err)
+	status, refused := c.describe(err)
 	form, isForm := errors.AsType[formError](err)
 	switch {
 	case isForm:
-		err = c.render(status, form.name, form.page, problem)
+		err = c.render(status, form.name, form.page, refused)
 	case status == http.StatusUnauthorized:
 		err = c.askToSignIn()
 	default:
-		err = c.render(status, "error", http.StatusText(status), problem)
+		err = c.render(status, "error", http.StatusText(status), refused)
 	}
 	if err != nil {
 		http.Error(c.w, err.Error(), http.StatusInternalServerError)

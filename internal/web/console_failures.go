@@ -40,7 +40,7 @@ func (c *call) failuresPage() (err error) {
 	p.Chosen = p.Groups[max(0, slices.IndexFunc(p.Groups, func(g ops.FailureGroup) bool {
 		return matches("step", g.Step) && matches("outcome", string(g.Outcome)) && matches("code", g.Code)
 	}))].FailureGroup
-	records, err := c.ops.FailuresOf(c.ctx, p.ID, p.Chosen, after, recordsInPage+1)
+	records, err := c.failuresOf(p.ID, p.Chosen, after, recordsInPage+1)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,6 @@ func templateFuncs() template.FuncMap {
 		"bar":      bar,
 		"percent":  percent,
 		"sentence": sentence,
-		"reworded": inConsoleWords,
 		"kind":     kindName,
 		"base":     filepath.Base,
 		"join":     strings.Join,

@@ -11,12 +11,19 @@ import (
 
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/schedule"
+	"mdmbatch/problem"
 )
 
 func (c *call) schedulesPage() error {
 	all, err := c.ops.Schedules(c.ctx)
 	if err != nil {
 		return err
+	}
+	for i, s := range all {
+		all[i].Fault = c.word(problem.Restore(s.Fault, s.FaultMarks))
+		if s.LastTask != nil {
+			all[i].LastTask = new(c.present(*s.LastTask))
+		}
 	}
 	return c.page("schedules", slices.DeleteFunc(all, func(s ops.Schedule) bool { return !c.mayUse(s.DefinitionID, s.Name) }))
 }

@@ -138,7 +138,7 @@ func (c *call) reviews(p *taskOverview) (reviews []review, err error) {
 		var rejected []task.Failure
 		for _, g := range p.Reasons {
 			if g.Step == step.Name && len(rejected) < recordsReviewed*recordsReviewed {
-				some, err := c.ops.FailuresOf(c.ctx, p.ID, g.FailureGroup, 0, recordsReviewed)
+				some, err := c.failuresOf(p.ID, g.FailureGroup, 0, recordsReviewed)
 				if err != nil {
 					return nil, err
 				}

@@ -9,6 +9,7 @@ import (
 
 	"mdmbatch/internal/inspect"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A definitionForm is a form that starts with the choice of a definition.
@@ -52,7 +53,7 @@ func (c *call) outline(name string) (o inspect.Outline, fault string) {
 	case err == nil:
 		return o, ""
 	case c.isOperator():
-		return o, err.Error()
+		return o, c.word(problem.Of(err))
 	}
 	return o, "the definition has a fault, which an operator can see"
 }

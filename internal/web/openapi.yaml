@@ -227,7 +227,7 @@ components:
     Refusal:
       description: >-
         400 a wrong request, 401 no valid token, 403 not for this token, 404 no such task, file or definition,
-        409 not in the task's present state, 413 too large, 503 the database does not answer.
+        409 not in the task's present state, 413 too large, 500 a fault of mdmbatch or its host, 503 the database does not answer.
       content: {application/json: {schema: {$ref: '#/components/schemas/Error'}}}
   schemas:
     Status:

@@ -57,3 +57,34 @@ func TestAViewerGetsNoRecordThatWasTakenForTitles(t *testing.T) {
 		d.equal("found", []any{d.listed("operator", "?q=lovelace"), d.listed("viewer", "?q=lovelace")}, "[[2 1] []]")
 	})
 }
+
+func TestAViewerGetsOnlyReasonsThatAreVouchedFor(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, func(t *testing.T, url string) {
+		d := startDaemon(t, url)
+		chained := `{"task_name": "People", "file": "missing.csv", "process_id": "night"}`
+		first := d.rested(d.ask("operator", "POST /api/v1/tasks", chained).task())
+		second := d.ask("operator", "POST /api/v1/tasks", chained).task()
+		d.ask("viewer", on("GET", first, ""), "").is(200, "missing.csv does not exist")
+
+		d.ask("operator", on("POST", first, "/cancel"), "").is(200)
+		d.equal("the trigger's reason", d.ask("viewer", on("GET", second, ""), "").task().Reason, "task 1 of its chain was cancelled")
+
+		// Such a reason has no marks of its own, like one that format 4 stored.
+		d.rested(first)
+		_, err := testdb.Open(t, url).ExecContext(t.Context(), `UPDATE taskinstance SET reason = 'Lovelace is barred'`)
+		d.must(err)
+		d.ask("operator", "GET /api/v1/tasks", "").is(200, "Lovelace")
+		d.wantHidden(d.ask("viewer", "GET /api/v1/tasks", "").is(200, "•••"), "Lovelace")
+	})
+}
+
+func TestAFaultOfOursAnswers500(t *testing.T) {
+	t.Parallel()
+	url := testdb.SQLite(t)
+	d := startDaemon(t, url)
+	done := d.run("operator", "task_name=People")
+	_, err := testdb.Open(t, url).ExecContext(t.Context(), `UPDATE task_run SET notes = 'damaged'`)
+	d.must(err)
+	d.ask("operator", on("GET", done, ""), "").is(500)
+}

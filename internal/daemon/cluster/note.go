@@ -37,7 +37,7 @@ func (k *noteKeeper) compare(ctx context.Context) error {
 		return err
 	}
 	if held && !k.held {
-		k.Logs.Error("nothing is delivered; every task waits for "+task.WaitRestored, logging.Event("database.went_back"))
+		k.Logs.Error("nothing is delivered; every task waits for "+task.WaitRestored.Error(), logging.Event("database.went_back"))
 	} else if k.held && !held {
 		k.Logs.Info("the losses of the database were acknowledged; tasks go on", logging.Event("database.acknowledged"))
 	}

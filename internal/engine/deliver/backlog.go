@@ -2,10 +2,11 @@ package deliver
 
 import (
 	"container/heap"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"mdmbatch/problem"
 )
 
 // A backlog holds the records that are not reserved, and says which is next: one whose wait is over,
@@ -167,7 +168,7 @@ func (b *backlog) failed(rec *stagedRecord) {
 
 func (b *backlog) failUnsent(rec *stagedRecord, blocker int64) {
 	rec.queue = nil // Its queue is closed already.
-	b.sender.fail(rec, rec.unsentOutcome(), "EARLIER_FAILED", fmt.Sprintf(
+	b.sender.fail(rec, rec.unsentOutcome(), "EARLIER_FAILED", problem.Errorf(
 		"not sent, because record %d, which is equal in Submitter.orderBy, did not succeed. Put that one right, and restart the failed records", blocker))
 }
 

@@ -3,15 +3,16 @@ package deliver
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"time"
 
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
-var errCommandInDoubt = errors.New("its command is in doubt: the node stopped while it ran. Find out whether it did its work, say so with " +
-	"`mdmbatch resolve --as succeeded` or `--as failed`, and restart the task. If running it twice is harmless, `mdmbatch restart --in-doubt` does that")
+var errCommandInDoubt = problem.Errorf("its command is in doubt: the node stopped while it ran. Find out whether it did its work, say so with "+
+	"%v, and restart the task. If running it twice is harmless, %v does that",
+	problem.Resolve.Say("`mdmbatch resolve --as succeeded` or `--as failed`"), problem.RestartInDoubt.Say("`mdmbatch restart --in-doubt`"))
 
 // RunCommand runs the step's command and returns its exit code. It runs at most once, unless it is
 // idempotent or has failed. What it prints is added to the file logPath.
@@ -44,12 +45,12 @@ func (a *Assignment) RunCommand(ctx context.Context, step *store.Step, logPath s
 	exitCode, err := runProgram(limited, command, logPath)
 	state.Settle(err == nil && exitCode == 0)
 	if err != nil {
-		return 0, errors.Join(a.Run.Save(ctx, step), fmt.Errorf("%s: %w", filepath.Base(command.Args[0]), err))
+		return 0, errors.Join(a.Run.Save(ctx, step), problem.Errorf("%s: %w", filepath.Base(command.Args[0]), err))
 	}
 	return exitCode, nil
 }
 
 // TimedOut returns the cause of a stop for the step's timeout.
 func TimedOut(limit time.Duration) error {
-	return fmt.Errorf("it took longer than its timeout of %s. Raise that in the job file, or just restart the task", limit)
+	return problem.Errorf("it took longer than its timeout of %s. Raise that in the job file, or just restart the task", limit)
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"mdmbatch/config"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 	"mdmbatch/submitter"
 	"mdmbatch/taskdef"
 )
@@ -99,7 +99,7 @@ func (a *Assignment) keepTrying(stop context.Context, work func() error) error {
 		case attempt == 1:
 			firstFailure = time.Now()
 		case time.Since(firstFailure) > limit:
-			return fmt.Errorf("the datasource has taken nothing for %s (Submitter.outageLimit): %w. Restart the task when it is back", limit, err)
+			return problem.Errorf("the datasource has taken nothing for %s (Submitter.outageLimit): %w. Restart the task when it is back", limit, err)
 		}
 		complain(err)
 		if !paused && time.Since(firstFailure) >= outageAfter {

@@ -13,7 +13,7 @@ type doubtedRecords struct {
 	last int64
 	// pass is the lowest pass that they are given.
 	pass   int
-	reason string
+	reason error
 }
 
 // putInDoubt settles pending records as in doubt, a block at a time. It can be repeated after a crash.

@@ -7,6 +7,7 @@ import (
 
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -64,7 +65,7 @@ func (j *journal) giveBack(rec *stagedRecord) {
 
 // doubt notes that a record which is to be sent again may have been applied. Its queued failure row
 // outlives the run, and puts it in doubt if the task comes to rest first.
-func (j *journal) doubt(rec *stagedRecord, code, reason string) {
+func (j *journal) doubt(rec *stagedRecord, code string, reason error) {
 	if rec.doubted {
 		return
 	}
@@ -91,16 +92,16 @@ func (j *journal) succeed(rec *stagedRecord, captured []string) {
 }
 
 // fail settles a record as failed or in doubt.
-func (j *journal) fail(rec *stagedRecord, outcome task.Outcome, code, reason string) {
+func (j *journal) fail(rec *stagedRecord, outcome task.Outcome, code string, reason error) {
 	j.step.Ledger.Settle(rec.No, outcome)
 	j.next.Failures = append(j.next.Failures, j.failure(rec, outcome, code, reason))
 	j.dirty = true
 }
 
-func (j *journal) failure(rec *stagedRecord, outcome task.Outcome, code, reason string) task.Failure {
+func (j *journal) failure(rec *stagedRecord, outcome task.Outcome, code string, reason error) task.Failure {
 	rec.Decode(&j.scratch)
 	return task.Failure{
-		Step: j.step.Name, RecordNo: rec.No, Line: rec.Line, Outcome: outcome, Code: code, Reason: reason,
+		Step: j.step.Name, RecordNo: rec.No, Line: rec.Line, Outcome: outcome, Code: code, Reason: reason.Error(), ReasonMarks: problem.Of(reason).Marks(),
 		Record: j.step.Facts.Layout.Describe(j.scratch.Values), Pass: rec.pass, Block: rec.block,
 	}
 }

@@ -1,11 +1,11 @@
 package deliver
 
 import (
-	"fmt"
 	"math"
 
 	"mdmbatch/config"
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
 // mostLostProbes is how many records a target that gives no clear reply may put in doubt.
@@ -38,8 +38,8 @@ func failuresLeft(step *store.Step, settings *config.Settings) int64 {
 }
 
 func failureLimitReached(settings *config.Settings) error {
-	return fmt.Errorf("the number of failed records has reached MaxExceptionsAllowed=%d. See `mdmbatch failures`; "+
-		"`mdmbatch restart` goes on with the rest, and allows as many again", settings.MaxExceptionsAllowed)
+	return problem.Errorf("the number of failed records has reached MaxExceptionsAllowed=%d. See %v; "+
+		"%v goes on with the rest, and allows as many again", settings.MaxExceptionsAllowed, seeFailures, problem.OwnRestart.Say("`mdmbatch restart`"))
 }
 
 // countFailureInARow ends the run at Submitter.maxConsecutiveFailures.
@@ -51,8 +51,8 @@ func (s *sender) countFailureInARow(code string) {
 	}
 	f.inARow++
 	if f.inARow == s.Settings.Submitter.MaxConsecutiveFailures {
-		s.stopFor(fmt.Errorf("%d records in a row have failed with the reason code %s (Submitter.maxConsecutiveFailures). "+
-			"See `mdmbatch failures`, mend the cause, and run `mdmbatch restart --failed`", f.inARow, code))
+		s.stopFor(problem.Errorf("%d records in a row have failed with the reason code %s (Submitter.maxConsecutiveFailures). "+
+			"See %v, mend the cause, and %v", f.inARow, code, seeFailures, problem.DoRestartFailed.Say("run `mdmbatch restart --failed`")))
 	}
 }
 
@@ -60,7 +60,9 @@ func (s *sender) countFailureInARow(code string) {
 func (s *sender) countLostProbe(code string) {
 	s.failures.lostProbes++
 	if s.failures.lostProbes == mostLostProbes {
-		s.stopFor(fmt.Errorf("%d probes in a row got no clear reply (the last: %s), so no more records are risked. "+
-			"Check the target and Submitter.url, settle in-doubt.csv with `mdmbatch resolve`, and restart the task", mostLostProbes, code))
+		s.stopFor(problem.Errorf("%d probes in a row got no clear reply (the last: %s), so no more records are risked. "+
+			"Check the target and Submitter.url, settle in-doubt.csv with %v, and restart the task", mostLostProbes, code, problem.Resolve.Say("`mdmbatch resolve`")))
 	}
 }
+
+var seeFailures = problem.OwnFailures.Say("`mdmbatch failures`")

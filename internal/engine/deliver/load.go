@@ -205,7 +205,7 @@ func (l *loader) settle(u *unit) error {
 	}
 	for _, rec := range u.records {
 		if r, rejected := rejects[rec.No]; rejected {
-			l.journal.fail(rec, task.RecordFailed, r.Code, r.Reason)
+			l.journal.fail(rec, task.RecordFailed, r.Code, errors.New(r.Reason))
 		} else if !reachedLimit {
 			l.journal.succeed(rec, nil)
 		}

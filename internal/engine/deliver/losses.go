@@ -2,7 +2,6 @@ package deliver
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"go.uber.org/zap"
@@ -10,6 +9,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
 // A database that is restored from a backup has lost deliveries whose effects still stand. The home's note
@@ -24,11 +24,11 @@ func (a *Assignment) SettleLosses(ctx context.Context, step *store.Step) (inDoub
 	if !losses[0].Own && a.mayRepeatInput(step) {
 		return 0, nil
 	}
-	doubted := doubtedRecords{reason: fmt.Sprintf("task %d may have delivered it before the task database went back in time. "+
-		"Look it up in the target, then run `mdmbatch resolve`", losses[0].TaskID)}
+	doubted := doubtedRecords{reason: problem.Errorf("task %d may have delivered it before the task database went back in time. "+
+		"Look it up in the target, then %v", losses[0].TaskID, problem.DoResolve.Say("run `mdmbatch resolve`"))}
 	pass := step.Pass
-	// This stays empty unless a lost restart has taken up the failed records, which are then in doubt too.
-	reasonForFailed := ""
+	// This stays nil unless a lost restart has taken up the failed records, which are then in doubt too.
+	var reasonForFailed error
 	for _, loss := range losses {
 		doubted.last = max(doubted.last, a.lastInDoubt(step, loss))
 		pass = max(pass, loss.Pass)

@@ -1,12 +1,12 @@
 package deliver
 
 import (
-	"fmt"
 	"time"
 
 	"go.uber.org/zap"
 
 	"mdmbatch/internal/logging"
+	"mdmbatch/problem"
 	"mdmbatch/submitter"
 )
 
@@ -67,7 +67,7 @@ func (s *sender) checkOutage(now time.Time) {
 	case lasted < limit:
 		s.wakeAt(now.Add(limit - lasted))
 	case noneInFlight:
-		s.stopFor(fmt.Errorf("the target has taken no request for %s (Submitter.outageLimit): %s. The records stay pending; restart the task when the target is back",
+		s.stopFor(problem.Errorf("the target has taken no request for %s (Submitter.outageLimit): %s. The records stay pending; restart the task when the target is back",
 			limit, s.pause.reason))
 	}
 }

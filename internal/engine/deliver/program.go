@@ -3,13 +3,13 @@ package deliver
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 
 	"mdmbatch/internal/engine/plan"
+	"mdmbatch/problem"
 )
 
 // runProgram runs a program, adds what it prints to the file logPath, and returns its exit code. When ctx
@@ -27,7 +27,7 @@ func runProgram(ctx context.Context, c plan.Command, logPath string) (int, error
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = c.Dir, c.Env, log, log
 	guard, err := confine(cmd)
 	if err != nil {
-		return 0, fmt.Errorf("it was not started, since /bin/sh is needed to end it if this node dies: %w. Install a shell, and restart the task", err)
+		return 0, problem.Errorf("it was not started, since /bin/sh is needed to end it if this node dies: %w. Install a shell, and restart the task", problem.Vouch(err))
 	}
 	defer guard.close()
 	// Linux ties a child's life to the thread that started it.
@@ -50,7 +50,7 @@ func runProgram(ctx context.Context, c plan.Command, logPath string) (int, error
 	case exited && exit.ExitCode() > 0:
 		return exit.ExitCode(), nil
 	case exited:
-		return 0, fmt.Errorf("it was ended from outside (%w). See what it has done, and restart the task to run it again", err)
+		return 0, problem.Errorf("it was ended from outside (%w). See what it has done, and restart the task to run it again", problem.Vouch(err))
 	}
-	return 0, fmt.Errorf("it could not be started: %w. Install it or correct its name, and restart the task", err)
+	return 0, problem.Errorf("it could not be started: %w. Install it or correct its name, and restart the task", problem.Vouch(err))
 }

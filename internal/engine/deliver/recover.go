@@ -5,9 +5,11 @@ import (
 
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
-const crashReason = "its node stopped after it was reserved and before its outcome was stored, so it may have been sent. Look it up in the target, then run `mdmbatch resolve`"
+var errCrashed = problem.Errorf("its node stopped after it was reserved and before its outcome was stored, so it may have been sent. "+
+	"Look it up in the target, then %v", problem.DoResolve.Say("run `mdmbatch resolve`"))
 
 // closeOpen closes the records that a dead run left open, and returns how many are now in doubt.
 // With an idempotent target there are none: they are queued to be sent again.
@@ -39,9 +41,9 @@ func closeOpen(ctx context.Context, run *store.Run, step *store.Step, idempotent
 			}
 			rec := &stagedRecord{Entry: e, block: b.No, pass: max(1, earlier[e.No].Pass)}
 			if idempotent {
-				j.doubt(rec, "CRASH", crashReason)
+				j.doubt(rec, "CRASH", errCrashed)
 			} else {
-				j.fail(rec, task.RecordInDoubt, "CRASH", crashReason)
+				j.fail(rec, task.RecordInDoubt, "CRASH", errCrashed)
 			}
 		}
 	}

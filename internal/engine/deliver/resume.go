@@ -2,17 +2,16 @@ package deliver
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"mdmbatch/internal/store"
+	"mdmbatch/problem"
 )
 
 // Resume makes sure that a step which an earlier run has staged can go on under today's plan, and notes in
 // its facts what that plan adds. The caller stores them.
 func (a *Assignment) Resume(ctx context.Context, step *store.Step) error {
 	if step.Facts.Submits != (a.Plan.Submit != nil) {
-		return errors.New("it has gained or lost its submit writer since it was staged. Put the job file back as it was, or cancel the task")
+		return problem.Errorf("it has gained or lost its submit writer since it was staged. Put the job file back as it was, or cancel the task")
 	}
 	if err := a.stayOnSystems(ctx, step); err != nil {
 		return err
@@ -37,9 +36,9 @@ func (a *Assignment) stayOnSystems(ctx context.Context, step *store.Step) error 
 			return err
 		}
 		if delivered {
-			return fmt.Errorf("it has delivered records to %s, and today's settings name %s, so nothing more was delivered. "+
-				"If that is the same system under a new address, run `mdmbatch restart %d --same-system`. "+
-				"Otherwise put the setting back and restart the task, or cancel it and submit its input as a new task", from, to, a.Task.ID)
+			return problem.Errorf("it has delivered records to %s, and today's settings name %s, so nothing more was delivered. "+
+				"If that is the same system under a new address, %v. "+
+				"Otherwise put the setting back and restart the task, or cancel it and submit its input as a new task", from, to, a.restartOnSameSystem())
 		}
 	}
 	step.Facts.BindTo(now)
@@ -52,6 +51,10 @@ func (a *Assignment) CheckRunAgain(step *store.Step) error {
 	if from == "" || step.Ledger.Succeeded+step.Ledger.InDoubt == 0 {
 		return nil
 	}
-	return fmt.Errorf("it is to run again, but it has delivered to %s, and today's settings name %s. If that is the same system "+
-		"under a new address, run `mdmbatch restart %d --same-system`. Otherwise put the setting back and restart the task", from, to, a.Task.ID)
+	return problem.Errorf("it is to run again, but it has delivered to %s, and today's settings name %s. If that is the same system "+
+		"under a new address, %v. Otherwise put the setting back and restart the task", from, to, a.restartOnSameSystem())
+}
+
+func (a *Assignment) restartOnSameSystem() error {
+	return problem.DoRestartSameSystem.Say("run `mdmbatch restart %d --same-system`", a.Task.ID)
 }

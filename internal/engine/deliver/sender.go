@@ -2,7 +2,6 @@ package deliver
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"go.uber.org/zap"
@@ -10,6 +9,7 @@ import (
 	"mdmbatch/config"
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/logging"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/submitter"
 )
@@ -17,7 +17,7 @@ import (
 // ownedRecheck is how often a node that is unsure of its tasks looks again.
 const ownedRecheck = 50 * time.Millisecond
 
-var errPendingNotFound = errors.New("the ledger counts pending records that it cannot find. Restore the database from a backup")
+var errPendingNotFound = problem.Errorf("the ledger counts pending records that it cannot find. Restore the database from a backup")
 
 // A sender is the goroutine that decides. A record comes to it from the feeder (feed.go), waits in the
 // backlog (backlog.go), is reserved (window.go), goes to the pool in a parcel (dispatch, below), and gets

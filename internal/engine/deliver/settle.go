@@ -9,6 +9,7 @@ import (
 
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/submitter"
 )
@@ -46,7 +47,7 @@ func (s *sender) rejectUnrendered(r *result) {
 		if named && rec != culprit.record {
 			s.ready = append(s.ready, rec)
 		} else {
-			s.fail(rec, rec.unsentOutcome(), code, r.Err.Error())
+			s.fail(rec, rec.unsentOutcome(), code, r.Err)
 		}
 	}
 }
@@ -89,20 +90,20 @@ func (s *sender) settleRecord(now time.Time, rec *stagedRecord, reply *submitter
 		if s.mayRetry(rec, reply.Codes) {
 			s.retry(now, rec)
 		} else {
-			s.failRefused(rec, reply.Code(), reply.Reason)
+			s.failRefused(rec, reply.Code(), reply.Problem())
 			s.countFailureInARow(reply.Code())
 		}
 	case submitter.NotApplied:
 		s.sendLater(now, rec, reply)
 	case submitter.Misconfigured:
 		s.journal.giveBack(rec)
-		s.stopFor(errors.New(reply.Reason))
+		s.stopFor(problem.Vouch(reply.Problem())) // such a reason never quotes the record
 	case submitter.InDoubt:
 		if s.mayRepeat(rec) {
-			s.journal.doubt(rec, reply.Code(), reply.Reason)
+			s.journal.doubt(rec, reply.Code(), reply.Problem())
 			s.retry(now, rec)
 		} else {
-			s.fail(rec, task.RecordInDoubt, reply.Code(), reply.Reason)
+			s.fail(rec, task.RecordInDoubt, reply.Code(), reply.Problem())
 		}
 	}
 }
@@ -129,15 +130,15 @@ func (s *sender) retry(now time.Time, rec *stagedRecord) {
 
 // failRefused settles a record whose last request was refused. That says nothing of an earlier request,
 // and may even be its result, as when the target reports a duplicate.
-func (s *sender) failRefused(rec *stagedRecord, code, reason string) {
+func (s *sender) failRefused(rec *stagedRecord, code string, reason error) {
 	if rec.doubted {
-		reason = "an earlier request may have been applied: look the record up in the target, then use resolve. Its repeat was refused: " + reason
+		reason = problem.Errorf("an earlier request may have been applied: look the record up in the target, then use resolve. Its repeat was refused: %w", reason)
 	}
 	s.fail(rec, rec.unsentOutcome(), code, reason)
 }
 
 // fail settles a record as failed or in doubt.
-func (s *sender) fail(rec *stagedRecord, outcome task.Outcome, code, reason string) {
+func (s *sender) fail(rec *stagedRecord, outcome task.Outcome, code string, reason error) {
 	s.journal.fail(rec, outcome, code, reason)
 	s.failures.total++
 	level := zap.WarnLevel

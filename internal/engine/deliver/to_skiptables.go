@@ -3,7 +3,6 @@ package deliver
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // skipTables is the SQL writers of a step's onSkip, of which there may be none. They get the failed records
@@ -87,7 +87,7 @@ func (s *skipTables) write(stop context.Context, marker sqldb.Marker, entries []
 	return s.keepTrying(stop, func() error {
 		rejects, err := s.writer.Write(stop, marker, entries, guard)
 		if errors.Is(err, sqldb.ErrSkipLimit) && len(rejects) > 0 {
-			return fmt.Errorf("the database refused record %d from onSkip (%s). Make its columns text and free of constraints, and restart the task", rejects[0].No, rejects[0].Code)
+			return problem.Errorf("the database refused record %d from onSkip (%s). Make its columns text and free of constraints, and restart the task", rejects[0].No, rejects[0].Code)
 		}
 		return err
 	})

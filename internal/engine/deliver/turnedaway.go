@@ -1,9 +1,9 @@
 package deliver
 
 import (
-	"fmt"
 	"time"
 
+	"mdmbatch/problem"
 	"mdmbatch/submitter"
 )
 
@@ -128,7 +128,7 @@ func (s *sender) sendLater(now time.Time, rec *stagedRecord, reply *submitter.Re
 	if turnedAway(reply) {
 		history := rec.refusals
 		if history.strikes >= mostStrikes || s.waitedOut(now, history) {
-			s.failRefused(rec, reply.Code(), fmt.Sprintf("the target turned this record away %d times with HTTP %d, while it took others. "+
+			s.failRefused(rec, reply.Code(), problem.Errorf("the target turned this record away %d times with HTTP %d, while it took others. "+
 				"Its own log may say why", history.count, reply.Status))
 			return
 		}

@@ -4,7 +4,6 @@
 package plan
 
 import (
-	"fmt"
 	"time"
 
 	"mdmbatch/config"
@@ -13,6 +12,7 @@ import (
 	"mdmbatch/internal/store/task"
 	"mdmbatch/option"
 	"mdmbatch/output"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/submitter"
 	"mdmbatch/taskdef"
@@ -59,18 +59,23 @@ type Plan struct {
 func New(file *config.File, o task.Order, parts Parts) (*Plan, error) {
 	p, err := Draft(file, o, parts)
 	if err != nil {
-		return nil, err
+		return nil, faultOfTask(err)
 	}
 	if p.incomplete != nil {
-		return nil, p.incomplete
+		return nil, faultOfTask(p.incomplete)
 	}
 	return p, nil
 }
 
+// faultOfTask marks an error of planning as one of the task or its definition. Planning reads no record,
+// so anyone may see its words.
+func faultOfTask(err error) error { return problem.Conflict.Wrap(problem.Vouch(err)) }
+
 // Draft plans a job as New does, but does not ask for the params and the file that a task must give.
 func Draft(file *config.File, o task.Order, parts Parts) (p *Plan, err error) {
 	if o.Definition.Name == "" {
-		return nil, fmt.Errorf("the definition %d is gone. Add it again with `mdmbatch define --id %[1]d`", o.Task.DefinitionID)
+		return nil, problem.Errorf("the definition %d is gone. Add it again %v", o.Task.DefinitionID,
+			problem.ByDefineAsID.Say("with `mdmbatch define --id %d`", o.Task.DefinitionID))
 	}
 	p = &Plan{file: file, parts: parts, order: o}
 	if p.comment, err = taskdef.ParseComment(o.Comment); err != nil {

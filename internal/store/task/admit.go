@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"mdmbatch/problem"
 )
 
 // JobKey is the metadata_key of a definition that stands for a job file.
@@ -76,9 +78,11 @@ type Situation struct {
 // A Verdict gives a candidate to a host, or says what it waits for, or cancels it for that.
 type Verdict struct {
 	Candidate
-	Host   *Host
-	Wait   string
-	Cancel bool
+	Host *Host
+	Wait string
+	// WaitMarks is set if Wait holds a remedy.
+	WaitMarks problem.Marks
+	Cancel    bool
 }
 
 // Acts reports whether the verdict does more than leave the task waiting.
@@ -151,7 +155,8 @@ func (h *holdings) judge(c Candidate) Verdict {
 	v := Verdict{Candidate: c}
 	// Even winding a task down may append to a file.
 	if h.situation.Held {
-		v.Wait = WaitRestored
+		v.Wait = WaitRestored.Error()
+		v.WaitMarks = WaitRestored.Marks()
 		return v
 	}
 	// A task that was admitted before, or is only to be wound down, passes. A row that was inserted as

@@ -1,6 +1,10 @@
 package task
 
-import "time"
+import (
+	"time"
+
+	"mdmbatch/problem"
+)
 
 // A Definition says what a task does with each record.
 type Definition struct {
@@ -41,6 +45,9 @@ type Task struct {
 	Output string `db:"output" json:"output"`
 	// Notes are those of the last run that came to rest.
 	Notes Notes `db:"notes" json:"notes,omitempty"`
+	// ReasonMarks and WaitingMarks tell the parts of Reason and WaitingFor.
+	ReasonMarks  problem.Marks `db:"reason_marks" json:"-"`
+	WaitingMarks problem.Marks `db:"-" json:"-"`
 	// WebUser is the user, in lower case, who made it through the console or the API.
 	WebUser string `db:"web_user" json:"-"`
 	// Active is true from admission until the requests have drained and the files are written.
@@ -144,6 +151,8 @@ type Failure struct {
 	Code     string  `db:"reason_code" json:"reason_code"`
 	Reason   string  `db:"reason" json:"reason"`
 	Record   string  `db:"record" json:"record"`
+	// ReasonMarks tells the parts of Reason.
+	ReasonMarks problem.Marks `db:"reason_marks" json:"-"`
 	// Pass is the pass whose Idempotency-Key the record carries. It is 0 for a record that Stage
 	// rejected, which cannot be sent as it is.
 	Pass int `db:"pass" json:"-"`
@@ -160,6 +169,7 @@ type FailureGroup struct {
 	Code    string  `db:"reason_code" json:"reason_code"`
 	Count   int64   `db:"count" json:"count"`
 	// Reason is that of the first record.
-	Reason      string `db:"reason" json:"reason"`
-	FirstRecord int64  `db:"first_record" json:"first_record"`
+	Reason      string        `db:"reason" json:"reason"`
+	ReasonMarks problem.Marks `db:"reason_marks" json:"-"`
+	FirstRecord int64         `db:"first_record" json:"first_record"`
 }
