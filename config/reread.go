@@ -50,7 +50,7 @@ func notingFiles(apply func(*Settings), v loginValue) func(*Settings) {
 }
 
 // RereadLogin returns a copy in which each ${file:PATH} of the user, the password and the headers holds
-// what its file does now.
+// what its file does now. See RenewAgainst for when that is refused.
 func (s *Submitter) RereadLogin() (Submitter, error) {
 	fresh := *s
 	fresh.Headers = maps.Clone(s.Headers)
@@ -73,8 +73,53 @@ func (s *Submitter) RereadLogin() (Submitter, error) {
 			put(&fresh.Headers, v.member, value)
 		}
 	}
+	if s.today != nil && !fresh.sameLogin(s) {
+		if err := fresh.checkBelongs(); err != nil {
+			return Submitter{}, err
+		}
+	}
 	return fresh, nil
 }
+
+// RenewAgainst has RereadLogin refuse a changed login, unless today gives that same login to the same host.
+// Otherwise a password that was changed together with Submitter.url would go to the old host.
+func (s *Submitter) RenewAgainst(today func() (*Submitter, error)) { s.today = today }
+
+// checkBelongs is called after the login's files were read, so it sees each edit that came before theirs.
+func (s *Submitter) checkBelongs() error {
+	now, err := s.today()
+	if err != nil {
+		return fmt.Errorf("the login has changed, but was not sent, since today's settings do not show which host it is for: %w", err)
+	}
+	if Origin(now.URL) != Origin(s.URL) || !s.sameLogin(now) {
+		return fmt.Errorf("the login has changed, but was not sent, since today's settings do not give it to %s. A restart takes today's %s and login", Origin(s.URL), KeyURL)
+	}
+	return nil
+}
+
+// sameLogin reports whether other has the same values where s takes them from files.
+func (s *Submitter) sameLogin(other *Submitter) bool {
+	return !slices.ContainsFunc(s.fromFiles, func(v loginValue) bool { return v.in(s) != v.in(other) })
+}
+
+// in returns the value that the setting has in s.
+func (v loginValue) in(s *Submitter) string {
+	switch v.key {
+	case keyUser:
+		return s.User
+	case keyPassword:
+		return s.Password
+	}
+	for name, value := range s.Headers {
+		if strings.EqualFold(name, v.member) {
+			return value
+		}
+	}
+	return ""
+}
+
+// Reload reads Batch.properties as it is now. Unlike a Follower, it fails if that has a fault.
+func (f *File) Reload() (*File, error) { return f.catalog.load(f.Path, sources{}, &f.Settings) }
 
 func (x *expander) join(pieces []piece) (string, error) {
 	var value strings.Builder

@@ -153,6 +153,8 @@ type Submitter struct {
 
 	// fromFiles holds the parts of the login that RereadLogin reads anew.
 	fromFiles []loginValue
+	// today gives the same submitter as the settings on disk now describe it. It may be nil.
+	today func() (*Submitter, error)
 }
 
 // Input says how a task's file is taken.

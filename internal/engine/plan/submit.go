@@ -33,6 +33,7 @@ func (s *Step) planSubmit(spec *taskdef.Submit) (sub *Submit, err error) {
 		sub.key = spec.Key
 	}
 	sub.Target = submitter.Target{Submitter: settings.Submitter, ContentType: "application/xml", TaskHeaders: p.taskHeaders()}
+	sub.Target.RenewAgainst(s.submitterToday)
 	if sub.body, err = s.requestTemplate(spec); err != nil {
 		return nil, err
 	}
@@ -98,4 +99,21 @@ func (s *Submit) names() []string {
 		}
 	}
 	return names
+}
+
+// submitterToday plans the task anew from the files on disk, any of which may set Submitter.url.
+func (s *Step) submitterToday() (*config.Submitter, error) {
+	file, err := s.plan.file.Reload()
+	if err != nil {
+		return nil, err
+	}
+	today, err := Draft(file, s.plan.order, s.plan.parts)
+	if err != nil {
+		return nil, err
+	}
+	step := today.Step(s.Spec.Name)
+	if step == nil {
+		return nil, problem.Errorf("the job file no longer has the step %s", s.Spec.Name)
+	}
+	return &step.Settings.Submitter, nil
 }
