@@ -90,6 +90,7 @@ func exitForError(err error) exitCode {
 }
 
 func (a *app) root() *cobra.Command {
+	var strict strictFlags
 	root := &cobra.Command{
 		Use:   "mdmbatch",
 		Short: "Send files and query results to an MDM server, each record once",
@@ -105,7 +106,7 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors, 
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			// Cobra checks these only after this hook.
-			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), refuseEmptyFlags(cmd))
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups(), strict.err())
 			a.parsed = err == nil
 			return err
 		},
@@ -124,18 +125,8 @@ Exit codes: 0 done, 1 failed or stopped, 2 wrong call, 3 completed with errors, 
 	group("Look", a.previewCommand(), a.explainCommand(), a.graphCommand(), a.statusCommand(), a.failuresCommand(), a.logsCommand())
 	group("Steer", a.stopCommand(), a.cancelCommand(), a.confirmCommand(), a.setCommand(), a.restartCommand(), a.resolveCommand(), a.restoredCommand())
 	root.AddCommand(a.versionCommand())
+	strict.watch(root)
 	return root
-}
-
-// refuseEmptyFlags catches an unset shell variable. Taken as no flag, --file "$F" would send a whole
-// table, and --records "$R" would resolve every record.
-func refuseEmptyFlags(cmd *cobra.Command) error {
-	for _, name := range []string{"config", "file", "sql", "vars", "comment", "records", "blocks", "due", "tz", "import"} {
-		if f := cmd.Flags().Lookup(name); f != nil && f.Changed && f.Value.String() == "" {
-			return fmt.Errorf("--%s is empty. Give it a value, or leave it out", name)
-		}
-	}
-	return nil
 }
 
 type runE = func(cmd *cobra.Command, args []string) error

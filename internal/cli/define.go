@@ -30,11 +30,14 @@ TASK_DEFINITION_ID, TASK_NAME, TASK_LAUNCH_ACTION_DATA and METADATA_KEY.`,
 		},
 	}
 	cmd.Flags().StringVar(&d.TemplateFile, "template", "", "the `FILE` that holds the request")
-	key := cmd.Flags().String("key", "", "the `FIELDS` that identify a record, as A,B (default: those it has)")
-	group := cmd.Flags().String("group", "", "its process `GROUP`, by which status can filter (default: the one it has)")
+	key := cmd.Flags().String("key", "", "the `FIELDS` that identify a record, as A,B (default: those it has; '' for none)")
+	group := cmd.Flags().String("group", "", "its process `GROUP`, by which status can filter (default: the one it has; '' for none)")
 	cmd.Flags().Int64Var(&d.ID, "id", 0, "the id `N` of a new definition (default: the next from 1000)")
 	var export string
-	cmd.Flags().Var(once{&export}, "import", "a CSV `FILE` of definitions")
+	cmd.Flags().StringVar(&export, "import", "", "a CSV `FILE` of definitions")
+	for _, name := range []string{"key", "group"} {
+		_ = cmd.Flags().SetAnnotation(name, emptyClears, nil)
+	}
 	cmd.MarkFlagsOneRequired("template", "import")
 	for _, name := range []string{"template", "key", "group", "id"} {
 		cmd.MarkFlagsMutuallyExclusive("import", name)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,9 +21,6 @@ type optionFlag struct {
 func (f *optionFlag) String() string { return f.text }
 
 func (f *optionFlag) Set(text string) error {
-	if f.given && f.text != text {
-		return errors.New("it is given twice, and one of the two would be ignored. Give it once")
-	}
 	f.text, f.given = text, true
 	return nil
 }
@@ -55,6 +51,7 @@ func addOptionFlags(cmd *cobra.Command, options option.List) (flags []*optionFla
 			usage += " Takes " + syntax.Takes + "."
 		}
 		added := cmd.Flags().VarPF(f, f.name, "", usage)
+		added.Annotations = map[string][]string{spaceIsValue: nil}
 		if o.Syntax().Form == option.Switch {
 			added.NoOptDefVal = "true"
 		}
@@ -72,9 +69,6 @@ func optionValues(flags []*optionFlag) (option.Values, error) {
 			continue
 		}
 		value := option.Value{Text: f.text}
-		if f.text == "" {
-			return nil, problem.WrongCall.Errorf("--%s is empty. Give it a value, or leave it out", f.name)
-		}
 		if !f.declared.Accepts(value) {
 			return nil, problem.WrongCall.Errorf("--%s takes %s", f.name, f.declared.Syntax().Takes)
 		}

@@ -30,7 +30,6 @@ With --step alone, say that a step which is out of date needs nothing more.`,
 	f.StringVar(&r.File, "file", "", "a `FILE` such as in-doubt.csv, whose column _record names the records")
 	f.StringVar(&r.Step, "step", "", "only in this `STEP` of a job")
 	cmd.MarkFlagsOneRequired("as", "step")
-	strictFlags(cmd)
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {
 		if r.As != "" && r.As != task.RecordSucceeded && r.As != task.RecordFailed {
 			return problem.WrongCall.Errorf("--as is %q. Give succeeded or failed", r.As)

@@ -32,7 +32,6 @@ records that failed or are in doubt. A record that succeeded is never sent again
 	f.BoolVar(&r.SameSystem, "same-system", false, "go on at the new address of a target or datasource, which has what was delivered so far")
 	f.BoolVar(&r.Again, "again", false, "run the script or command of --step once more, if it is out of date")
 	wait := f.Bool("wait", false, "wait for the task as run does")
-	strictFlags(cmd)
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {
 		if r.Blocks, err = parseNumbers("--blocks", *blocks); err != nil {
 			return err

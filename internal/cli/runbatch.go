@@ -84,6 +84,8 @@ func (a *app) parseRunbatch(args []string) (c runbatchCall, err error) {
 	f.StringVar(&a.configFlag, "config", "", "")
 	f.BoolVar(&a.json, "json", false, "")
 	help := f.Bool("?", false, "")
+	var strict strictFlags
+	strict.watchClassic(f)
 	// The flag package stops at the first argument, and options may follow it.
 	for err = f.Parse(args); err == nil && f.NArg() > 0; err = f.Parse(f.Args()[1:]) {
 		c.args = append(c.args, f.Arg(0))
@@ -93,14 +95,14 @@ func (a *app) parseRunbatch(args []string) (c runbatchCall, err error) {
 	}
 	var forms []string
 	f.Visit(func(given *flag.Flag) {
-		if strings.TrimSpace(given.Value.String()) == "" {
-			err = fmt.Errorf("-%s is empty. Give it a value, or leave it out", given.Name)
-		} else if slices.Contains([]string{"job", "stop", "restart", "restartWithErrors"}, given.Name) {
+		if slices.Contains([]string{"job", "stop", "restart", "restartWithErrors"}, given.Name) {
 			forms = append(forms, "-"+given.Name)
 		}
 	})
 	switch empty := slices.Index(c.args, ""); {
 	case err != nil:
+	case strict.err() != nil:
+		err = strict.err()
 	case len(forms) > 1:
 		err = fmt.Errorf("%s do not go together. Give one of them", strings.Join(forms, " and "))
 	case c.name != "" && !c.job:

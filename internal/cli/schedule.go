@@ -65,9 +65,9 @@ func (a *app) scheduleAddCommand() *cobra.Command {
 	}
 	var n ops.NewSchedule
 	f := cmd.Flags()
-	f.Var(once{new(string)}, "at", "days and times, as `WHEN`: \"02:00\", \"Mon-Fri 02:00\", \"Sat,Sun 06:00,18:00\"")
-	f.Var(once{new(string)}, "cron", "a cron `EXPRESSION` of five fields")
-	f.Var(once{new(string)}, "quartz", "a Quartz `EXPRESSION`, with seconds first")
+	f.String("at", "", "days and times, as `WHEN`: \"02:00\", \"Mon-Fri 02:00\", \"Sat,Sun 06:00,18:00\"")
+	f.String("cron", "", "a cron `EXPRESSION` of five fields")
+	f.String("quartz", "", "a Quartz `EXPRESSION`, with seconds first")
 	f.StringVar(&n.Zone, "tz", "", "the time `ZONE`, such as Europe/Berlin (default: this host's)")
 	f.StringVar((*string)(&n.Overlap), "overlap", string(schedule.OverlapSkip), "while the last task is not at rest, `skip|queue` a tick")
 	f.StringVar((*string)(&n.Missed), "missed", string(schedule.MissedOnce), "for the ticks that no daemon saw, run `once|skip` them")

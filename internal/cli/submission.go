@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
+	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/template"
 )
@@ -33,30 +35,16 @@ func addRecurringFlags(cmd *cobra.Command) *submissionFlags {
 	s := &submissionFlags{}
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.Var(once{&s.File}, "file", "the input `FILE`, in the working folder or else in input/")
-	f.Var(once{&s.SQL}, "sql", "the `QUERY` whose rows are the records")
+	f.StringVar(&s.File, "file", "", "the input `FILE`, in the working folder or else in input/")
+	f.StringVar(&s.SQL, "sql", "", "the `QUERY` whose rows are the records")
 	f.StringArrayVar(&s.vars, "var", nil, "a value for a placeholder, as `NAME=VALUE`; repeatable")
-	f.Var(once{&s.VarsFile}, "vars", "a `FILE` with NAME=VALUE on each line")
+	f.StringVar(&s.VarsFile, "vars", "", "a `FILE` with NAME=VALUE on each line")
 	f.StringArrayVar(&s.sets, "set", nil, "a setting for this task, as `KEY=VALUE`; repeatable")
-	f.Var(once{&s.Comment}, "comment", "the `TEXT` of a definition comment, over which the other flags lie")
+	f.StringVar(&s.Comment, "comment", "", "the `TEXT` of a definition comment, over which the other flags lie")
 	f.StringVar(&s.Output, "output", "", "the `DIR` for the result files, in logs/ or in output.roots")
 	f.StringVar(&s.ProcessID, "process-id", "", "the `CHAIN`: tasks that share it run one at a time")
 	f.Int32Var(&s.priority, "priority", task.DefaultPriority, "lower `N` goes first")
 	return s
-}
-
-// once is a flag that may not be repeated: of two files, one would silently stay unsent.
-type once struct{ value *string }
-
-func (o once) String() string { return *o.value }
-func (o once) Type() string   { return "string" }
-
-func (o once) Set(value string) error {
-	if *o.value != "" {
-		return problem.WrongCall.Errorf("it is given twice, and a task takes one")
-	}
-	*o.value = value
-	return nil
 }
 
 func (f *submissionFlags) parse(definition string) (s ops.Submission, err error) {
@@ -95,7 +83,12 @@ func parsePairs(what string, texts []string) (pairs []runtimeoverride.Pair, err 
 		if name = strings.TrimSpace(name); !ok || name == "" || strings.Contains(name, ";") {
 			return nil, problem.WrongCall.Errorf("%s takes NAME=VALUE, and %q is not that", what, text)
 		}
-		pairs = append(pairs, runtimeoverride.Pair{Name: name, Value: value})
+		earlier := slices.IndexFunc(pairs, func(p runtimeoverride.Pair) bool { return record.Fold(p.Name) == record.Fold(name) })
+		if earlier < 0 {
+			pairs = append(pairs, runtimeoverride.Pair{Name: name, Value: value})
+		} else if pairs[earlier].Value != value {
+			return nil, problem.WrongCall.Wrap(givenTwice(what + " " + name))
+		}
 	}
 	return pairs, nil
 }
