@@ -229,7 +229,7 @@ func (t *modelTask) chosenStep(name string, outcomes ...task.Outcome) *modelStep
 }
 
 // fits reports whether each row of a file is a record of the step with that outcome.
-func (t *modelTask) fits(f *modelFile, step *modelStep, outcome task.Outcome, toBeSent bool) bool {
+func (t *modelTask) fits(f *modelFile, step *modelStep, outcome task.Outcome) bool {
 	if len(f.rows) == 0 || len(step.records) == 0 || f.stamp != "" && f.stamp != step.name {
 		return false
 	}
@@ -237,7 +237,7 @@ func (t *modelTask) fits(f *modelFile, step *modelStep, outcome task.Outcome, to
 		r := step.records[row.no-1]
 		sameKey := row.key == t.key(row.no)
 		identified := f.stamp != "" || sameKey
-		if outcome == task.RecordInDoubt && (toBeSent || f.stamp == "") {
+		if outcome == task.RecordInDoubt {
 			identified = sameKey && row.name == r.name
 		}
 		if r.outcome != outcome || !identified {
@@ -270,7 +270,7 @@ func (t *modelTask) restart(c choice) bool {
 	if narrowed {
 		steps = []*modelStep{t.chosenStep(c.step, outcomes...)}
 	}
-	if steps[0] == nil || c.file != nil && !t.fits(c.file, steps[0], outcomes[0], true) || slices.Contains(c.blocks, 4) {
+	if steps[0] == nil || c.file != nil && !t.fits(c.file, steps[0], outcomes[0]) || slices.Contains(c.blocks, 4) {
 		return false
 	}
 	names := map[*modelRecord]string{}
@@ -338,7 +338,7 @@ func (t *modelTask) resolve(c choice) bool {
 func (t *modelTask) resolveRecords(c choice, steps ...*modelStep) bool {
 	numbers := c.records
 	if c.file != nil {
-		if !t.fits(c.file, steps[0], task.RecordInDoubt, false) {
+		if !t.fits(c.file, steps[0], task.RecordInDoubt) {
 			return false
 		}
 		for _, row := range c.file.rows {

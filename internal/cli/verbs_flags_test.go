@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 )
@@ -124,18 +125,31 @@ func (w *walk) writeFile(t *modelTask, f *modelFile) (path string) {
 	}
 	steps, err := w.store.Steps(w.t.Context(), t.id)
 	w.must(err)
-	reason := ""
-	for _, step := range steps {
-		if step.Name == f.stamp {
-			reason = "why" + record.Stamp{Input: step.Facts.Stamp}.String()
-		}
-	}
 	text := "ID,NAME,_record,_reason\n"
 	for _, row := range f.rows {
-		text += fmt.Sprintf("%s,%s,%d,%s\n", row.key, row.name, row.no, reason)
+		reason := ""
+		if step := store.Steps(steps).Named(f.stamp); step != nil {
+			reason = "why" + w.stampOf(t, step, int64(row.no)).String()
+		}
+		text += fmt.Sprintf("%s,%s,%d,%q\n", row.key, row.name, row.no, reason)
 	}
 	w.history = append(w.history, text)
 	return w.write(t.tag+"-back.csv", text)
+}
+
+// stampOf returns the stamp that a record has in the current result files.
+func (w *walk) stampOf(t *modelTask, step *store.Step, no int64) record.Stamp {
+	snapshot, err := w.store.Snapshot(w.t.Context(), t.id)
+	w.must(err)
+	blocks, err := snapshot.Blocks(step)
+	w.must(err)
+	stamp := record.Stamp{Input: step.Facts.Stamp, Task: t.id, Record: no}
+	for _, b := range blocks {
+		_, failures, err := snapshot.Block(step, b)
+		w.must(err)
+		stamp.Pass = max(stamp.Pass, failures[no].Pass)
+	}
+	return stamp
 }
 
 func joined(numbers []int) string {

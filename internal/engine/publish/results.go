@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"slices"
 	"strconv"
+	"strings"
 
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/block"
@@ -14,9 +15,10 @@ import (
 
 // resultFiles writes the CSV files of a step, each in input order.
 type resultFiles struct {
-	step  *store.Step
-	files map[task.Outcome]*csv.Writer
-	input record.Schema
+	taskID int64
+	step   *store.Step
+	files  map[task.Outcome]*csv.Writer
+	input  record.Schema
 	// columns lists the input's columns to write. An input that was itself a result file has
 	// columns that ours replace.
 	columns []int
@@ -35,7 +37,7 @@ func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Ste
 	if err != nil {
 		return err
 	}
-	files := &resultFiles{step: step, files: map[task.Outcome]*csv.Writer{}, input: step.Facts.Layout.Columns(), replies: replies}
+	files := &resultFiles{taskID: p.TaskID, step: step, files: map[task.Outcome]*csv.Writer{}, input: step.Facts.Layout.Columns(), replies: replies}
 	if err := files.create(f, validated); err != nil {
 		return err
 	}
@@ -146,11 +148,21 @@ func (w *resultFiles) write(ctx context.Context, r *result) (err error) {
 // reason returns the cell that says why a record has not succeeded. It ends in a stamp, by which the row is
 // known when an operator brings it back. That of a broken line also tells whether its cells were edited.
 func (w *resultFiles) reason(r *result, inputCells []string) string {
-	stamp := record.Stamp{Input: w.step.Facts.Stamp}
+	stamp := record.Stamp{Input: w.step.Facts.Stamp, Task: w.taskID, Record: r.No, Pass: r.failure.Pass}
 	if r.State == block.Broken {
 		stamp.Guessed = record.Digest(inputCells)
 	}
-	return r.failure.Code + ": " + r.failure.Reason + stamp.String()
+	return codeAndReason(&r.failure) + stamp.String()
+}
+
+// codeAndReason gives the code once, although a target's reason may start with it.
+func codeAndReason(f *task.Failure) string {
+	for _, separator := range []string{": ", " "} {
+		if rest, repeats := strings.CutPrefix(f.Reason, f.Code+separator); repeats {
+			return f.Code + ": " + rest
+		}
+	}
+	return f.Code + ": " + f.Reason
 }
 
 func (w *resultFiles) addToTotals(inputCells []string) {

@@ -29,8 +29,8 @@ func TestEachRecordIsInTheFileOfItsOutcome(t *testing.T) {
 		r.settle(map[int64]task.Outcome{1: task.RecordSucceeded, 2: task.RecordFailed, 3: task.RecordInDoubt, 5: task.RecordSucceeded})
 		tasktest.Must(t, r.publish())
 		r.expect("succeeded.csv", "ID,NAME,_record\n1,Ann,1\n5,\"Ed, Jr\",5\n")
-		r.expect("failed.csv", "ID,NAME,_record,_reason\n2,Bob,2,CODE: why STAMP\n")
-		r.expect("in-doubt.csv", "ID,NAME,_record,_reason\n3,Cy,3,CODE: why STAMP\n")
+		r.expect("failed.csv", "ID,NAME,_record,_reason\n2,Bob,2,\"CODE: why [STAMP, record 2, pass 1]\"\n")
+		r.expect("in-doubt.csv", "ID,NAME,_record,_reason\n3,Cy,3,\"CODE: why [STAMP, record 3, pass 1]\"\n")
 		// A spreadsheet must not take the name for a formula.
 		r.expect("pending.csv", "ID,NAME,_record\n4,'=Di,4\n")
 

@@ -2,6 +2,7 @@ package publish_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -78,7 +79,7 @@ func (r *rig) publish() error {
 
 const absent = "(no such file)"
 
-// expect compares a file, named from the task's folder. STAMP in want stands for the step's stamp.
+// expect compares a file, named from the task's folder. STAMP in want stands for how the stamps of the step begin.
 func (r *rig) expect(name, want string) {
 	r.t.Helper()
 	if !filepath.IsAbs(name) {
@@ -89,7 +90,7 @@ func (r *rig) expect(name, want string) {
 		got, err = []byte(absent), nil
 	}
 	tasktest.Must(r.t, err)
-	want = strings.ReplaceAll(want, "STAMP", "[input "+r.Stored()[0].Facts.Stamp+"]")
+	want = strings.ReplaceAll(want, "STAMP", fmt.Sprintf("input %s, task %d", r.Stored()[0].Facts.Stamp, r.ID))
 	if string(got) != want {
 		r.t.Errorf("%s holds:\n%s\nwant:\n%s", name, got, want)
 	}

@@ -78,8 +78,12 @@ func (f *Fix) Prepare() (err error) {
 	}
 	key := keyColumns(f.Plan.Spec, layout.Columns())
 	spool := gob.NewEncoder(f.Spool)
-	return f.File.eachClaim(task.RecordFailed, func(c *claim) error {
+	newKeys := watchKeys(f.File, key)
+	err = f.File.eachClaim(task.RecordFailed, func(c *claim) error {
 		if err := f.identify(c, key); err != nil {
+			return err
+		}
+		if err := newKeys.add(c); err != nil {
 			return err
 		}
 		fix, err := f.check(c)
@@ -88,6 +92,10 @@ func (f *Fix) Prepare() (err error) {
 		}
 		return spool.Encode(fix)
 	})
+	if err != nil {
+		return err
+	}
+	return newKeys.search()
 }
 
 // identify refuses a row that cannot be shown to be the record whose number it has.

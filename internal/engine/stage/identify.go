@@ -43,7 +43,7 @@ type identifier struct {
 // matches goes by the key, where the record has one. Otherwise at least half of the cells must be
 // unchanged, and one of those must be found in no other record of the block: a country that all share proves nothing.
 func (id *identifier) matches(entry *block.Entry, row resultRow) bool {
-	staged := id.cells(entry)
+	staged := cellsOf(id.layout, entry)
 	unchanged := func(i int) bool { return staged[i] == strings.TrimSpace(row.Values[i].Text) }
 	keyIsBlank := slices.ContainsFunc(id.key, func(i int) bool { return staged[i] == "" })
 	if len(id.key) > 0 && !keyIsBlank {
@@ -72,7 +72,7 @@ func (id *identifier) count(column int, value string) int {
 			id.counts = append(id.counts, map[string]int{})
 		}
 		for i := range id.entries {
-			for at, cell := range id.cells(&id.entries[i]) {
+			for at, cell := range cellsOf(id.layout, &id.entries[i]) {
 				id.counts[at][cell]++
 			}
 		}
@@ -80,12 +80,12 @@ func (id *identifier) count(column int, value string) int {
 	return id.counts[column][value]
 }
 
-// cells returns a record as a result file shows it, without the space around its cells.
-func (id *identifier) cells(entry *block.Entry) (cells []string) {
+// cellsOf returns a record as a result file shows it, without the space around its cells.
+func cellsOf(layout *block.Layout, entry *block.Entry) (cells []string) {
 	var staged record.Record
 	entry.Decode(&staged)
-	columns := id.layout.Columns()
-	for values := range id.layout.Rows(staged.Values) {
+	columns := layout.Columns()
+	for values := range layout.Rows(staged.Values) {
 		for i := range columns {
 			cells = append(cells, strings.TrimSpace(columns[i].Cell(&values[i])))
 		}

@@ -39,8 +39,9 @@ type ResultFile struct {
 // A resultRow has its cells in the order of the staged columns.
 type resultRow struct {
 	record.Record
-	// stamped is true if its _reason has the step's stamp.
+	// stamped is true if its _reason has the stamp of this very record. pass is then the pass that the row tells of.
 	stamped bool
+	pass    int
 }
 
 // A claim is the rows of the file that say that they are records of one block.
@@ -53,9 +54,9 @@ type claim struct {
 
 func (c *claim) entry(no int64) *block.Entry { return &c.entries[no-c.block.First] }
 
-// InDoubt returns the numbers of the file's records, which must all be in doubt. A row with no stamp must
-// have the record's values in those columns that it has. So must every row if the records are to be sent,
-// since an edit would then be lost.
+// InDoubt returns the numbers of the file's records, which must all be in doubt. Every row must have the
+// record's values in those columns that it has, since those are what the operator has looked up. A row of an
+// earlier pass is refused: what was found out then says nothing of a later request.
 func (f *ResultFile) InDoubt(toBeSent bool) (numbers ledger.Set, err error) {
 	if err := f.findColumns(); err != nil {
 		return nil, err
@@ -67,9 +68,15 @@ func (f *ResultFile) InDoubt(toBeSent bool) (numbers ledger.Set, err error) {
 		for _, row := range c.rows {
 			same := f.sameValues(c.entry(row.No), row)
 			switch {
+			case row.stamped && row.pass != c.failures[row.No].Pass:
+				return problem.Errorf("line %d of %s is out of date: record %d has been sent again since, and the target may have it now. "+
+					"Nothing was changed. Look it up anew, and take its row from the task's current in-doubt.csv", row.Line, f.Name, row.No)
 			case row.stamped && toBeSent && !same:
 				return problem.Errorf("line %d of %s changes record %d, which is in doubt and can only be sent as it was. "+
 					"If the target lacks it, resolve it as failed and correct it then", row.Line, f.Name, row.No)
+			case row.stamped && !same:
+				return problem.Errorf("line %d of %s has not the values of record %d, so another record may have been looked up. "+
+					"Nothing was changed. Take whole rows from the task's in-doubt.csv, and leave their cells as they are", row.Line, f.Name, row.No)
 			case !row.stamped && (!same || !hasValues && !isList):
 				return problem.Errorf("line %d of %s has no stamp, and not the values of record %d, so it may be another record. "+
 					"Nothing was changed. Take the rows from this task's in-doubt.csv, with their %s", row.Line, f.Name, row.No, record.ReasonColumn)
@@ -148,12 +155,12 @@ func (f *ResultFile) parseRow(read *record.Record, numberAt, reasonAt int) (row 
 		return row, problem.Errorf("line %d of %s has no record number in %s. Put it back, or remove the row", read.Line, f.Name, record.NumberColumn)
 	}
 	if reasonAt >= 0 {
-		found := record.ParseStamp(read.Values[reasonAt].Text).Input
-		row.stamped = found != ""
-		if row.stamped && found != f.Step.Facts.Stamp {
-			return row, problem.Errorf("%s is a result file of another task or step: its stamp is [input %s], and this one's is [input %s]. Give the right file, or the right task",
-				f.Name, found, f.Step.Facts.Stamp)
+		stamp := record.ParseStamp(read.Values[reasonAt].Text)
+		if err := f.checkStamp(stamp, &row); err != nil {
+			return row, err
 		}
+		row.stamped = stamp.NamesRecord()
+		row.pass = stamp.Pass
 	}
 	row.Values = make([]record.Value, len(f.columns))
 	for i, at := range f.columns {
@@ -162,6 +169,22 @@ func (f *ResultFile) parseRow(read *record.Record, numberAt, reasonAt int) (row 
 		}
 	}
 	return row, nil
+}
+
+// checkStamp refuses a row whose stamp is that of another task, step or record.
+func (f *ResultFile) checkStamp(stamp record.Stamp, row *resultRow) error {
+	switch {
+	case stamp.NamesRecord() && stamp.Task != f.Task.Task.ID:
+		return problem.Errorf("line %d of %s is from a result file of task %d, and this is task %d. Give the right file, or the right task",
+			row.Line, f.Name, stamp.Task, f.Task.Task.ID)
+	case stamp.Input != "" && stamp.Input != f.Step.Facts.Stamp:
+		return problem.Errorf("%s is a result file of another task or step: its stamp has the input %s, and this one's has %s. Give the right file, or the right task",
+			f.Name, stamp.Input, f.Step.Facts.Stamp)
+	case stamp.NamesRecord() && stamp.Record != row.No:
+		return problem.Errorf("line %d of %s has %s %d, but the stamp of record %d, as when one column alone has been sorted. "+
+			"Nothing was changed. Start again from the task's result file, and keep each row whole", row.Line, f.Name, record.NumberColumn, row.No, stamp.Record)
+	}
+	return nil
 }
 
 func (f *ResultFile) matchBatch(blocks []store.Block, batch []resultRow, outcome task.Outcome, use func(*claim) error) (err error) {
