@@ -77,7 +77,8 @@ func (a *app) demo(interrupt context.Context) (t task.Task, err error) {
 	}
 
 	a.heading("\n4. The daemon sends a request for each record")
-	if t, err = a.wait(interrupt, d.Ops, id); err != nil {
+	t, err = a.wait(interrupt, d.Ops, id)
+	if err != nil {
 		return t, err
 	}
 	if err := a.printOutcome(ctx, d.Ops, t); err != nil || !t.Status.Completed() {

@@ -59,7 +59,8 @@ func (a *app) printFailures(t task.Task, groups []ops.FailureGroup) {
 			if f.Line > 0 {
 				place += ", line " + plain(f.Line)
 			}
-			if rows.add(place, clip(f.Record, 200)); f.Reason != g.Reason {
+			rows.add(place, clip(f.Record, 200))
+			if f.Reason != g.Reason {
 				rows.add("", clip(f.Reason, 200))
 			}
 		}

@@ -12,7 +12,8 @@ func (a *app) importDefinitions(ctx context.Context, o *ops.Ops, path string) er
 		return err
 	}
 	return a.show(imported, func() {
-		rows, n := table{{"ID", "NAME", "RESULT", "NOTE"}}, map[ops.ImportResult]int{}
+		rows := table{{"ID", "NAME", "RESULT", "NOTE"}}
+		n := map[ops.ImportResult]int{}
 		for _, row := range imported {
 			rows.add(plain(row.ID), row.Name, string(row.Result), row.Note)
 			n[row.Result]++

@@ -24,9 +24,12 @@ func (a *app) logsCommand() *cobra.Command {
 	}
 	follow := cmd.Flags().BoolP("follow", "f", false, "go on until the task is at rest")
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) error {
-		lines, seen, terminal := []json.RawMessage{}, false, isTerminal(a.stdout)
+		lines := []json.RawMessage{}
+		seen := false
+		terminal := isTerminal(a.stdout)
 		err := o.Activity(ctx, id, *follow, func(line json.RawMessage) {
-			switch seen = true; {
+			seen = true
+			switch {
 			case a.json:
 				lines = append(lines, line)
 			case terminal:

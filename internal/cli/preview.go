@@ -78,7 +78,9 @@ func previewJSON(p *inspect.Preview) any {
 	for _, rec := range p.Records {
 		r := row{No: rec.No, Line: rec.Line, Values: p.Schema.AppendJSON(nil, rec.Values)}
 		if rec.Reject != nil {
-			r.Code, r.Reason, r.Text = rec.Reject.Code, rec.Reject.Reason, rec.Reject.Text
+			r.Code = rec.Reject.Code
+			r.Reason = rec.Reject.Reason
+			r.Text = rec.Reject.Text
 		}
 		out.Records = append(out.Records, r)
 	}

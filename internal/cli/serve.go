@@ -39,19 +39,25 @@ func (a *app) serve(ctx context.Context) error {
 	}
 	defer logs.Close()
 	if err == nil {
-		var o *ops.Ops
-		if o, err = ops.Open(ctx, path, a.parts); err == nil {
-			defer o.Close()
-			err = serveWithConsole(ctx, o, logs)
-		} else if ctx.Err() != nil {
-			return nil // told to stop before it had started
-		}
+		err = a.openAndServe(ctx, path, logs)
 	}
 	if err != nil {
 		logs.Error("the daemon cannot run", logging.Event("node.failed"), zap.Error(err))
 		return exitFailed
 	}
 	return nil
+}
+
+func (a *app) openAndServe(ctx context.Context, configPath string, logs *logging.Logs) error {
+	o, err := ops.Open(ctx, configPath, a.parts)
+	if err != nil && ctx.Err() != nil {
+		return nil // it was told to stop before it had started
+	}
+	if err != nil {
+		return err
+	}
+	defer o.Close()
+	return serveWithConsole(ctx, o, logs)
 }
 
 // serveWithConsole keeps the console up through the drain, so that one can watch it.

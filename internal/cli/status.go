@@ -66,7 +66,8 @@ func (a *app) showTask(ctx context.Context, o *ops.Ops, id int64, f statusFlags)
 	case f.nodes:
 		return a.showNodes(ctx, o)
 	case f.watch:
-		if t, err = a.watchTask(ctx, o, id); err != nil {
+		t, err = a.watchTask(ctx, o, id)
+		if err != nil {
 			return err
 		}
 		return cmp.Or(a.showResult(ctx, o, t), exitFor(t))

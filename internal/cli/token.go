@@ -23,7 +23,8 @@ this once. A second token for the same name replaces the first; deleting the lin
 	definitions := cmd.Flags().String("definitions", "", "the only `DEFINITIONS` that it is good for, as A,B (default: all)")
 	_ = cmd.MarkFlagRequired("role")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if u.Name = args[0]; cmd.Flags().Changed("definitions") {
+		u.Name = args[0]
+		if cmd.Flags().Changed("definitions") {
 			for name := range strings.SplitSeq(*definitions, ",") {
 				u.Definitions = append(u.Definitions, strings.TrimSpace(name))
 			}

@@ -20,9 +20,11 @@ func Logs(configPath string, stderr io.Writer) (*logging.Logs, error) {
 		cause = home.ActAsOwner(file.Settings.Home)
 	}
 	if cause == nil {
-		node, bare.Format = file.Settings.InstanceName, file.Settings.Log.Format
+		node = file.Settings.InstanceName
+		bare.Format = file.Settings.Log.Format
 		var logs *logging.Logs
-		if logs, cause = logging.New(file.Settings.Log, stderr, node); cause == nil {
+		logs, cause = logging.New(file.Settings.Log, stderr, node)
+		if cause == nil {
 			return logs, nil
 		}
 	}

@@ -72,7 +72,8 @@ func addConsole(ctx context.Context, home string) error {
 			return fmt.Sprintf("%d,2025-12-%02d,%s,%d.%02d", n, n%28+1, []string{"card", "transfer", "debit", "card", "test"}[n%5], n*37%900, n%100)
 		}),
 		write("limits.csv", "CUSTOMER_NO,CURRENCY,LIMIT", 480, func(n int) string {
-			currency, limit := []string{"EUR", "CHF", "EUR"}[n%3], 500+n*73%40*250
+			currency := []string{"EUR", "CHF", "EUR"}[n%3]
+			limit := 500 + n*73%40*250
 			if n%170 == 0 {
 				currency = "EURO"
 			} else if n%130 == 0 {

@@ -150,7 +150,8 @@ func (d *Demo) Insert(ctx context.Context) (id int64, err error) {
 // StopDaemon drains the daemon, if it runs.
 func (d *Demo) StopDaemon() error {
 	daemon := d.daemon
-	if d.daemon = nil; daemon == nil {
+	d.daemon = nil
+	if daemon == nil {
 		return nil
 	}
 	// Windows cannot send SIGTERM. The task is at rest by now, so a kill loses nothing.

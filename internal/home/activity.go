@@ -66,10 +66,12 @@ func (h *Home) LogActions(ctx context.Context) error {
 	if logs == nil {
 		// Outside a node, the caller has the terminal. A command that cannot write log.file still has the activity log.
 		var err error
-		if logs, err = h.NewLogs(io.Discard); err != nil {
+		logs, err = h.NewLogs(io.Discard)
+		if err != nil {
 			withoutFile := settings.Log
 			withoutFile.File = ""
-			if logs, err = logging.New(withoutFile, io.Discard, settings.InstanceName); err != nil {
+			logs, err = logging.New(withoutFile, io.Discard, settings.InstanceName)
+			if err != nil {
 				return err
 			}
 		}

@@ -41,7 +41,8 @@ func copyOpenFile(src *os.File, to string) (err error) {
 		return err
 	}
 	_, err = io.Copy(dst, src)
-	if err = errors.Join(err, dst.Sync(), dst.Close()); err != nil {
+	err = errors.Join(err, dst.Sync(), dst.Close())
+	if err != nil {
 		return err
 	}
 	if err := checkUnchanged(src, before); err != nil {

@@ -29,7 +29,8 @@ func (h *Home) TieToFile(n *store.NewTask, comment string, keepCopy bool) error 
 	if err != nil {
 		return err
 	}
-	if n.GivenSHA256, err = stage.Checksum(f); err != nil {
+	n.GivenSHA256, err = stage.Checksum(f)
+	if err != nil {
 		return fmt.Errorf("cannot read %s, so no task was submitted: %w", path, err)
 	}
 	n.GivenPath = path

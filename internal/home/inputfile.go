@@ -33,13 +33,15 @@ func (h *Home) FindInput(name string) (f InputFile, err error) {
 	if dated.MatchString(name) {
 		return h.FutureInput(name)
 	}
-	if f.Path, err = filepath.Abs(name); err != nil {
+	f.Path, err = filepath.Abs(name)
+	if err != nil {
 		return f, err
 	}
 	info, err := os.Stat(f.Path)
 	if errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(name) {
 		f.Path = filepath.Join(h.InputDir(), name)
-		if info, err = os.Stat(f.Path); errors.Is(err, fs.ErrNotExist) {
+		info, err = os.Stat(f.Path)
+		if errors.Is(err, fs.ErrNotExist) {
 			return f, problem.WrongCall.Errorf("the file %s does not exist, in the working folder or in %s", name, h.InputDir())
 		}
 	}
@@ -61,7 +63,8 @@ var dated = regexp.MustCompile(`(?i)<<dueDate(:[^<>]*)?>>`)
 // FutureInput places a file that is yet to come, and so cannot be copied: in the working folder if
 // tasks may read there, and otherwise in input/.
 func (h *Home) FutureInput(name string) (f InputFile, err error) {
-	if f.Path, err = filepath.Abs(name); err != nil {
+	f.Path, err = filepath.Abs(name)
+	if err != nil {
 		return f, err
 	}
 	if _, _, err := plan.InputRoots(h.Settings()).Locate(f.Path); err != nil && !filepath.IsLocal(name) {

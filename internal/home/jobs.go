@@ -52,7 +52,8 @@ func isJobPath(name string) bool {
 func (h *Home) PeekDefinition(ctx context.Context, name string) (order task.Order, err error) {
 	settings := h.Settings()
 	if isJobPath(name) {
-		if name, order.JobFile, err = nameJob(settings, name); err != nil {
+		name, order.JobFile, err = nameJob(settings, name)
+		if err != nil {
 			return order, err
 		}
 	}
@@ -98,7 +99,8 @@ func (h *Home) Definition(ctx context.Context, name string) (task.Definition, er
 
 // nameJob returns the definition's name for a job file: its stem, made unique if another job has that.
 func nameJob(s *config.Settings, given string) (name, path string, err error) {
-	if path, err = filepath.Abs(given); err != nil {
+	path, err = filepath.Abs(given)
+	if err != nil {
 		return "", "", err
 	}
 	info, err := os.Stat(path)

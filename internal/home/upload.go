@@ -141,7 +141,8 @@ func SafeName(name string) string {
 		return r
 	}, strings.NewReplacer("<<", "__", "]]>", "___").Replace(name))
 	// The end is kept, for the extension chooses the reader.
-	if name = strings.Trim(strings.ToValidUTF8(name[max(0, len(name)-200):], ""), ". "); name == "" {
+	name = strings.Trim(strings.ToValidUTF8(name[max(0, len(name)-200):], ""), ". ")
+	if name == "" {
 		return "upload"
 	}
 	return name

@@ -99,7 +99,7 @@ func Explain(ctx context.Context, d Draft, requests int) (*Explanation, error) {
 			one.Unknown = err.Error()
 		} else if err != nil {
 			one.Fault, one.Requests = err.Error(), []Request{}
-		} else if err := one.checkTables(ctx, step, values); err != nil && (before.script || before.command) {
+		} else if err := one.checkTables(ctx, step, values); err != nil && (before.ranScript || before.ranCommand) {
 			one.Unchecked = err.Error()
 		} else if err != nil {
 			one.Fault = err.Error()
@@ -155,7 +155,8 @@ func (e *StepExplanation) read(ctx context.Context, step *plan.Step, values reco
 	defer in.Close()
 	e.Columns, e.layout = in.Layout.Columns().Names(), &in.Layout
 	for _, f := range slices.Concat(in.Writers.Files, in.Writers.SkipFiles) {
-		e.Does, e.files = append(e.Does, "writes "+f.Path), append(e.files, f.Path)
+		e.Does = append(e.Does, "writes "+f.Path)
+		e.files = append(e.files, f.Path)
 	}
 	target, sends := &step.Settings.Submitter, in.Writers.Requests
 	var rec record.Record
@@ -168,7 +169,8 @@ func (e *StepExplanation) read(ctx context.Context, step *plan.Step, values reco
 		} else if err != nil {
 			return err
 		}
-		switch e.Total++; {
+		e.Total++
+		switch {
 		case reject != nil:
 			e.addReject(reject, rec.No)
 		case state == block.Filtered:

@@ -18,42 +18,46 @@ import (
 
 // earlierSteps is what the steps so far would have done, had they run.
 type earlierSteps struct {
-	script, command bool
-	// rows says that a database may have changed, and branch that the flow may not come here.
-	rows, branch bool
-	// context says that job.x was set, and blind that this was by a step that could not be read.
-	context, blind bool
-	// files holds what they write, unless unread says that one could not be read, and so has not told.
-	files  []string
-	unread bool
+	ranScript, ranCommand bool
+	// changedRows says that a database may have changed.
+	changedRows bool
+	// branched says that the flow may not come to the next step.
+	branched bool
+	// setContext says that job.x was set, and contextUnknown that this was by a step that could not be read.
+	setContext, contextUnknown bool
+	// files holds what they write. filesUnknown says that a step which writes could not be read, so its files are missing.
+	files        []string
+	filesUnknown bool
 }
 
 func (b *earlierSteps) add(step *plan.Step, e *StepExplanation) {
 	spec := step.Spec
-	b.script, b.command = b.script || spec.Script != nil, b.command || spec.Command != nil
-	b.rows = b.rows || step.Submit != nil || step.Datasource != nil || step.SkipDatasource != nil
-	b.branch = b.branch || len(spec.Next) > 0 || spec.Default != ""
-	b.context = b.context || spec.SetsJobContext()
-	b.blind = b.blind || spec.SetsJobContext() && e.Unknown+e.Fault != ""
-	b.files, b.unread = append(b.files, e.files...), b.unread || e.layout == nil && len(spec.Write) > 0
+	b.ranScript = b.ranScript || spec.Script != nil
+	b.ranCommand = b.ranCommand || spec.Command != nil
+	b.changedRows = b.changedRows || step.Submit != nil || step.Datasource != nil || step.SkipDatasource != nil
+	b.branched = b.branched || len(spec.Next) > 0 || spec.Default != ""
+	b.setContext = b.setContext || spec.SetsJobContext()
+	b.contextUnknown = b.contextUnknown || spec.SetsJobContext() && e.Unknown+e.Fault != ""
+	b.files = append(b.files, e.files...)
+	b.filesUnknown = b.filesUnknown || e.layout == nil && len(spec.Write) > 0
 }
 
 // mayMend reports whether those steps could take away the fault that explaining a step has met.
 func (b *earlierSteps) mayMend(step *plan.Step, e *StepExplanation) bool {
 	switch {
-	case b.blind:
+	case b.contextUnknown:
 		return true
 	case e.InputType == "":
-		return b.context
+		return b.setContext
 	case e.File == "":
-		return b.rows || b.command || b.branch
+		return b.changedRows || b.ranCommand || b.branched
 	case slices.Contains(b.files, e.File):
 		return true
 	}
 	if _, err := os.Stat(e.File); err != nil {
-		return b.command || b.branch || b.context || b.unread
+		return b.ranCommand || b.branched || b.setContext || b.filesUnknown
 	}
-	return b.command && !step.ReadsNow(true)
+	return b.ranCommand && !step.ReadsNow(true)
 }
 
 // checkTables tries the SQL writers of a step that could be read against their databases.

@@ -73,7 +73,8 @@ func PreviewFile(ctx context.Context, parts plan.Parts, r PreviewRequest) (p *Pr
 		return nil, problem.WrongCall.Errorf("%s is a folder or a device. Name a file", r.File)
 	}
 	if layout != "" {
-		if p.Layout, err = plan.ReadLayout(layout); errors.Is(err, os.ErrNotExist) {
+		p.Layout, err = plan.ReadLayout(layout)
+		if errors.Is(err, os.ErrNotExist) {
 			return nil, problem.WrongCall.Wrap(err)
 		} else if err != nil {
 			return nil, err
@@ -85,7 +86,9 @@ func PreviewFile(ctx context.Context, parts plan.Parts, r PreviewRequest) (p *Pr
 	}
 	defer f.Close()
 	src := input.NewSource(r.Values, p.Layout)
-	src.Name, src.Data, src.File = filepath.Base(r.File), f, io.NewSectionReader(f, 0, info.Size())
+	src.Name = filepath.Base(r.File)
+	src.Data = f
+	src.File = io.NewSectionReader(f, 0, info.Size())
 	reader, err := parts.Inputs[p.Type](ctx, src)
 	if err != nil {
 		return p, err
@@ -122,7 +125,8 @@ func (p *Preview) read(read func(*record.Record) error, most int) error {
 			p.More = true
 			return nil
 		}
-		rec.No, rec.Values = int64(len(p.Records)+1), cloneValues(rec.Values)
+		rec.No = int64(len(p.Records) + 1)
+		rec.Values = cloneValues(rec.Values)
 		p.Records = append(p.Records, rec)
 	}
 }

@@ -53,7 +53,8 @@ func CheckTicket(ctx context.Context, d Draft, given json.RawMessage) (string, e
 			order.Ticket = fmt.Sprintf("%s,%s:\"\"}", strings.TrimSuffix(order.Ticket, "}"), name)
 		}
 	}
-	if p, err = d.plan(); err != nil {
+	p, err = d.plan()
+	if err != nil {
 		return "", err
 	}
 	return order.Ticket, tryTicket(ctx, p, p.Step(step.Spec.Name))

@@ -40,7 +40,7 @@ func (o *Ops) StopChain(ctx context.Context, processID string) error {
 	return err
 }
 
-// haltChain goes backwards, since a task that completes while it is stopping lets the next one start.
+// haltChain asks each task of a chain to stop. It goes backwards, since a task that completes while it is stopping lets the next one start.
 func (o *Ops) haltChain(ctx context.Context, processID string) error {
 	tasks, err := o.store.Chain(ctx, processID)
 	for _, t := range slices.Backward(tasks) {
@@ -61,7 +61,8 @@ func (o *Ops) drainChain(ctx context.Context, processID string) (tasks []task.Ta
 	tasks, err = o.store.Chain(ctx, processID)
 	for i, t := range tasks {
 		if !t.Status.WantsWork() && !t.AtRest() {
-			if tasks[i], err = o.Wait(ctx, t.ID, func(task.Task) {}); err != nil {
+			tasks[i], err = o.Wait(ctx, t.ID, func(task.Task) {})
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -112,6 +113,7 @@ func (o *Ops) WaitInChain(interrupt context.Context, t task.Task, watch func(tas
 	})
 }
 
+// blocked reports whether an earlier task of the chain has come to a halt, so that this one cannot start.
 func (o *Ops) blocked(ctx context.Context, t task.Task) bool {
 	tasks, _ := o.store.Chain(ctx, t.ProcessID) // Wait reports a database that stays away
 	i := slices.IndexFunc(tasks, func(c task.Task) bool { return !c.Status.Completed() && c.Status != task.Terminated })

@@ -49,7 +49,8 @@ func (o *Ops) Define(ctx context.Context, d Define) (done Defined, err error) {
 	if err := checkDefinitionName(done.Name); err != nil {
 		return done, err
 	}
-	if done.Template, err = readText("template", d.TemplateFile, template.MaxSize); err != nil {
+	done.Template, err = readText("template", d.TemplateFile, template.MaxSize)
+	if err != nil {
 		return done, err
 	}
 	t, err := template.Parse(d.TemplateFile, done.Template)

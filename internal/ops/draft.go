@@ -31,14 +31,16 @@ func (o *Ops) Draft(ctx context.Context, s Submission) (inspect.Draft, error) {
 	settings := *o.Config()
 	if file.Outside {
 		// Submit would copy the file in, so here it may be read where it is.
-		if file.Name, err = filepath.EvalSymlinks(file.Path); err != nil {
+		file.Name, err = filepath.EvalSymlinks(file.Path)
+		if err != nil {
 			return inspect.Draft{}, problem.WrongCall.Errorf("explain reads only regular files: %w", err)
 		}
 		settings.Settings.InputRoots = append(slices.Clone(settings.Settings.InputRoots), filepath.Dir(file.Name))
 	}
 	order.Task = task.Task{DefinitionID: order.Definition.ID, ProcessID: cmp.Or(s.ProcessID, "0"), DueAt: cmp.Or(s.DueAt, time.Now())}
 	order.Ticket = string(s.Record)
-	if order.Comment, err = o.comment(s, file.Name); err != nil {
+	order.Comment, err = o.comment(s, file.Name)
+	if err != nil {
 		return inspect.Draft{}, err
 	}
 	return inspect.Draft{Config: &settings, Parts: o.home.Parts, Order: order}, nil

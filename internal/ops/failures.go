@@ -45,7 +45,8 @@ func (o *Ops) Failures(ctx context.Context, id int64, q FailureQuery) ([]Failure
 			group.Reason = reason.Error()
 			group.ReasonMarks = reason.Marks()
 		} else if q.Limit > 0 {
-			if group.Records, err = o.store.GroupFailures(ctx, id, g, q.After, q.Limit); err != nil {
+			group.Records, err = o.store.GroupFailures(ctx, id, g, q.After, q.Limit)
+			if err != nil {
 				return nil, err
 			}
 		}

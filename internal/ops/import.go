@@ -63,7 +63,7 @@ func (o *Ops) Import(ctx context.Context, path string) ([]Imported, error) {
 			row := &rows[i]
 			fault := row.fault
 			if fault == nil && row.Result != ImportSkipped {
-				fault = row.meet(byID, byName)
+				fault = row.compare(byID, byName)
 			}
 			if fault != nil {
 				faults = append(faults, fmt.Errorf("  line %d (%.100s): %w", row.Line, row.Name, fault))
@@ -94,7 +94,8 @@ func readExport(ctx context.Context, path string) (rows []Imported, err error) {
 	defer r.Close()
 	at := make([]int, len(exportColumns))
 	for i, name := range exportColumns {
-		if at[i], _ = r.Schema().Find(name); at[i] < 0 {
+		at[i], _ = r.Schema().Find(name)
+		if at[i] < 0 {
 			return nil, fmt.Errorf("%s needs one column titled %s. Export %s, with a title line", path, name, strings.Join(exportColumns, ", "))
 		}
 	}
@@ -138,12 +139,14 @@ func (row *Imported) check(id string) (err error) {
 	row.ID, err = strconv.ParseInt(id, 10, 64)
 	switch {
 	case row.key == "" && !strings.Contains(row.template, "<<"):
-		row.Result, row.Note = ImportSkipped, "no batch job: it has no METADATA_KEY and no placeholder"
+		row.Result = ImportSkipped
+		row.Note = "no batch job: it has no METADATA_KEY and no placeholder"
 		return nil
 	case err != nil || row.ID < 1:
 		return fmt.Errorf("the id %.40q is not a whole number from 1", id)
 	case row.key == task.JobKey:
-		row.Result, row.Note = ImportSkipped, "it stands for a job file: copy that into jobs/"
+		row.Result = ImportSkipped
+		row.Note = "it stands for a job file: copy that into jobs/"
 		return nil
 	case row.template == "" && row.key != taskdef.NoTitleLine:
 		return fmt.Errorf("it has the key %.100s and no template. Export TASK_LAUNCH_ACTION_DATA as text, in the file itself", row.key)
@@ -155,9 +158,9 @@ func (row *Imported) check(id string) (err error) {
 	return checkDefinitionName(row.Name)
 }
 
-// meet decides what becomes of a row among the definitions that exist. No id changes its meaning and
+// compare decides what becomes of a row among the definitions that exist. No id changes its meaning and
 // no row gets another id, since tasks and addTask requests name definitions by number.
-func (row *Imported) meet(byID map[int64]task.Definition, byName map[string]int64) error {
+func (row *Imported) compare(byID map[int64]task.Definition, byName map[string]int64) error {
 	old, taken := byID[row.ID]
 	squeezed := strings.NewReplacer(" ", "", "_", "", "-", "").Replace
 	same := strings.EqualFold(squeezed(old.Name), squeezed(row.Name)) ||
@@ -169,13 +172,16 @@ func (row *Imported) meet(byID map[int64]task.Definition, byName map[string]int6
 	case !taken:
 		row.Result = ImportAdded
 	case row.ID == pureBatchID && row.key == taskdef.NoTitleLine && row.template == "":
-		row.Result, row.Note = ImportUnchanged, "the built-in "+old.Name+" does the same"
+		row.Result = ImportUnchanged
+		row.Note = "the built-in " + old.Name + " does the same"
 	case !same || row.ID == pureBatchID || old.Key == task.JobKey:
 		return fmt.Errorf("the id %d belongs to %s, which does something else. Give the row a free id, and its addTask requests too", row.ID, old.Name)
 	case strings.TrimSpace(old.Template) == row.template && old.Key == row.key:
 		row.Result, row.Name = ImportUnchanged, old.Name
 	default:
-		row.Result, row.Name, row.Note = ImportChanged, old.Name, "it keeps its name, and takes the export's template and key"
+		row.Result = ImportChanged
+		row.Name = old.Name
+		row.Note = "it keeps its name, and takes the export's template and key"
 		if row.ID == persistEntitiesID {
 			row.Note = "the built-in definition keeps its name, and takes the export's template and key"
 		}

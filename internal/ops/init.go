@@ -22,7 +22,8 @@ type NewHome struct {
 
 // ConfigIn returns the path of the Batch.properties that a home has, or is to get.
 func ConfigIn(dir string) string {
-	plain, nested := filepath.Join(dir, "Batch.properties"), filepath.Join(dir, "properties", "Batch.properties")
+	plain := filepath.Join(dir, "Batch.properties")
+	nested := filepath.Join(dir, "properties", "Batch.properties")
 	if _, err := os.Lstat(plain); err != nil {
 		if _, err := os.Stat(nested); err == nil {
 			return nested
@@ -40,9 +41,11 @@ func Init(ctx context.Context, configPath string, parts plan.Parts) (h NewHome, 
 		return h, err
 	}
 	f, err := os.OpenFile(configPath, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o640)
-	if h.Written = err == nil; h.Written {
+	h.Written = err == nil
+	if h.Written {
 		_, err = f.WriteString(config.Annotated(parts.Options))
-		if err = errors.Join(err, f.Close()); err != nil {
+		err = errors.Join(err, f.Close())
+		if err != nil {
 			return h, errors.Join(err, os.Remove(configPath))
 		}
 	} else if !errors.Is(err, fs.ErrExist) {

@@ -100,7 +100,8 @@ func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted,
 	}
 	var file *restartFile
 	if r.File != "" {
-		if file, err = o.readRestartFile(ctx, id, r); err != nil {
+		file, err = o.readRestartFile(ctx, id, r)
+		if err != nil {
 			return done, err
 		}
 		defer file.close()
@@ -113,7 +114,8 @@ func (o *Ops) Restart(ctx context.Context, id int64, r Restart) (done Restarted,
 		}
 		t := s.Task
 		if !daemon && t.Active && t.Status.WantsWork() && !r.Failed && !r.InDoubt {
-			return nil // a kill has cut it short; all that it needs is a node, such as Wait's
+			// A kill has cut the task short. It needs no change, only a node, such as the one that Wait starts.
+			return nil
 		}
 		err := checkRestartable(&s.Snapshot)
 		if err != nil {

@@ -70,7 +70,8 @@ func (o *Ops) readRestartFile(ctx context.Context, id int64, r Restart) (*restar
 		return nil, err
 	}
 	f := &restartFile{}
-	if f.step, err = chooseStep(s, r.Step, r.concerns); err != nil {
+	f.step, err = chooseStep(s, r.Step, r.concerns)
+	if err != nil {
 		return nil, err
 	}
 	if f.step == nil {
@@ -105,7 +106,8 @@ func (o *Ops) prepareFix(f *restartFile, file *stage.ResultFile) error {
 	if err := os.MkdirAll(folder, 0o750); err != nil {
 		return err
 	}
-	if f.spool, err = os.CreateTemp(folder, ".corrections-*"); err != nil {
+	f.spool, err = os.CreateTemp(folder, ".corrections-*")
+	if err != nil {
 		return err
 	}
 	// Without a name, it goes even if this process is killed. Windows refuses, and close removes it there.
@@ -130,7 +132,9 @@ func (f *restartFile) apply(s *store.Steering, done *Restarted) error {
 		err = queue(s, step, f.inDoubt, task.RecordInDoubt, done)
 	} else {
 		step.Pass++
-		done.Queued, done.Rejected, done.Filtered = f.fix.Queued, f.fix.Rejected, f.fix.Filtered
+		done.Queued = f.fix.Queued
+		done.Rejected = f.fix.Rejected
+		done.Filtered = f.fix.Filtered
 		err = f.fix.Apply(s, step)
 	}
 	if err != nil {

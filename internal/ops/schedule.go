@@ -72,7 +72,8 @@ func (o *Ops) AddSchedule(ctx context.Context, n NewSchedule) (Schedule, error) 
 	if file.Outside {
 		file.Name = o.home.CopyName(file.Path)
 	}
-	if row.Comment, err = o.comment(n.Submission, file.Name); err != nil {
+	row.Comment, err = o.comment(n.Submission, file.Name)
+	if err != nil {
 		return Schedule{}, err
 	}
 	row.DefinitionID = def.ID
@@ -130,7 +131,8 @@ func (n NewSchedule) row() (row store.Schedule, first time.Time, err error) {
 	case row.Missed != schedule.MissedOnce && row.Missed != schedule.MissedSkip:
 		return row, first, problem.WrongCall.Errorf("%v cannot be %q. Use once or skip", problem.Field.Say("--%s", "missed"), row.Missed)
 	case row.Zone == "":
-		if row.Zone = hostZone(); row.Zone == "" {
+		row.Zone = hostZone()
+		if row.Zone == "" {
 			return row, first, problem.WrongCall.Errorf("this host's time zone has no name that other nodes would know. Give one, as in %vEurope/Berlin",
 				problem.Aside.Say("--tz "))
 		}
@@ -139,7 +141,8 @@ func (n NewSchedule) row() (row store.Schedule, first time.Time, err error) {
 	if err != nil {
 		return row, first, problem.WrongCall.Wrap(err)
 	}
-	if first = times.Next(time.Now()); first.IsZero() {
+	first = times.Next(time.Now())
+	if first.IsZero() {
 		return row, first, problem.WrongCall.Errorf("%v %q never fires: it means %s, which is past. Change the year", row.Syntax.Flag(), row.Expression, times)
 	}
 	return row, first, nil
@@ -148,7 +151,8 @@ func (n NewSchedule) row() (row store.Schedule, first time.Time, err error) {
 // hostZone returns the name of the zone that time.Local is, or nothing if it has none.
 func hostZone() string {
 	name, set := os.LookupEnv("TZ")
-	if name = strings.TrimPrefix(name, ":"); !set {
+	name = strings.TrimPrefix(name, ":")
+	if !set {
 		name = "/etc/localtime"
 	}
 	if filepath.IsAbs(name) {
@@ -195,7 +199,8 @@ func (o *Ops) describeSchedule(ctx context.Context, row store.Schedule) (Schedul
 		s.setFault(err)
 		return s, nil
 	}
-	if s.Words = times.String(); row.Name == "" {
+	s.Words = times.String()
+	if row.Name == "" {
 		s.setFault(problem.Errorf("the definition %d is gone. Add it again %v", row.DefinitionID,
 			problem.ByDefineAsID.Say("with `mdmbatch define --id %d`", row.DefinitionID)))
 	}

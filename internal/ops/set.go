@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"mdmbatch/config"
@@ -23,12 +22,8 @@ func (o *Ops) Set(ctx context.Context, id int64, changes []runtimeoverride.Pair)
 		if err != nil {
 			return err
 		}
-		for _, change := range changes {
-			pairs = slices.DeleteFunc(pairs, func(p runtimeoverride.Pair) bool { return strings.EqualFold(p.Name, change.Name) })
-			pairs = append(pairs, change)
-		}
 		_, faultBefore := o.home.Plan(s.Order)
-		s.Overrides = runtimeoverride.Format(pairs)
+		s.Overrides = runtimeoverride.Format(withChanges(pairs, changes))
 		after, err := o.home.Plan(s.Order)
 		if err != nil && faultBefore != nil && allowed(o.Config(), changes) {
 			return err // the task had a fault already, and these changes do not mend it

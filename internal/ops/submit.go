@@ -6,12 +6,9 @@ import (
 	"encoding/json"
 	"os"
 	"os/user"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"mdmbatch/internal/daemon/cluster"
 	"mdmbatch/internal/home"
@@ -19,9 +16,7 @@ import (
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
-	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
-	"mdmbatch/taskdef"
 	"mdmbatch/template"
 )
 
@@ -81,7 +76,8 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 	ticket := ""
 	if s.Record != nil {
 		order := task.Order{Task: task.Task{DefinitionID: def.ID}, Definition: def, Comment: comment}
-		if ticket, err = inspect.CheckTicket(ctx, o.draft(order), s.Record); err != nil {
+		ticket, err = inspect.CheckTicket(ctx, o.draft(order), s.Record)
+		if err != nil {
 			return task.Task{}, err
 		}
 	}
@@ -109,22 +105,30 @@ func (o *Ops) Submit(ctx context.Context, s Submission) (task.Task, error) {
 
 // SubmitOnce is Submit, except that a RequestKey which has been seen returns the task that it made then.
 func (o *Ops) SubmitOnce(ctx context.Context, s Submission) (t task.Task, created bool, err error) {
-	earlier := func() (id int64) {
-		if s.RequestKey != "" {
-			id, _ = o.store.TaskOfRequest(ctx, s.webUser(), s.RequestKey) // the unique index has the last word
-		}
-		return id
-	}
-	id := earlier()
+	id := o.earlierTask(ctx, s)
 	if id == 0 {
-		if t, err = o.Submit(ctx, s); err == nil || o.store.Transient(err) {
+		t, err = o.Submit(ctx, s)
+		if err == nil || o.Unavailable(err) {
 			return t, err == nil, err
-		} else if id = earlier(); id == 0 {
+		}
+		// The same request may have come twice at once, and the other one has won.
+		id = o.earlierTask(ctx, s)
+		if id == 0 {
 			return t, false, err
 		}
 	}
 	t, err = o.store.Task(ctx, id)
 	return t, false, err
+}
+
+// earlierTask returns the id of the task that a submission's RequestKey has made, or 0. If the lookup
+// fails, the key's unique index still keeps a second task from being inserted.
+func (o *Ops) earlierTask(ctx context.Context, s Submission) int64 {
+	if s.RequestKey == "" {
+		return 0
+	}
+	id, _ := o.store.TaskOfRequest(ctx, s.webUser(), s.RequestKey)
+	return id
 }
 
 func (s Submission) webUser() string {
@@ -159,97 +163,6 @@ func (o *Ops) locate(s Submission) (file home.InputFile, err error) {
 		return home.InputFile{Name: s.File}, nil
 	}
 	return o.home.FindInput(s.File)
-}
-
-// comment returns the definition comment, with file as its <File> if that is not empty.
-func (o *Ops) comment(s Submission, file string) (string, error) {
-	variables, err := readVariables(s.VarsFile)
-	if err != nil {
-		return "", err
-	}
-	variables = overlay(variables, s.Variables)
-	if !utf8.ValidString(s.Comment) {
-		return "", problem.WrongCall.Errorf("the comment is not UTF-8. Convert it, and submit again")
-	}
-	if file+s.SQL+s.Output == "" && len(variables)+len(s.Settings) == 0 {
-		return s.Comment, nil
-	}
-	unparsed := ""
-	c, err := taskdef.ParseComment(s.Comment)
-	if err != nil {
-		// The fault goes into the row as it was typed, where it fails the task.
-		c, unparsed = taskdef.Comment{}, "\n"+s.Comment
-	}
-	if file != "" {
-		c.File = file
-	}
-	if s.SQL != "" {
-		if c.File != "" {
-			return "", problem.WrongCall.Errorf("the task has both a file and a query, and would read only the file. Give one of them")
-		}
-		c.SQLOverride = s.SQL
-	}
-	if s.Output != "" && s.Remote {
-		c.OutputURL = s.Output
-	} else if s.Output != "" {
-		if c.OutputURL, err = filepath.Abs(s.Output); err != nil {
-			return "", err
-		}
-		c.OutputURL = outputName(c.OutputURL, o.home.Settings()) + string(filepath.Separator) // a folder, also when its name has a dot
-	}
-	c.Variables = overlay(c.Variables, variables)
-	c.RuntimeOverride = mergeOverrides(c.RuntimeOverride, s.Settings)
-	text, err := c.Format()
-	if err != nil {
-		return "", problem.WrongCall.Wrap(err)
-	}
-	return text + unparsed, nil
-}
-
-// overlay returns the variables of upper, after those of lower that upper does not name.
-func overlay(lower, upper []template.Variable) []template.Variable {
-	named := map[string]bool{}
-	for _, v := range upper {
-		named[record.Fold(v.Name)] = true
-	}
-	return append(slices.DeleteFunc(lower, func(v template.Variable) bool { return named[record.Fold(v.Name)] }), upper...)
-}
-
-func mergeOverrides(text string, changes []runtimeoverride.Pair) string {
-	pairs, err := runtimeoverride.Parse(text)
-	if err != nil || len(changes) == 0 {
-		return text // a fault in it fails the task, whatever is added
-	}
-	for _, change := range changes {
-		pairs = slices.DeleteFunc(pairs, func(p runtimeoverride.Pair) bool { return strings.EqualFold(p.Name, change.Name) })
-		pairs = append(pairs, change)
-	}
-	return runtimeoverride.Format(pairs)
-}
-
-// readVariables reads NAME=value lines. Values are taken as they stand, so a Windows path needs no escapes.
-func readVariables(path string) (variables []template.Variable, err error) {
-	if path == "" {
-		return nil, nil
-	}
-	text, err := readText("file of variables", path, taskdef.MaxCommentSize)
-	if err != nil {
-		return nil, err
-	}
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' || line[0] == '!' {
-			continue
-		}
-		if !utf8.ValidString(line) {
-			return nil, problem.WrongCall.Errorf("%s:%d is not UTF-8. Save the file as UTF-8", path, i+1)
-		}
-		name, value, ok := strings.Cut(line, "=")
-		if !ok || name == "" {
-			return nil, problem.WrongCall.Errorf("%s:%d is not NAME=value. Mend it, or start it with # to make it a comment", path, i+1)
-		}
-		variables = append(variables, template.Variable{Name: strings.TrimSpace(name), Value: strings.TrimSpace(value)})
-	}
-	return variables, nil
 }
 
 // UserName returns the name of the user of this process.

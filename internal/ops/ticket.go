@@ -20,7 +20,8 @@ func RecordOf(fields []template.Variable) (json.RawMessage, error) {
 		if !utf8.ValidString(f.Name + f.Value) {
 			return nil, problem.WrongCall.Errorf("the record's field %q is not UTF-8. Set the terminal or the script to UTF-8", f.Name)
 		}
-		schema, values = append(schema, record.Field{Name: f.Name}), append(values, record.Value{Text: f.Value})
+		schema = append(schema, record.Field{Name: f.Name})
+		values = append(values, record.Value{Text: f.Value})
 	}
 	return schema.AppendJSON(nil, values), nil
 }

@@ -13,7 +13,7 @@ import (
 // this process does the task's work. When interrupt ends, the task is stopped, and Wait goes on until
 // it has drained.
 func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (task.Task, error) {
-	// A database that is being restarted is ridden out.
+	// A database that does not answer is waited for this long, since it may be restarting.
 	const patience = time.Minute
 	ctx := context.WithoutCancel(interrupt)
 	w := waiter{Ops: o, id: id}
@@ -21,12 +21,13 @@ func (o *Ops) Wait(interrupt context.Context, id int64, watch func(task.Task)) (
 	start, lastSeen := time.Now(), time.Now()
 	var restoreChecked time.Time
 	for {
-		// Looking late adds at most a fiftieth to the wait, so a ticket is answered at once.
+		// The pause grows with the time waited so far: a ticket is answered at once, and a long task is not polled hard.
 		delay := min(max(time.Since(start)/50, 2*time.Millisecond), 25*time.Millisecond)
 		t, err := o.store.Task(ctx, id)
 		if err == nil {
 			lastSeen = time.Now()
-			if watch(t); t.AtRest() {
+			watch(t)
+			if t.AtRest() {
 				return t, nil
 			}
 			if interrupt.Err() != nil && t.Status.WantsWork() {

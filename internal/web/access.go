@@ -28,7 +28,7 @@ var errNoToken = refuse(http.StatusUnauthorized, "this needs a valid token, whic
 // Users are looked up in today's settings, so a revoked token ends its sessions too.
 func (c *call) authenticate() error {
 	if scheme, token, _ := strings.Cut(c.r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return c.become(config.HashToken(strings.TrimSpace(token)))
+		return c.useToken(config.HashToken(strings.TrimSpace(token)))
 	}
 	cookie, err := c.r.Cookie(sessionCookie)
 	if err != nil || c.isAPI() {
@@ -38,10 +38,10 @@ func (c *call) authenticate() error {
 	if err != nil {
 		return err
 	}
-	return c.become(hash)
+	return c.useToken(hash)
 }
 
-func (c *call) become(tokenHash string) error {
+func (c *call) useToken(tokenHash string) error {
 	for _, u := range c.ops.Users() {
 		if subtle.ConstantTimeCompare([]byte(u.TokenHash), []byte(tokenHash)) == 1 {
 			c.user = u
@@ -54,7 +54,7 @@ func (c *call) become(tokenHash string) error {
 // signIn trades a token for a cookie.
 func (c *call) signIn(token string) error {
 	c.subject = []zap.Field{}
-	if err := c.become(config.HashToken(strings.TrimSpace(token))); err != nil {
+	if err := c.useToken(config.HashToken(strings.TrimSpace(token))); err != nil {
 		return err
 	}
 	session := rand.Text() + rand.Text()

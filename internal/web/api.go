@@ -34,9 +34,9 @@ func apiRoutes() []route {
 		{"GET /api/v1/tasks/{id}/files/{name...}", senders, (*call).download},
 		{"POST /api/v1/tickets/{name}", senders, (*call).apiTicket},
 	}
-	for _, s := range steerings {
-		routes = append(routes, route{"POST /api/v1/tasks/{id}/" + s.name, s.roles, func(c *call) error {
-			t, err := c.steer(s)
+	for _, v := range verbs {
+		routes = append(routes, route{"POST /api/v1/tasks/{id}/" + v.name, v.roles, func(c *call) error {
+			t, err := c.apply(v)
 			if err != nil {
 				return err
 			}

@@ -32,7 +32,8 @@ func (c *call) readBody(body form) (upload *ops.Upload, err error) {
 		dec := json.NewDecoder(c.r.Body)
 		dec.DisallowUnknownFields()
 		dec.UseNumber()
-		if err = dec.Decode(body); errors.Is(err, io.EOF) {
+		err = dec.Decode(body)
+		if errors.Is(err, io.EOF) {
 			return nil, nil
 		} else if err == nil && dec.More() {
 			err = errors.New("it has more than one JSON object")
@@ -80,7 +81,8 @@ func (c *call) readParts() (values url.Values, upload *ops.Upload, err error) {
 			var text []byte
 			text, err = io.ReadAll(http.MaxBytesReader(c.w, part, room))
 			room -= int64(len(text) + len(part.FormName()) + 100)
-			if values.Add(part.FormName(), string(text)); room < 0 {
+			values.Add(part.FormName(), string(text))
+			if room < 0 {
 				err = &http.MaxBytesError{Limit: maxBody}
 			}
 		}
@@ -107,7 +109,8 @@ func (p *pairs) UnmarshalJSON(data []byte) error {
 	for name, value := range raw {
 		var text string
 		if json.Unmarshal(value, &text) != nil {
-			if text = string(value); value[0] == '{' || value[0] == '[' {
+			text = string(value)
+			if value[0] == '{' || value[0] == '[' {
 				return errors.New(name + " must be a string, a number or a boolean")
 			}
 		}

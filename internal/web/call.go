@@ -31,7 +31,8 @@ func (s *server) serve(route route, w http.ResponseWriter, r *http.Request) {
 	c := &call{server: s, ctx: r.Context(), w: w, r: r}
 	var err error
 	if route.roles != nil {
-		if err = c.authenticate(); err == nil && !slices.Contains(route.roles, c.user.Role) {
+		err = c.authenticate()
+		if err == nil && !slices.Contains(route.roles, c.user.Role) {
 			err = refuse(http.StatusForbidden, "a %s may not do this", c.user.Role)
 		}
 	}
@@ -56,7 +57,8 @@ func (c *call) audit(route route, err error) {
 	if err != nil {
 		status = c.statusOf(err)
 	}
-	if c.r.Method == http.MethodGet && c.subject == nil && status != http.StatusForbidden || c.user.Name == "" && c.subject == nil {
+	onlyLooked := c.r.Method == http.MethodGet && status != http.StatusForbidden
+	if c.subject == nil && (onlyLooked || c.user.Name == "") {
 		return
 	}
 	c.log.Info(route.pattern, append(c.subject, logging.Event("http.action"), zap.String("user", c.user.Name), zap.String("role", string(c.user.Role)),

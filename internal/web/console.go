@@ -48,10 +48,10 @@ func consoleRoutes() []route {
 		{"GET /coexistence", overseers, (*call).coexistencePage},
 		{"GET /nodes", overseers, (*call).nodesPage},
 	}
-	for _, s := range steerings {
+	for _, v := range verbs {
 		routes = append(routes,
-			route{"GET /tasks/{id}/" + s.name, s.roles, func(c *call) error { return c.steerPage(s) }},
-			route{"POST /tasks/{id}/" + s.name, s.roles, func(c *call) error { return c.steerByForm(s) }})
+			route{"GET /tasks/{id}/" + v.name, v.roles, func(c *call) error { return c.verbPage(v) }},
+			route{"POST /tasks/{id}/" + v.name, v.roles, func(c *call) error { return c.applyByForm(v) }})
 	}
 	return routes
 }

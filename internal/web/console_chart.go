@@ -35,7 +35,8 @@ func chartsOf(samples []task.Sample) (charts []chart) {
 	samples = thinned(samples)
 	var rates, latencies []float64
 	for i, s := range samples[1:] {
-		rates, latencies = append(rates, rateBetween(samples[i], s)), append(latencies, s.Latency.Seconds()*1000)
+		rates = append(rates, rateBetween(samples[i], s))
+		latencies = append(latencies, s.Latency.Seconds()*1000)
 	}
 	for _, m := range []struct {
 		title, unit string
@@ -53,7 +54,8 @@ func chartsOf(samples []task.Sample) (charts []chart) {
 // that stays has the mean latency of those that it stands for.
 func thinned(samples []task.Sample) []task.Sample {
 	const mostPoints = 60
-	gap, kept := samples[len(samples)-1].At.Sub(samples[0].At)/mostPoints, []task.Sample{samples[0]}
+	gap := samples[len(samples)-1].At.Sub(samples[0].At) / mostPoints
+	kept := []task.Sample{samples[0]}
 	var sum, n time.Duration
 	for _, s := range samples[1:] {
 		if s.Latency > 0 {
@@ -61,14 +63,17 @@ func thinned(samples []task.Sample) []task.Sample {
 		}
 		if s.At.Sub(kept[len(kept)-1].At) >= gap {
 			s.Latency = sum / max(1, n)
-			kept, sum, n = append(kept, s), 0, 0
+			kept = append(kept, s)
+			sum = 0
+			n = 0
 		}
 	}
 	return kept
 }
 
 func draw(samples []task.Sample, values []float64) (c chart, ok bool) {
-	c.From, c.To = samples[0].At.Local(), samples[len(samples)-1].At.Local()
+	c.From = samples[0].At.Local()
+	c.To = samples[len(samples)-1].At.Local()
 	most := 0.0
 	for _, v := range values {
 		most = max(most, v)
@@ -83,7 +88,10 @@ func draw(samples []task.Sample, values []float64) (c chart, ok bool) {
 	for i, v := range values {
 		fmt.Fprintf(&points, "%.1f,%.1f ", 1000*samples[i].At.Sub(c.From).Seconds()/c.To.Sub(c.From).Seconds(), 100-100*v/top)
 	}
-	c.Points, c.Last, c.Top, c.Middle = points.String(), measure(values[len(values)-1]), measure(top), measure(top/2)
+	c.Points = points.String()
+	c.Last = measure(values[len(values)-1])
+	c.Top = measure(top)
+	c.Middle = measure(top / 2)
 	return c, true
 }
 
@@ -112,7 +120,8 @@ func trailsOf(blocks []ops.Block) (trails []trail) {
 		for i, b := range blocks[:t.Blocks] {
 			t.add(b, i%each == 0)
 		}
-		trails, blocks = append(trails, t), blocks[t.Blocks:]
+		trails = append(trails, t)
+		blocks = blocks[t.Blocks:]
 	}
 	return trails
 }
@@ -133,5 +142,6 @@ func (t *trail) add(b ops.Block, newCell bool) {
 	}
 	cell := &t.Cells[len(t.Cells)-1]
 	cell.LastNo, cell.Last, cell.Done = b.No, b.Last, cell.Done && b.Done
-	cell.Failed, cell.InDoubt = cell.Failed+b.Failed, cell.InDoubt+b.InDoubt
+	cell.Failed = cell.Failed + b.Failed
+	cell.InDoubt = cell.InDoubt + b.InDoubt
 }

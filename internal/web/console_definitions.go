@@ -21,7 +21,8 @@ func (c *call) definitionsPage() error {
 	for i, d := range all {
 		card := &cards[i]
 		card.Definition = d
-		if card.Outline, card.Fault = c.outline(d.Name); card.Fault == "" && card.Outline.Path != "" {
+		card.Outline, card.Fault = c.outline(d.Name)
+		if card.Fault == "" && card.Outline.Path != "" {
 			card.Flow = flowOf(card.Outline.Job)
 		}
 	}

@@ -24,7 +24,8 @@ const recordsInPage = 50
 
 func (c *call) failuresPage() (err error) {
 	var p taskFailures
-	if p.taskHead, err = c.taskHead("failures"); err != nil {
+	p.taskHead, err = c.taskHead("failures")
+	if err != nil {
 		return err
 	}
 	after, afterErr := c.number("after", 0, 1<<62)
@@ -48,7 +49,8 @@ func (c *call) failuresPage() (err error) {
 		records = records[:recordsInPage]
 		p.Next = c.linkWith("after", records[recordsInPage-1].RecordNo)
 	}
-	if p.Records = tableOf(records); after > 0 {
+	p.Records = tableOf(records)
+	if after > 0 {
 		p.First = c.linkWith("after", 0)
 	}
 	return c.page("failures", p)
@@ -73,10 +75,12 @@ func tableOf(records []task.Failure) (t recordTable) {
 		names, cells := membersOf(r.Record)
 		for _, name := range names {
 			if !known[name] {
-				known[name], t.Columns = true, append(t.Columns, name)
+				known[name] = true
+				t.Columns = append(t.Columns, name)
 			}
 		}
-		t.Rows, t.HasReasons = append(t.Rows, recordRow{r, cells}), t.HasReasons || r.Reason != ""
+		t.Rows = append(t.Rows, recordRow{r, cells})
+		t.HasReasons = t.HasReasons || r.Reason != ""
 	}
 	return t
 }
@@ -96,7 +100,8 @@ func membersOf(object string) (names []string, texts map[string]string) {
 		if json.Unmarshal(value, &text) != nil {
 			text = string(value)
 		}
-		names, texts[name] = append(names, name), text
+		names = append(names, name)
+		texts[name] = text
 	}
 	return names, texts
 }

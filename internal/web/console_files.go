@@ -9,10 +9,12 @@ type taskFiles struct {
 
 func (c *call) filesPage() (err error) {
 	var p taskFiles
-	if p.taskHead, err = c.taskHead("files"); err != nil {
+	p.taskHead, err = c.taskHead("files")
+	if err != nil {
 		return err
 	}
-	if p.Files, err = c.ops.Files(c.ctx, p.ID); err != nil {
+	p.Files, err = c.ops.Files(c.ctx, p.ID)
+	if err != nil {
 		return err
 	}
 	return c.page("files", p)

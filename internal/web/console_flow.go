@@ -35,7 +35,7 @@ func flowOf(job *taskdef.Job) (flow []flowStep) {
 	return flow
 }
 
-// does names no file, table or program, since every role sees it.
+// does says what kind of work a step does. It names no file, table or program, since every role sees it.
 func does(s *taskdef.Step) string {
 	switch {
 	case s.Script != nil:
@@ -72,10 +72,12 @@ func taskFlow(job *taskdef.Job, t task.Task, begun []ops.Step) (flow []flowStep)
 			flow = append(flow, flowStep{Name: s.Name})
 		}
 		f := &flow[find(s.Name)]
-		if f.Counts = s.Counts; !s.Done || f.Pending > 0 {
+		f.Counts = s.Counts
+		if !s.Done || f.Pending > 0 {
 			continue
 		}
-		if f.State, f.Tone = "Done", "good"; f.Result() != task.Completed {
+		f.State, f.Tone = "Done", "good"
+		if f.Result() != task.Completed {
 			f.State, f.Tone = "Done, with errors", "warn"
 		}
 		if s.OutOfDate {

@@ -55,7 +55,8 @@ func amount(number string) string {
 func ranges(set ledger.Set) string {
 	parts := make([]string, len(set))
 	for i, r := range set {
-		if parts[i] = fmt.Sprint(r.First); r.Last > r.First {
+		parts[i] = fmt.Sprint(r.First)
+		if r.Last > r.First {
 			parts[i] += fmt.Sprint("-", r.Last)
 		}
 	}
@@ -162,7 +163,8 @@ func bar(c task.Counts) (segments []segment) {
 	}{{"good", c.Succeeded}, {"off", c.Filtered}, {"warn", c.InDoubt}, {"bad", c.Failed}, {"", c.Pending}} {
 		if part.n > 0 {
 			width := max(1, 100*float64(part.n)/float64(c.Total))
-			segments, x = append(segments, segment{part.class, x, width}), x+width
+			segments = append(segments, segment{part.class, x, width})
+			x = x + width
 		}
 	}
 	for i := range segments {

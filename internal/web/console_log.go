@@ -24,7 +24,8 @@ const logLinesShown = 200
 
 func (c *call) logPage() (err error) {
 	var p taskLog
-	if p.taskHead, err = c.taskHead("log"); err != nil {
+	p.taskHead, err = c.taskHead("log")
+	if err != nil {
 		return err
 	}
 	lines, cut, err := c.ops.RecentActivity(p.Task, logLinesShown)

@@ -11,7 +11,7 @@ import (
 func (c *call) loginPage() error {
 	query := c.r.URL.Query()
 	if query.Has("token") {
-		return c.enter(query)
+		return c.signInWith(query)
 	}
 	return c.page("login", localPath(query.Get("next")))
 }
@@ -20,10 +20,10 @@ func (c *call) login() error {
 	if err := c.r.ParseForm(); err != nil {
 		return unreadable(err)
 	}
-	return c.enter(c.r.PostForm)
+	return c.signInWith(c.r.PostForm)
 }
 
-func (c *call) enter(values url.Values) error {
+func (c *call) signInWith(values url.Values) error {
 	next := localPath(values.Get("next"))
 	if err := c.signIn(values.Get("token")); err != nil {
 		if c.statusOf(err) == http.StatusUnauthorized {

@@ -44,7 +44,8 @@ func (c *call) newSchedulePage() error {
 
 func (c *call) addSchedule() (err error) {
 	var f scheduleForm
-	if f.definitionForm, err = c.definitionForm(); err != nil {
+	f.definitionForm, err = c.definitionForm()
+	if err != nil {
 		return err
 	}
 	if err := c.r.ParseForm(); err != nil {

@@ -21,10 +21,12 @@ type settingSet struct {
 
 func (c *call) settingsPage() (err error) {
 	var p taskSettings
-	if p.taskHead, err = c.taskHead("settings"); err != nil {
+	p.taskHead, err = c.taskHead("settings")
+	if err != nil {
 		return err
 	}
-	if p.Overrides = p.order.Overrides; c.seesRecords() {
+	p.Overrides = p.order.Overrides
+	if c.seesRecords() {
 		p.Comment = p.order.Comment
 	}
 	for _, step := range p.Steps {

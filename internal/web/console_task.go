@@ -17,7 +17,7 @@ type taskHead struct {
 	// Tab names the page.
 	Tab   string
 	Steps []ops.Step
-	// May holds the names of the steerings that fit the task's state and the user's role.
+	// May holds the names of the verbs that fit the task's state and the user's role.
 	May map[string]bool
 	// CommandInDoubt names the step whose command met a crash, if there is one.
 	CommandInDoubt string
@@ -34,10 +34,12 @@ func (c *call) taskHead(tab string) (h taskHead, err error) {
 		return h, err
 	}
 	h = taskHead{taskLine: taskLine{Task: t}, Tab: tab}
-	if h.Steps, err = c.ops.Steps(c.ctx, t.ID); err != nil {
+	h.Steps, err = c.ops.Steps(c.ctx, t.ID)
+	if err != nil {
 		return h, err
 	}
-	if h.order, err = c.ops.Order(c.ctx, t.ID); err != nil {
+	h.order, err = c.ops.Order(c.ctx, t.ID)
+	if err != nil {
 		return h, err
 	}
 	sends := false
@@ -49,13 +51,17 @@ func (c *call) taskHead(tab string) (h taskHead, err error) {
 			h.CommandInDoubt = s.Name
 		}
 		if s.Submits {
-			sends, h.Submitters, h.Limit = true, h.setting(s, config.KeyNumber), h.setting(s, config.KeyRate)
+			sends = true
+			h.Submitters = h.setting(s, config.KeyNumber)
+			h.Limit = h.setting(s, config.KeyRate)
 		}
 	}
 	operator, status := c.isOperator(), t.Status
+	// A submitter may take back only what has not begun to be delivered.
+	mayCancel := operator || c.seesRecords() && (status == task.New || status == task.Validated)
 	h.May = map[string]bool{
 		"stop":    operator && status.WantsWork(),
-		"cancel":  status != task.Terminated && task.User.May(status, task.Terminated) && (operator || c.seesRecords() && (status == task.New || status == task.Validated)),
+		"cancel":  status != task.Terminated && task.User.May(status, task.Terminated) && mayCancel,
 		"confirm": c.seesRecords() && status == task.Validated,
 		"restart": operator && t.AtRest() && status != task.Validated && task.Engine.May(status, task.New),
 		"resolve": operator && t.AtRest() && (t.InDoubt > 0 || h.CommandInDoubt != "" || len(h.OutOfDate) > 0),
@@ -97,7 +103,8 @@ const reasonsShown, recordsReviewed = 5, 8
 
 func (c *call) taskPage() (err error) {
 	var p taskOverview
-	if p.taskHead, err = c.taskHead("overview"); err != nil {
+	p.taskHead, err = c.taskHead("overview")
+	if err != nil {
 		return err
 	}
 	samples, samplesErr := c.ops.Samples(c.ctx, p.ID)
@@ -109,16 +116,21 @@ func (c *call) taskPage() (err error) {
 	if err := cmp.Or(err, samplesErr, ratesErr, blocksErr); err != nil {
 		return err
 	}
-	if p.Actions, err = c.ops.Actions(c.ctx, p.ID); err != nil {
+	p.Actions, err = c.ops.Actions(c.ctx, p.ID)
+	if err != nil {
 		return err
 	}
 	job, _ := c.ops.Job(c.ctx, p.Name) // without its job file, a task still has the steps that it ran
-	p.taskLine, p.Flow, p.Charts, p.Trails = lineOf(p.Task, rates[p.ID]), taskFlow(job, p.Task, p.Steps), chartsOf(samples), trailsOf(blocks)
+	p.taskLine = lineOf(p.Task, rates[p.ID])
+	p.Flow = taskFlow(job, p.Task, p.Steps)
+	p.Charts = chartsOf(samples)
+	p.Trails = trailsOf(blocks)
 	if len(samples) > 0 && p.Status == task.InProgress {
 		p.InFlight = samples[len(samples)-1].InFlight
 	}
 	if p.May["confirm"] {
-		if p.Reviews, err = c.reviews(&p); err != nil {
+		p.Reviews, err = c.reviews(&p)
+		if err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,8 @@ type taskLine struct {
 func lineOf(t task.Task, rate float64) taskLine {
 	line := taskLine{Task: t}
 	if t.Status == task.InProgress && t.WaitingFor == "" && rate > 0 {
-		line.Rate, line.Left = measure(rate), time.Duration(min(float64(t.Pending)/rate, 1e8)+1)*time.Second
+		line.Rate = measure(rate)
+		line.Left = time.Duration(min(float64(t.Pending)/rate, 1e8)+1) * time.Second
 	}
 	return line
 }
@@ -54,7 +55,8 @@ func (c *call) tasksPage() error {
 		return err
 	}
 	list := taskList{Filter: filter, Statuses: task.Statuses}
-	if list.Definitions, err = c.definitions(); err != nil {
+	list.Definitions, err = c.definitions()
+	if err != nil {
 		return err
 	}
 	for _, d := range list.Definitions {
@@ -67,7 +69,8 @@ func (c *call) tasksPage() error {
 		return err
 	}
 	for _, t := range tasks {
-		list.Lines, list.Busy = append(list.Lines, lineOf(t, rates[t.ID])), list.Busy || !t.AtRest()
+		list.Lines = append(list.Lines, lineOf(t, rates[t.ID]))
+		list.Busy = list.Busy || !t.AtRest()
 	}
 	if filter.Before != 0 {
 		list.Newest = c.linkWith("before", 0)
@@ -82,7 +85,8 @@ func (c *call) tasksPage() error {
 func (c *call) linkWith(name string, n int64) string {
 	link := *c.r.URL
 	query := link.Query()
-	if query.Del(name); n != 0 {
+	query.Del(name)
+	if n != 0 {
 		query.Set(name, strconv.FormatInt(n, 10))
 	}
 	link.RawQuery = query.Encode()

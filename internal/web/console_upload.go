@@ -27,7 +27,8 @@ type definitionForm struct {
 
 func (c *call) definitionForm() (f definitionForm, err error) {
 	f = definitionForm{Key: rand.Text(), MaxMiB: c.maxUpload() >> 20}
-	if f.Definitions, err = c.definitions(); err != nil {
+	f.Definitions, err = c.definitions()
+	if err != nil {
 		return f, err
 	}
 	name := c.r.URL.Query().Get("definition")
@@ -43,7 +44,8 @@ func (c *call) definitionForm() (f definitionForm, err error) {
 	return f, nil
 }
 
-// outline tells only an operator what is wrong with a definition, since that may quote its job file.
+// outline returns what a definition takes, or its fault. It tells only an operator what the fault is,
+// since that may quote its job file.
 func (c *call) outline(name string) (o inspect.Outline, fault string) {
 	job, err := c.ops.Job(c.ctx, name)
 	if err == nil {

@@ -69,7 +69,8 @@ func listen(ctx context.Context, settings config.HTTP) (l net.Listener, scheme s
 	if err != nil {
 		return nil, "", err
 	}
-	if l, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String()); err != nil {
+	l, err = new(net.ListenConfig).Listen(ctx, "tcp", address.String())
+	if err != nil {
 		return nil, "", fmt.Errorf("cannot listen on http.listen: %w", err)
 	}
 	if !secure {

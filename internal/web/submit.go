@@ -61,7 +61,8 @@ func (t *taskRequest) fromForm(values url.Values) error {
 		case prefix == "set":
 			t.Settings[member] = value
 		case name == "confirm":
-			if t.Confirm = isTrue(value); !t.Confirm {
+			t.Confirm = isTrue(value)
+			if !t.Confirm {
 				_, err = strconv.ParseBool(value)
 			}
 		case name == "priority":
@@ -105,7 +106,8 @@ func (c *call) submission(t *taskRequest) (s ops.Submission, err error) {
 		}
 		s.Variables = append(s.Variables, template.Variable{Name: name, Value: t.Variables[name]})
 	}
-	if s.Settings = settingsOf(t.Settings); t.Confirm {
+	s.Settings = settingsOf(t.Settings)
+	if t.Confirm {
 		s.Settings = append(s.Settings, runtimeoverride.Pair{Name: config.KeyConfirm, Value: "true"})
 	}
 	if t.Priority != nil {
@@ -131,7 +133,8 @@ func (c *call) submit() (t task.Task, created bool, err error) {
 	}
 	s, err := c.submission(&req)
 	if err == nil && upload != nil {
-		if s.File, s.Upload = upload.Name, upload; req.File != "" {
+		s.File, s.Upload = upload.Name, upload
+		if req.File != "" {
 			err = problem.WrongCall.Errorf("it both uploads a file and names one. Give one of them")
 		}
 	}
@@ -151,7 +154,7 @@ func (c *call) insert(s ops.Submission) (t task.Task, created bool, err error) {
 	}
 	// A client that hangs up must not leave it unknown whether there is a task.
 	t, created, err = c.ops.SubmitOnce(context.WithoutCancel(c.ctx), s)
-	// With 200 and the earlier task, the client would take this request for delivered.
+	// The key may belong to a different request. Answered with that task, the client would take this one for delivered.
 	if err == nil && !created && (t.IsTicket != (s.Record != nil) || !task.InGroup([]string{s.Definition}, t.DefinitionID, t.Name)) {
 		return task.Task{}, false, refuse(http.StatusConflict, "the Idempotency-Key belongs to task %d, which another kind of request or definition made. Nothing was sent; use a new key", t.ID)
 	}
@@ -171,7 +174,8 @@ func (c *call) ticket(req *taskRequest, record json.RawMessage, wait time.Durati
 		return t, false, err
 	}
 	s.Record = record
-	if t, created, err = c.insert(s); err != nil {
+	t, created, err = c.insert(s)
+	if err != nil {
 		return t, false, err
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, min(wait, maxTicketWait))

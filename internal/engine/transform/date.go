@@ -1,12 +1,12 @@
 package transform
 
 import (
-	"errors"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/usertext"
 )
@@ -243,5 +243,5 @@ func ISOMoment(kind record.Kind, text string) (string, error) {
 	case bad == notDate && startsWithDate(text):
 		return text, nil
 	}
-	return "", errors.New("the value " + bad.problem)
+	return "", problem.Errorf("the value %s", bad.problem)
 }

@@ -14,23 +14,24 @@ import (
 	"mdmbatch/problem"
 )
 
-// A steering changes the task that the path names, for the API and the console alike.
-type steering struct {
+// A verb changes the task that the path names, for the API and the console alike.
+type verb struct {
 	name  string
 	roles []config.Role
 	do    func(c *call, t task.Task) (task.Task, error)
 }
 
-var steerings = []steering{
-	{"stop", operators, func(c *call, t task.Task) (task.Task, error) { return c.ops.Stop(c.ctx, t.ID) }},
+var verbs = []verb{
+	{"stop", operators, (*call).stop},
 	{"cancel", senders, (*call).cancel},
-	{"confirm", senders, func(c *call, t task.Task) (task.Task, error) { return c.ops.Confirm(c.ctx, t.ID) }},
+	{"confirm", senders, (*call).confirm},
 	{"restart", operators, (*call).restart},
 	{"resolve", operators, (*call).resolve},
 	{"set", operators, (*call).set},
 }
 
-func (c *call) steer(s steering) (task.Task, error) {
+// apply does a verb to the task that the path names, in the name of the user.
+func (c *call) apply(v verb) (task.Task, error) {
 	t, err := c.task()
 	if err != nil {
 		return t, err
@@ -40,8 +41,11 @@ func (c *call) steer(s steering) (task.Task, error) {
 		by.Via = task.ViaAPI
 	}
 	c.ctx = ops.As(c.ctx, by)
-	return s.do(c, t)
+	return v.do(c, t)
 }
+
+func (c *call) stop(t task.Task) (task.Task, error)    { return c.ops.Stop(c.ctx, t.ID) }
+func (c *call) confirm(t task.Task) (task.Task, error) { return c.ops.Confirm(c.ctx, t.ID) }
 
 // cancel lets a submitter take back what has not been delivered, and no more.
 func (c *call) cancel(t task.Task) (task.Task, error) {
@@ -79,7 +83,8 @@ func (r *restartRequest) fromForm(values url.Values) error {
 	if values.Has("failed") {
 		r.Failed = new(isTrue(values.Get("failed")))
 	}
-	r.InDoubt, r.Step = isTrue(values.Get("in_doubt")), values.Get("step")
+	r.InDoubt = isTrue(values.Get("in_doubt"))
+	r.Step = values.Get("step")
 	r.SameSystem = isTrue(values.Get("same_system"))
 	r.Again = isTrue(values.Get("again"))
 	return r.Blocks.fromForm(values.Get("blocks"))
