@@ -32,6 +32,8 @@ func (a *app) cancel(ctx context.Context, o *ops.Ops, id int64) error {
 	if t, err = o.Cancel(ctx, id); err != nil {
 		return err
 	}
+	// No node takes up a task before the losses of a restored database are acknowledged.
+	held := o.RefuseIfWentBack(ctx) != nil
 	var later []int64
 	for _, before := range chain {
 		if before.Status == task.Terminated || before.Status.Completed() {
@@ -39,7 +41,7 @@ func (a *app) cancel(ctx context.Context, o *ops.Ops, id int64) error {
 		}
 		now, err := o.Task(ctx, before.ID)
 		// The files of a task that was at rest follow at once, also with no daemon. One that runs may drain for long.
-		if err == nil && now.Status == task.Terminated && now.Active && !before.Active {
+		if err == nil && !held && now.Status == task.Terminated && now.Active && !before.Active {
 			now, err = o.Wait(ctx, now.ID, func(task.Task) {})
 		}
 		if err != nil {

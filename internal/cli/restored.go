@@ -61,8 +61,8 @@ func (a *app) printLostTasks(tasks []task.LostTask, acknowledged bool) {
 	a.printTable("", rows)
 	a.printf(`
 A task that was set back gets in doubt whatever may have gone, and sends none of that by itself.
-A lost task does not come back. If its input is submitted again, what may have gone is in doubt.
-Its result files still say what became of its records.
+A lost task does not come back. Its result files still say what became of its records. The next task with
+its file or query, variables and target gets in doubt the records, scripts and commands that may have gone.
 
 `)
 	if acknowledged {

@@ -106,11 +106,7 @@ func nextSteps(t task.Task) (next table) {
 	add := func(format, why string) { next.add("mdmbatch "+fmt.Sprintf(format, t.ID), why) }
 	switch t.Status {
 	case task.Failed:
-		why := "go on, once the cause is mended"
-		if t.Output == "" && t.Total == 0 {
-			why += "; nothing was sent, so you may also submit it anew"
-		}
-		add("restart %d --wait", why)
+		add("restart %d --wait", "go on, once the cause is mended")
 	case task.Validated:
 		add("confirm %d --wait", "deliver the records of valid.csv")
 		add("cancel %d", "deliver nothing")

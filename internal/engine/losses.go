@@ -25,7 +25,7 @@ func (r *run) settleSetBack(ctx context.Context, steps store.Steps) error {
 		return nil
 	}
 	for _, step := range steps {
-		if _, err := r.assign(step.Name, r.planOf(step)).SettleLosses(ctx, step); err != nil {
+		if err := r.assign(step.Name, r.planOf(step)).SettleOwnLosses(ctx, step); err != nil {
 			return err
 		}
 	}

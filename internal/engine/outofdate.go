@@ -52,6 +52,10 @@ func (r *run) waysOn(steps store.Steps, step *store.Step) error {
 	if planned == nil {
 		return byHand
 	}
+	if step.Facts.Command == store.CommandStarted && step.Facts.Done != nil {
+		return problem.Errorf("Its command is in doubt: it may have been run again before the task database went back in time. Find out whether it was, and say so with %v",
+			problem.Resolve.Say("`mdmbatch resolve %d --step %s --as succeeded` or `--as failed`", r.job.TaskID, step.Name))
+	}
 	way, next := steps.Way(r.plan.Steps[0].Spec.Name)
 	switch spec := planned.Spec; {
 	case !slices.Contains(way, step) && next != "":

@@ -32,7 +32,7 @@ func (s *stepRun) leftNoTrace(ctx context.Context) bool {
 	case spec.Command != nil:
 		return facts.Command == ""
 	case spec.Script != nil:
-		return s.assignment().HasNoMarker(ctx, s.step)
+		return facts.Command == "" && s.assignment().HasNoMarker(ctx, s.step)
 	case len(facts.Appends) > 0:
 		return false
 	}

@@ -80,6 +80,7 @@ func (r *run) makePlan() {
 	} else {
 		notify = r.plan.Steps[0].Settings.Notify
 		r.db.Validating = r.plan.NeedsConfirm()
+		r.db.Work = r.plan.Work()
 		if r.state.Dir != "" {
 			r.plan.Folder = r.state.Dir
 		}

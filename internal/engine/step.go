@@ -117,16 +117,16 @@ func (s *stepRun) act(ctx context.Context) (result int, err error) {
 	}
 	s.step.Facts.Settings = s.planned.Settings.Values
 	s.step.Facts.Context = s.values
-	switch {
-	case spec.Command != nil:
-		if _, err := s.assignment().SettleLosses(ctx, s.step); err != nil {
-			return 0, err
-		}
-		return s.assignment().RunCommand(ctx, s.step, s.commandLog())
-	case spec.Script != nil:
-		return 0, s.assignment().RunScript(ctx, s.watch.stop, s.step)
+	if spec.CheckEmpty != nil {
+		return s.checkEmpty()
 	}
-	return s.checkEmpty()
+	if _, err := s.assignment().SettleLosses(ctx, s.step); err != nil {
+		return 0, err
+	}
+	if spec.Command != nil {
+		return s.assignment().RunCommand(ctx, s.step, s.commandLog())
+	}
+	return 0, s.assignment().RunScript(ctx, s.watch.stop, s.step)
 }
 
 func (s *stepRun) commandLog() string {

@@ -121,7 +121,16 @@ func (o *Ops) readResolveFile(ctx context.Context, id int64, r Resolution) (step
 // resolveCommand has the next restart go on after a command, or run it again.
 func resolveCommand(s *store.Steering, step *store.Step, as task.Outcome) error {
 	step.Facts.Command.Settle(as == task.RecordSucceeded)
-	return s.SaveStep(step)
+	if err := s.SaveStep(step); err != nil || step.Facts.Done == nil {
+		return err
+	}
+	// The step had ended, so the doubt was whether it has been run again, which brought it up to date.
+	if as == task.RecordSucceeded {
+		if err := s.Accept(step); err != nil {
+			return err
+		}
+	}
+	return s.Republish()
 }
 
 func resolveStep(s *store.Steering, step *store.Step, r Resolution) (resolved int64, err error) {

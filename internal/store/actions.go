@@ -34,9 +34,12 @@ func (s *Steering) affected(step *Step, effect task.Effect) *ledger.Set {
 // changes, and returns how many they are. The statement has no WHERE clause. Its own arguments are
 // numbered from $6.
 func (s *Steering) changeFailures(step *Step, records ledger.Range, had task.Outcome, effect task.Effect, statement string, args ...any) (int64, error) {
-	// What Stage rejected has no pass. It cannot be sent as it is, and is never in doubt.
-	const where = ` WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4 AND outcome = $5
-		AND (pass > 0 OR outcome = 'in doubt') AND NOT queued`
+	// What Stage rejected has no pass. It cannot be sent as it is. It is in doubt only if a correction
+	// may have gone before a restore, and can then be resolved.
+	where := ` WHERE task_id = $1 AND step = $2 AND record_no BETWEEN $3 AND $4 AND outcome = $5 AND NOT queued`
+	if effect == task.RestartedFailed || effect == task.RestartedInDoubt {
+		where += ` AND (pass > 0 OR outcome = 'in doubt' AND reason_code <> '` + RestoredCode + `')`
+	}
 	const page = 10_000
 	affected := s.affected(step, effect)
 	// The numbers are read a page at a time, where RETURNING would hold them all.

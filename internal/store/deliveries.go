@@ -84,8 +84,9 @@ func (r *Run) writeNoted(ctx context.Context, step string, describe func(*note.E
 // noteFacts is writeNoted for a transaction that stores a step's facts.
 func (r *Run) noteFacts(ctx context.Context, step string, pass int, f *Facts, fn func(*tx, task.Status) error) error {
 	describe := func(e *note.Entry) (err error) {
-		e.Input, e.SHA256, e.Stamp, e.Systems = storable(f.Input, 200), f.SHA256, f.Stamp, f.Systems.String()
-		e.Pass = pass
+		e.TaskInput, e.Variables = r.Work.Input, r.Work.Variables
+		e.Input, e.Stamp, e.Systems = storable(f.Input, 200), f.Stamp, f.Systems.String()
+		e.Round, e.Pass = f.Round, pass
 		e.Command = e.Command || f.Command != ""
 		if len(f.Appends) > 0 {
 			e.Appends, err = json.Marshal(f.withPaths(r.store.stored).Appends)

@@ -61,6 +61,9 @@ type Delivered struct {
 	Captured []string `json:"captured,omitempty"`
 	// Losses holds the tokens of the lost deliveries that the step has taken into account.
 	Losses []string `json:"losses,omitempty"`
+	// RejectsKey is the run key of a lost task that had the same records. Its markers tell whether the
+	// tables of onSkip have those that Stage rejected.
+	RejectsKey string `json:"rejects_key,omitempty"`
 }
 
 // BindTo ties the step to these systems. Once it has delivered there, it goes on at no others.

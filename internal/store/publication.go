@@ -30,6 +30,8 @@ type Append struct {
 	Records ledger.Set `json:"records,omitempty"`
 	// Once is true when anything, if only a header, is known to be in it.
 	Once bool `json:"once,omitempty"`
+	// Doubted holds the records that a task which the database has lost may have added.
+	Doubted ledger.Set `json:"doubted,omitempty"`
 	// Intent is the last addition, noted before it was made.
 	Intent *Addition `json:"intent,omitempty"`
 }

@@ -129,6 +129,7 @@ func (s *Steering) Resolve(step *Step, records ledger.Range, as task.Outcome) (i
 		return 0, err
 	}
 	step.Ledger.Move(task.RecordInDoubt, as, n)
+	step.Facts.resolveAppends(*s.affected(step, effect), as)
 	return n, s.dropFromUnsent(step, *s.affected(step, effect))
 }
 

@@ -18,8 +18,11 @@ func (s Systems) String() string {
 	return strings.TrimSpace(s.Target + " " + s.Datasource + " " + s.Skips)
 }
 
+// Sandbox is the Target of a rehearsal.
+const Sandbox = "sandbox:"
+
 // IsRehearsal reports whether the step's requests go to the built-in sandbox, which keeps nothing.
-func (s Systems) IsRehearsal() bool { return s.Target == "sandbox:" }
+func (s Systems) IsRehearsal() bool { return s.Target == Sandbox }
 
 // Moved returns the first system that is another one now, or empty texts. One that the step has gained
 // or lost has not moved.

@@ -70,10 +70,13 @@ func (n *node) join(ctx context.Context) error {
 			continue
 		}
 		holder := nodes[at]
+		process := n.locks.probe(holder.ID)
 		if firstBeat[holder.ID] == 0 {
 			firstBeat[holder.ID] = holder.BeatMs
+			if process == elsewhere && !holder.Silent() {
+				n.Logs.Info("the database still lists a node of this name, as after a restore; waiting up to node.timeout to see whether it lives", logging.Event("node.waiting"))
+			}
 		}
-		process := n.locks.probe(holder.ID)
 		isGone := process == dead || process == elsewhere && holder.Silent()
 		livesHere := process == living && time.Since(start) > timeToDie
 		beatsElsewhere := process == elsewhere && holder.BeatMs != firstBeat[holder.ID]

@@ -10,9 +10,15 @@ import (
 	"mdmbatch/problem"
 )
 
-var errCommandInDoubt = problem.Errorf("its command is in doubt: the node stopped while it ran. Find out whether it did its work, say so with "+
-	"%v, and restart the task. If running it twice is harmless, %v does that",
-	problem.Resolve.Say("`mdmbatch resolve --as succeeded` or `--as failed`"), problem.RestartInDoubt.Say("`mdmbatch restart --in-doubt`"))
+// errInDoubt says that a step's command or script may have run.
+func errInDoubt(what string, step *store.Step) error {
+	cause := "the node stopped while it ran"
+	if len(step.Facts.Losses) > 0 {
+		cause = "it may have run before the task database went back in time"
+	}
+	return problem.Errorf("its %s is in doubt: %s. Find out whether it did its work, say so with %v, and restart the task. If running it twice is harmless, %v does that",
+		what, cause, problem.Resolve.Say("`mdmbatch resolve --as succeeded` or `--as failed`"), problem.RestartInDoubt.Say("`mdmbatch restart --in-doubt`"))
+}
 
 // RunCommand runs the step's command and returns its exit code. It runs at most once, unless it is
 // idempotent or has failed. What it prints is added to the file logPath.
@@ -24,7 +30,7 @@ func (a *Assignment) RunCommand(ctx context.Context, step *store.Step, logPath s
 	case *state == store.CommandSucceeded:
 		return 0, nil
 	case *state == store.CommandStarted && !a.Plan.Spec.Idempotent:
-		return 0, errCommandInDoubt
+		return 0, errInDoubt("command", step)
 	}
 	command, err := a.Plan.Command(step.Facts.Context)
 	if err != nil {

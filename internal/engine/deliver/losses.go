@@ -1,12 +1,13 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"go.uber.org/zap"
 
-	"mdmbatch/config"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 	"mdmbatch/problem"
@@ -15,13 +16,35 @@ import (
 // A database that is restored from a backup has lost deliveries whose effects still stand. The home's note
 // tells of them, and this file puts in doubt what they may have done.
 
-// SettleLosses has a step take its lost deliveries into account, and returns how many records that puts in doubt.
+// SettleLosses has a step take into account its lost deliveries, or else those of a task in whose place this
+// one runs. It returns how many records that puts in doubt.
 func (a *Assignment) SettleLosses(ctx context.Context, step *store.Step) (inDoubt int64, err error) {
-	losses, err := a.Run.Losses(ctx, step, a.Task.Name)
-	if err != nil || len(losses) == 0 {
+	losses, err := a.Run.OwnLosses(ctx, step)
+	if err == nil && len(losses) == 0 && !a.Run.Work.Recurs {
+		losses, err = a.Run.InheritedLosses(ctx, step, a.Task)
+	}
+	if err != nil {
 		return 0, err
 	}
-	if !losses[0].Own && a.mayRepeatInput(step) {
+	// A rehearsal may be repeated, unless the step has other effects too.
+	onlyRehearses := step.Facts.Systems == store.Systems{Target: store.Sandbox}
+	if onlyRehearses {
+		losses = slices.DeleteFunc(losses, func(l store.Loss) bool { return !l.Own && len(l.Appends) == 0 })
+	}
+	return a.settle(ctx, step, losses)
+}
+
+// SettleOwnLosses does the same for a step that the run has not come to, and which so takes over no other task's.
+func (a *Assignment) SettleOwnLosses(ctx context.Context, step *store.Step) error {
+	losses, err := a.Run.OwnLosses(ctx, step)
+	if err == nil {
+		_, err = a.settle(ctx, step, losses)
+	}
+	return err
+}
+
+func (a *Assignment) settle(ctx context.Context, step *store.Step, losses []store.Loss) (inDoubt int64, err error) {
+	if len(losses) == 0 {
 		return 0, nil
 	}
 	doubted := doubtedRecords{reason: problem.Errorf("task %d may have delivered it before the task database went back in time. "+
@@ -32,19 +55,20 @@ func (a *Assignment) SettleLosses(ctx context.Context, step *store.Step) (inDoub
 	for _, loss := range losses {
 		doubted.last = max(doubted.last, a.lastInDoubt(step, loss))
 		pass = max(pass, loss.Pass)
-		if loss.Pass > step.Pass {
+		if loss.Pass > step.Pass && hadEffects(loss) {
 			reasonForFailed = doubted.reason
 		}
-		if loss.Command && step.Facts.Command == "" && step.Facts.Done == nil {
+		if a.mayHaveRun(step, loss) {
 			step.Facts.Command.Start()
+		}
+		if err := a.Run.TakeAppends(step, loss); err != nil {
+			return 0, err
 		}
 		sameRecords := loss.Stamp == step.Facts.Stamp
 		switch {
-		case loss.Own && sameRecords:
-			if err := a.Run.TakeAppends(step, loss); err != nil {
-				return 0, err
-			}
-		case loss.Own:
+		case !loss.Own && sameRecords && step.Facts.Systems.Skips != "":
+			step.Facts.RejectsKey = cmp.Or(step.Facts.RejectsKey, loss.RunKey)
+		case loss.Own && !sameRecords:
 			// Other records had these numbers, so the markers and keys of their passes must not be met again.
 			pass = max(pass, loss.Pass+1)
 			doubted.pass = pass
@@ -69,16 +93,17 @@ func (a *Assignment) SettleLosses(ctx context.Context, step *store.Step) (inDoub
 	return inDoubt, nil
 }
 
-// mayRepeatInput reports whether a step is meant to take what another task has delivered: in a rehearsal,
-// or in a tick of a schedule that reads the same records each time.
-func (a *Assignment) mayRepeatInput(step *store.Step) bool {
-	if step.Facts.Systems.Target == "sandbox:" {
-		return true
+// hadEffects is false for the delivery of a step that only replaces files.
+func hadEffects(loss store.Loss) bool { return loss.Systems != "" || len(loss.Appends) > 0 }
+
+// mayHaveRun reports whether a lost delivery may have run the step's command or script, and the step does not know.
+func (a *Assignment) mayHaveRun(step *store.Step, loss store.Loss) bool {
+	if loss.Command && loss.Own && loss.Round > step.Facts.Round {
+		return true // it was run again after the run that the step knows of
 	}
-	if a.Task.ScheduleID == 0 || a.Plan == nil {
-		return false
-	}
-	return !a.Plan.ReadsOwnFile() || a.Plan.Settings.Input.Duplicate == config.AllowDuplicates
+	// A task's own script is known by its marker. That of another task is not.
+	isOthersScript := !loss.Own && a.Plan.Spec.Script != nil && !a.Plan.Spec.Idempotent
+	return (loss.Command || isOthersScript) && step.Facts.Command == "" && step.Facts.Done == nil
 }
 
 // lastInDoubt returns the number of the last pending record that a lost delivery puts in doubt, or 0 for
@@ -95,8 +120,10 @@ func (a *Assignment) lastInDoubt(step *store.Step, loss store.Loss) int64 {
 		return loss.Reached
 	case loss.Own && sameRecords && loss.Systems == step.Facts.Systems.String():
 		return 0 // its markers, and the note of its appends, tell what was written
-	case loss.Systems != "" || len(loss.Appends) > 0:
+	case sameRecords && loss.Systems == "":
+		return 0 // the note of its appends tells that to any task
+	case hadEffects(loss):
 		return all
 	}
-	return 0 // it only replaces files
+	return 0
 }

@@ -35,6 +35,9 @@ func (a *Assignment) stayOnSystems(ctx context.Context, step *store.Step) error 
 		if err != nil {
 			return err
 		}
+		if delivered && crossesSandbox(from, to) {
+			return errRehearsal(from, to)
+		}
 		if delivered {
 			return problem.Errorf("it has delivered records to %s, and today's settings name %s, so nothing more was delivered. "+
 				"If that is the same system under a new address, %v. "+
@@ -51,10 +54,24 @@ func (a *Assignment) CheckRunAgain(step *store.Step) error {
 	if from == "" || step.Ledger.Succeeded+step.Ledger.InDoubt == 0 {
 		return nil
 	}
+	if crossesSandbox(from, to) {
+		return errRehearsal(from, to)
+	}
 	return problem.Errorf("it is to run again, but it has delivered to %s, and today's settings name %s. If that is the same system "+
 		"under a new address, %v. Otherwise put the setting back and restart the task", from, to, a.restartOnSameSystem())
 }
 
 func (a *Assignment) restartOnSameSystem() error {
 	return problem.DoRestartSameSystem.Say("run `mdmbatch restart %d --same-system`", a.Task.ID)
+}
+
+// crossesSandbox reports whether one of two systems is the sandbox, which is never the same system as another.
+func crossesSandbox(from, to string) bool { return from == store.Sandbox || to == store.Sandbox }
+
+func errRehearsal(from, to string) error {
+	way := "Put the setting back, and restart the task"
+	if from == store.Sandbox {
+		way = "That was a rehearsal, so the target has none of those records. Submit the task's input as a new task"
+	}
+	return problem.Errorf("it has delivered records to %s, and today's settings name %s, so nothing more was delivered. %s", from, to, way)
 }

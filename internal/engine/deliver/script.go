@@ -10,6 +10,13 @@ import (
 
 // RunScript runs the step's SQL script in one transaction with a marker, so a repeat changes nothing.
 func (a *Assignment) RunScript(ctx, stop context.Context, step *store.Step) error {
+	// A script that a lost task may have run has no marker of this one, and is settled as a command is.
+	switch step.Facts.Command {
+	case store.CommandSucceeded:
+		return nil
+	case store.CommandStarted:
+		return errInDoubt("script", step)
+	}
 	// The step is stored before it has an effect, so that a later run knows that it has begun.
 	if err := a.Run.Save(ctx, step); err != nil {
 		return err

@@ -46,6 +46,9 @@ func (s *skipTables) deliver(_, stop context.Context, step *store.Step, writers 
 		}
 		for _, pass := range slices.Sorted(maps.Keys(byPass)) {
 			marker := sqldb.Marker{Run: s.roundKey(step), Step: step.Name + "/onSkip", Block: b.No, Pass: pass}
+			if pass == 0 && step.Facts.RejectsKey != "" {
+				marker.Run = step.Facts.RejectsKey
+			}
 			if err := s.write(stop, marker, byPass[pass]); err != nil {
 				return err
 			}

@@ -78,7 +78,8 @@ func (p *Plan) variablesOf(comment string) task.Variables {
 	return other.variablesInUse()
 }
 
-// digest is the same for equal maps, since fmt prints their keys in order.
+// digest is the same for equal maps, since fmt prints their keys in order. It is kept short, for the
+// home's note is written with each commit.
 func digest[T string | []string | map[string]string](value T) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", value)))
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%q", value)))
 }

@@ -129,7 +129,7 @@ func startFromOld(d *draft, dir *os.Root, name string, f plan.File, state *store
 
 // markAppended notes that the intent has been carried out.
 func markAppended(state *store.Append) {
-	*state = store.Append{Records: state.Intent.Records, Once: true}
+	*state = store.Append{Records: state.Intent.Records, Once: true, Doubted: state.Doubted}
 }
 
 func hasAddition(f *os.File, a *store.Addition) bool {

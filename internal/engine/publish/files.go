@@ -74,7 +74,9 @@ func (p *Publisher) succeeded(ctx context.Context, step *store.Step) output.Reco
 				yield(nil, err)
 				return
 			}
-			if r.outcome != task.RecordSucceeded {
+			// A rejected record is resolved as succeeded if its correction has gone before a restore. The values
+			// that went are lost, and those that are stored did not pass the writers' checks.
+			if r.outcome != task.RecordSucceeded || r.State != block.Ready {
 				continue
 			}
 			r.Decode(&rec)

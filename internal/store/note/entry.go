@@ -29,11 +29,17 @@ type Entry struct {
 	ScheduleID int64     `json:"schedule_id,omitempty"`
 	Tick       time.Time `json:"tick,omitzero"`
 
+	// TaskInput and Variables are digests of what the task was asked to do. They recognize a task that is
+	// submitted in place of this one.
+	TaskInput string            `json:"task_input,omitempty"`
+	Variables map[string]string `json:"variables,omitempty"`
+
 	Step string `json:"step"`
-	// Input names what the step has read, SHA256 is the checksum of that file, and Stamp that of the staged records.
-	Input  string `json:"input,omitempty"`
-	SHA256 string `json:"sha256,omitempty"`
-	Stamp  string `json:"stamp,omitempty"`
+	// Round counts the earlier runs of the step that were set aside.
+	Round int `json:"round,omitempty"`
+	// Input names what the step has read, and Stamp is the checksum of the staged records.
+	Input string `json:"input,omitempty"`
+	Stamp string `json:"stamp,omitempty"`
 	// Systems says where the step has its effects.
 	Systems string `json:"systems,omitempty"`
 	Pass    int    `json:"pass"`

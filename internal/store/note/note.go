@@ -24,6 +24,10 @@ const (
 	// seenFile holds the latest deliveries of nodes that have other homes.
 	seenFile = "seen"
 	// historyFile holds all earlier deliveries. It is read only to tell what a database has lost.
+	//
+	// Neither it nor the table delivery is pruned. A backup may be of any age, and a lost task that the
+	// history had dropped would be sent again. A row that the table had dropped would look like a loss to
+	// any home that still has its entry. Each takes under a kilobyte for a run of a step, whatever its records.
 	historyFile = "history"
 )
 
