@@ -64,6 +64,15 @@ func (r *run) claimFile(ctx context.Context, sha256, unpacked string) error {
 	claim.SHA256 = sha256
 	claim.Input = cmp.Or(unpacked, sha256)
 	r.db.Work = claim.Work
+	begun, err := r.db.Steps(ctx)
+	if err != nil {
+		return err
+	}
+	// A step that has delivered elsewhere will not go on at today's system, so its claim stays as it was.
+	claim.Steps = slices.DeleteFunc(claim.Steps, func(s task.FileStep) bool {
+		step := store.Steps(begun).Named(s.Name)
+		return step != nil && step.Ledger.Succeeded+step.Ledger.InDoubt > 0 && r.hasMoved(step)
+	})
 	holder, err := r.db.ClaimFile(ctx, claim)
 	if err != nil || holder == nil || r.isEmpty(ctx, r.plan.FileReader(), sha256) {
 		return err
@@ -93,14 +102,21 @@ func (r *run) refuseResultFile(ctx context.Context) error {
 	}
 	for _, owner := range owners {
 		// That task could not take the records to another system.
-		if planned := r.planOf(owner.Step); planned != nil {
-			if from, _ := planned.SystemsOf(&owner.Step.Facts).Moved(planned.Systems()); from != "" {
-				continue
-			}
+		if !r.hasMoved(owner.Step) {
+			return r.refusal(describeOwner(owner))
 		}
-		return r.refusal(describeOwner(owner))
 	}
 	return nil
+}
+
+// hasMoved reports whether today's plan gives a step another system than it had.
+func (r *run) hasMoved(step *store.Step) bool {
+	planned := r.planOf(step)
+	if planned == nil {
+		return false
+	}
+	from, _ := planned.SystemsOf(&step.Facts).Moved(planned.Systems())
+	return from != ""
 }
 
 // isEmpty reports whether the file with this checksum is known to hold no record.
