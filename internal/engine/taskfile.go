@@ -115,7 +115,7 @@ func (r *run) hasMoved(step *store.Step) bool {
 	if planned == nil {
 		return false
 	}
-	from, _ := planned.SystemsOf(&step.Facts).Moved(planned.Systems())
+	from, _ := planned.SystemsOf(step.Facts.Systems, step.Facts.Settings).Moved(planned.Systems())
 	return from != ""
 }
 

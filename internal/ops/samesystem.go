@@ -18,7 +18,7 @@ func (o *Ops) acceptSystems(s *store.Steering) error {
 		if planned == nil {
 			continue
 		}
-		if from, _ := planned.SystemsOf(&step.Facts).Moved(planned.Systems()); from == "" {
+		if from, _ := planned.SystemsOf(step.Facts.Systems, step.Facts.Settings).Moved(planned.Systems()); from == "" {
 			continue
 		}
 		moved = true

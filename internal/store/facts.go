@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mdmbatch/internal/store/block"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 	"mdmbatch/runtimeoverride"
 	"mdmbatch/taskdef"
@@ -56,7 +57,7 @@ type Staged struct {
 // Delivered is what delivery notes beside the ledger. Package deliver owns it.
 type Delivered struct {
 	// Systems is where the step has its effects.
-	Systems Systems `json:"systems,omitzero"`
+	Systems task.Systems `json:"systems,omitzero"`
 	// Captured names what any run has captured. It only grows, so that stored positions hold.
 	Captured []string `json:"captured,omitempty"`
 	// Losses holds the tokens of the lost deliveries that the step has taken into account.
@@ -67,7 +68,7 @@ type Delivered struct {
 }
 
 // BindTo ties the step to these systems. Once it has delivered there, it goes on at no others.
-func (d *Delivered) BindTo(systems Systems) { d.Systems = systems }
+func (d *Delivered) BindTo(systems task.Systems) { d.Systems = systems }
 
 // AddCaptures gives each of these names a place among the captured values, unless it has one.
 func (d *Delivered) AddCaptures(names []string) {

@@ -10,6 +10,7 @@ import (
 
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
 )
 
@@ -27,7 +28,7 @@ func (a *Assignment) SettleLosses(ctx context.Context, step *store.Step) (inDoub
 		return 0, err
 	}
 	// A rehearsal may be repeated, unless the step has other effects too.
-	onlyRehearses := step.Facts.Systems == store.Systems{Target: store.Sandbox}
+	onlyRehearses := step.Facts.Systems == task.Systems{Target: task.Sandbox}
 	if onlyRehearses {
 		losses = slices.DeleteFunc(losses, func(l store.Loss) bool { return !l.Own && len(l.Appends) == 0 })
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
 )
 
@@ -25,7 +26,7 @@ func (a *Assignment) Resume(ctx context.Context, step *store.Step) error {
 // stayOnSystems keeps a step from delivering the rest of its records elsewhere than the first ones. Its
 // counts would then be true of neither system.
 func (a *Assignment) stayOnSystems(ctx context.Context, step *store.Step) error {
-	then, now := a.Plan.SystemsOf(&step.Facts), a.Plan.Systems()
+	then, now := a.Plan.SystemsOf(step.Facts.Systems, step.Facts.Settings), a.Plan.Systems()
 	if from, to := then.Moved(now); from != "" {
 		step.Facts.BindTo(then)
 		if step.Ledger.Pending == 0 && then.Skips == now.Skips {
@@ -50,7 +51,7 @@ func (a *Assignment) stayOnSystems(ctx context.Context, step *store.Step) error 
 
 // CheckRunAgain keeps a step that has delivered to one system from running again at another.
 func (a *Assignment) CheckRunAgain(step *store.Step) error {
-	from, to := a.Plan.SystemsOf(&step.Facts).Moved(a.Plan.Systems())
+	from, to := a.Plan.SystemsOf(step.Facts.Systems, step.Facts.Settings).Moved(a.Plan.Systems())
 	if from == "" || step.Ledger.Succeeded+step.Ledger.InDoubt == 0 {
 		return nil
 	}
@@ -66,11 +67,11 @@ func (a *Assignment) restartOnSameSystem() error {
 }
 
 // crossesSandbox reports whether one of two systems is the sandbox, which is never the same system as another.
-func crossesSandbox(from, to string) bool { return from == store.Sandbox || to == store.Sandbox }
+func crossesSandbox(from, to string) bool { return from == task.Sandbox || to == task.Sandbox }
 
 func errRehearsal(from, to string) error {
 	way := "Put the setting back, and restart the task"
-	if from == store.Sandbox {
+	if from == task.Sandbox {
 		way = "That was a rehearsal, so the target has none of those records. Submit the task's input as a new task"
 	}
 	return problem.Errorf("it has delivered records to %s, and today's settings name %s, so nothing more was delivered. %s", from, to, way)

@@ -5,12 +5,12 @@ import (
 
 	"mdmbatch/config"
 	"mdmbatch/internal/sqldb"
-	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/runtimeoverride"
 )
 
 // Systems returns where the step has its effects under today's settings.
-func (s *Step) Systems() (now store.Systems) {
+func (s *Step) Systems() (now task.Systems) {
 	if s.Submit != nil {
 		now.Target = config.Origin(s.Settings.Submitter.URL)
 	}
@@ -23,34 +23,34 @@ func (s *Step) Systems() (now store.Systems) {
 	return now
 }
 
-// SystemsOf returns where a step that has begun has had its effects so far. One that was stored in
-// format 4 has only its settings to tell, and where they do not, today's systems stand in.
-func (s *Step) SystemsOf(facts *store.Facts) store.Systems {
-	if facts.Systems != (store.Systems{}) {
-		return facts.Systems
+// SystemsOf returns where a step that has begun has had its effects so far, from the systems and the settings
+// that it has stored. A step of format 4 has stored only settings. Where those do not tell, today's systems stand in.
+func (s *Step) SystemsOf(stored task.Systems, settings []runtimeoverride.Value) task.Systems {
+	if stored != (task.Systems{}) {
+		return stored
 	}
 	then := s.Systems()
-	if was := s.changedURL(facts, "Submitter.url"); was != "" && s.Submit != nil {
+	if was := s.changedURL(settings, "Submitter.url"); was != "" && s.Submit != nil {
 		then.Target = config.Origin(was)
 	}
-	s.recallDatabase(facts, s.Datasource, &then.Datasource)
-	s.recallDatabase(facts, s.SkipDatasource, &then.Skips)
+	s.recallDatabase(settings, s.Datasource, &then.Datasource)
+	s.recallDatabase(settings, s.SkipDatasource, &then.Skips)
 	return then
 }
 
-func (s *Step) recallDatabase(facts *store.Facts, ds *config.Datasource, name *string) {
+func (s *Step) recallDatabase(settings []runtimeoverride.Value, ds *config.Datasource, name *string) {
 	if ds == nil {
 		return
 	}
-	if was := s.changedURL(facts, "datasource."+ds.Name+".url"); was != "" {
+	if was := s.changedURL(settings, "datasource."+ds.Name+".url"); was != "" {
 		*name = sqldb.DatabaseName(was, s.Settings.Home)
 	}
 }
 
-// changedURL returns the URL that a setting had when the facts were stored. It returns "" if that is
+// changedURL returns the URL that a setting has among the stored settings. It returns "" if that is
 // the same as today's, or was hidden as a secret.
-func (s *Step) changedURL(facts *store.Facts, key string) string {
-	was := shownValue(facts.Settings, key)
+func (s *Step) changedURL(settings []runtimeoverride.Value, key string) string {
+	was := shownValue(settings, key)
 	if was == shownValue(s.Settings.Values, key) || !strings.Contains(was, ":") {
 		return ""
 	}

@@ -72,7 +72,7 @@ func TestAWriterThatFailsLeavesTheOldFile(t *testing.T) {
 			t.Errorf("got %v, want the writer's error", err)
 		}
 		r.expect("all.csv", "ID,LAND\n1,DE\n")
-		r.expectNames(".", "all.csv out")
+		r.expectNames("all.csv out")
 
 		tasktest.Must(t, r.publish())
 		r.expect("all.csv", "ID,LAND\n1,DE\n2,FR\n3,DE\n4,DE\n")

@@ -37,7 +37,7 @@ func TestEachRecordIsInTheFileOfItsOutcome(t *testing.T) {
 		r.succeed(4)
 		tasktest.Must(t, r.publish())
 		r.expect("succeeded.csv", "ID,NAME,_record\n1,Ann,1\n4,'=Di,4\n5,\"Ed, Jr\",5\n")
-		r.expectNames(".", "failed.csv in-doubt.csv succeeded.csv")
+		r.expectNames("failed.csv in-doubt.csv succeeded.csv")
 	})
 }
 
@@ -47,7 +47,7 @@ func TestAValidatedStepShowsWhatWouldBeSent(t *testing.T) {
 	r := newRig(t, home, definition, "<File>a.csv</File>")
 	tasktest.Must(t, r.publisher.Validated(t.Context(), r.Stored()[0]))
 	r.expect("valid.csv", "ID,NAME,_record\n10,Ann,1\n32,Cy,3\n")
-	r.expectNames(".", "failed.csv valid.csv")
+	r.expectNames("failed.csv valid.csv")
 	if totals := r.Stored()[0].Facts.Totals(); len(totals) != 1 || totals["ID"] != "42" {
 		t.Errorf("the totals are %v, want that of the one numeric column", totals)
 	}
@@ -84,7 +84,7 @@ func TestARunThatHasLostTheTaskReplacesNoFile(t *testing.T) {
 		t.Errorf("got %v, want the fence", err)
 	}
 	r.expect("succeeded.csv", "ID,NAME,_record\n1,Ann,1\n")
-	r.expectNames(".", "failed.csv in-doubt.csv pending.csv succeeded.csv")
+	r.expectNames("failed.csv in-doubt.csv pending.csv succeeded.csv")
 }
 
 func TestTheDraftsOfADeadRunAreRemoved(t *testing.T) {
@@ -95,7 +95,7 @@ func TestTheDraftsOfADeadRunAreRemoved(t *testing.T) {
 	}
 	tasktest.Must(t, r.publish())
 	// The other draft may be that of a task at work in the same folder.
-	r.expectNames(".", ".other.csv.ABCDEFGH.mdmbatch-tmp failed.csv in-doubt.csv pending.csv succeeded.csv")
+	r.expectNames(".other.csv.ABCDEFGH.mdmbatch-tmp failed.csv in-doubt.csv pending.csv succeeded.csv")
 }
 
 func TestATaskDoesNotTakeTheFolderOfAnother(t *testing.T) {

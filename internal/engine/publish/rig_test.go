@@ -96,10 +96,10 @@ func (r *rig) expect(name, want string) {
 	}
 }
 
-// expectNames compares the names in a folder below the task's, the hidden ones included.
-func (r *rig) expectNames(folder, want string) {
+// expectNames compares the names in the task's folder, the hidden ones included.
+func (r *rig) expectNames(want string) {
 	r.t.Helper()
-	entries, err := os.ReadDir(filepath.Join(r.Plan.Folder, folder))
+	entries, err := os.ReadDir(r.Plan.Folder)
 	tasktest.Must(r.t, err)
 	var names []string
 	for _, entry := range entries {

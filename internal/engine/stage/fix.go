@@ -79,7 +79,7 @@ func (f *Fix) Prepare() (err error) {
 	key := keyColumns(f.Plan.Spec, layout.Columns())
 	spool := gob.NewEncoder(f.Spool)
 	newKeys := watchKeys(f.File, key)
-	err = f.File.eachClaim(task.RecordFailed, func(c *claim) error {
+	err = f.File.eachBlock(task.RecordFailed, func(c *blockRows) error {
 		if err := f.identify(c, key); err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (f *Fix) Prepare() (err error) {
 }
 
 // identify refuses a row that cannot be shown to be the record whose number it has.
-func (f *Fix) identify(c *claim, key []int) error {
+func (f *Fix) identify(c *blockRows, key []int) error {
 	id := identifier{layout: &f.File.Step.Facts.Layout, key: key, entries: c.entries}
 	for _, row := range c.rows {
 		if f.seen.Has(row.No) {
@@ -115,7 +115,7 @@ func (f *Fix) identify(c *claim, key []int) error {
 }
 
 // check puts the rows through the step's checks.
-func (f *Fix) check(c *claim) (*blockFix, error) {
+func (f *Fix) check(c *blockRows) (*blockFix, error) {
 	fix := &blockFix{Block: c.block}
 	step, layout := f.File.Step.Name, &f.checker.Layout
 	var builder block.Builder

@@ -40,8 +40,9 @@ type identifier struct {
 	counts []map[string]int
 }
 
-// matches goes by the key, where the record has one. Otherwise at least half of the cells must be
-// unchanged, and one of those must be found in no other record of the block: a country that all share proves nothing.
+// matches reports whether the row is the entry's record. If the record has a key, that must be unchanged.
+// Otherwise at least half of the cells must be unchanged, and one of those must be found in no other
+// record of the block: a country that all share proves nothing.
 func (id *identifier) matches(entry *block.Entry, row resultRow) bool {
 	staged := cellsOf(id.layout, entry)
 	unchanged := func(i int) bool { return staged[i] == strings.TrimSpace(row.Values[i].Text) }

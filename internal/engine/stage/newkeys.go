@@ -45,7 +45,7 @@ func watchKeys(file *ResultFile, key []int) *newKeys {
 }
 
 // add notes the rows that change a key. After the last of them the caller must call search.
-func (k *newKeys) add(c *claim) error {
+func (k *newKeys) add(c *blockRows) error {
 	for _, row := range c.rows {
 		var cells []string
 		for _, value := range row.Values {

@@ -44,15 +44,15 @@ type resultRow struct {
 	pass    int
 }
 
-// A claim is the rows of the file that say that they are records of one block.
-type claim struct {
+// blockRows are the rows of the file whose numbers lie in one block, with what is stored of that block.
+type blockRows struct {
 	block    store.Block
 	rows     []resultRow
 	entries  []block.Entry
 	failures map[int64]task.Failure
 }
 
-func (c *claim) entry(no int64) *block.Entry { return &c.entries[no-c.block.First] }
+func (c *blockRows) entry(no int64) *block.Entry { return &c.entries[no-c.block.First] }
 
 // InDoubt returns the numbers of the file's records, which must all be in doubt. Every row must have the
 // record's values in those columns that it has, since those are what the operator has looked up. A row of an
@@ -64,7 +64,7 @@ func (f *ResultFile) InDoubt(toBeSent bool) (numbers ledger.Set, err error) {
 	hasValues := slices.ContainsFunc(f.columns, func(at int) bool { return at >= 0 })
 	// A file of nothing but numbers is a list, as --records is. Any other speaks of particular records.
 	isList := !slices.ContainsFunc(f.Reader.Schema().Names(), func(name string) bool { return !record.IsResultColumn(name) })
-	err = f.eachClaim(task.RecordInDoubt, func(c *claim) error {
+	err = f.eachBlock(task.RecordInDoubt, func(c *blockRows) error {
 		for _, row := range c.rows {
 			same := f.sameValues(c.entry(row.No), row)
 			switch {
@@ -104,8 +104,9 @@ func (f *ResultFile) findColumns() error {
 	return nil
 }
 
-// eachClaim reads the whole file, whose records must all have the given outcome.
-func (f *ResultFile) eachClaim(outcome task.Outcome, use func(*claim) error) error {
+// eachBlock reads the whole file, whose records must all have the given outcome, and hands its rows to use block
+// by block. A block may come more than once if the file is not in order.
+func (f *ResultFile) eachBlock(outcome task.Outcome, use func(*blockRows) error) error {
 	numberAt, _ := f.Reader.Schema().Find(record.NumberColumn)
 	if numberAt < 0 {
 		return problem.Errorf("%s has no column %s. Start from the task's own result file, and keep that column", f.Name, record.NumberColumn)
@@ -130,7 +131,8 @@ func (f *ResultFile) eachClaim(outcome task.Outcome, use func(*claim) error) err
 			if err := f.matchBatch(blocks, batch, outcome, use); err != nil {
 				return err
 			}
-			batch, size = nil, 0
+			batch = nil
+			size = 0
 		}
 		row, err := f.parseRow(&read, numberAt, reasonAt)
 		if err != nil {
@@ -187,14 +189,15 @@ func (f *ResultFile) checkStamp(stamp record.Stamp, row *resultRow) error {
 	return nil
 }
 
-func (f *ResultFile) matchBatch(blocks []store.Block, batch []resultRow, outcome task.Outcome, use func(*claim) error) (err error) {
+func (f *ResultFile) matchBatch(blocks []store.Block, batch []resultRow, outcome task.Outcome, use func(*blockRows) error) (err error) {
 	slices.SortFunc(batch, func(a, b resultRow) int { return cmp.Compare(a.No, b.No) })
 	for _, b := range blocks {
+		// The first n rows of the batch lie in this block.
 		n, _ := slices.BinarySearchFunc(batch, b.Last+1, func(r resultRow, no int64) int { return cmp.Compare(r.No, no) })
 		if n == 0 {
 			continue
 		}
-		c := &claim{block: b, rows: batch[:n]}
+		c := &blockRows{block: b, rows: batch[:n]}
 		batch = batch[n:]
 		if c.entries, c.failures, err = f.Task.Block(f.Step, b); err != nil {
 			return err
