@@ -38,6 +38,7 @@ func Annotated(own option.Own) string {
 	return b.String()
 }
 
+// comment wraps prose into the comment lines of a properties file.
 func comment(prose string) string {
 	const width = 100
 	lines := []string{"#"}

@@ -49,6 +49,8 @@ func sectionsWith(own option.Own) []section {
 	return append(slices.Clone(sections), section{"This program's own parts", added})
 }
 
+// find returns the setting that key belongs to, or nil. In a family of keys, such as
+// datasource.<NAME>.url, member is what key has in the place of <NAME>.
 func (c *catalog) find(key string) (s *setting, member string) {
 	for i := range c.settings {
 		if member, ok := match(c.settings[i].key, key); ok {

@@ -12,7 +12,7 @@ const maxErrors = 10
 
 // A checker turns the entries of one file into assignments.
 type checker struct {
-	x *expander
+	expander *expander
 	// extension is set for an ExtProperties file, which may not hold daemon settings.
 	extension           bool
 	daemon, assignments []Assignment
@@ -20,34 +20,38 @@ type checker struct {
 	warnings            []string
 }
 
+// check sorts the entries into c, and warns of each key that is no setting.
 func (c *checker) check(entries []entry) error {
 	var errs []error
-	var strangers []entry
+	var unknown []entry
 	for _, e := range entries {
-		s, member := c.x.catalog.find(e.key)
+		s, member := c.expander.catalog.find(e.key)
 		if s == nil {
-			strangers = append(strangers, e)
-		} else if err := c.entry(s, member, e); err != nil && len(errs) < maxErrors {
+			unknown = append(unknown, e)
+			continue
+		}
+		if err := c.entry(s, member, e); err != nil && len(errs) < maxErrors {
 			errs = append(errs, err)
 		}
 	}
-	for _, e := range strangers {
-		// A key that a value refers to is the administrator's own variable.
-		if c.x.referred[strings.ToLower(e.key)] == nil {
-			c.stranger(e)
+	// These come last, because only now is it known which keys the values refer to. Such a key is
+	// the administrator's own variable, and no mistake.
+	for _, e := range unknown {
+		if c.expander.referred[strings.ToLower(e.key)] == nil {
+			c.warnUnknown(e)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (c *checker) stranger(e entry) {
+func (c *checker) warnUnknown(e entry) {
 	if !Ignored(e.key) {
-		c.warnings = append(c.warnings, e.origin+": "+c.x.catalog.unknown(e.key))
+		c.warnings = append(c.warnings, e.origin+": "+c.expander.catalog.unknown(e.key))
 	}
 }
 
-// shellHabit matches quotes around a value and a comment after it, which a properties file keeps.
-var shellHabit = regexp.MustCompile(`^["'“‘].*["'”’]$|\s#`)
+// quotesOrComment matches quotes around a value and a comment after it, which a properties file keeps.
+var quotesOrComment = regexp.MustCompile(`^["'“‘].*["'”’]$|\s#`)
 
 func (c *checker) entry(s *setting, member string, e entry) error {
 	if c.extension && s.scope == Daemon {
@@ -60,7 +64,7 @@ func (c *checker) entry(s *setting, member string, e entry) error {
 	if err != nil {
 		return err
 	}
-	if shellHabit.MatchString(e.value) {
+	if quotesOrComment.MatchString(e.value) {
 		c.warnings = append(c.warnings, fmt.Sprintf("%s: the quotes or the # in the value of %s are part of that value: remove them unless you mean that", e.origin, a.Key))
 	}
 	if s.scope == Daemon {
@@ -71,7 +75,8 @@ func (c *checker) entry(s *setting, member string, e entry) error {
 	return nil
 }
 
-// override splits the list before it expands the values, so that a password may hold a semicolon.
+// override checks a runtime.override.* entry. It splits the list before it expands the values, so that
+// a password may hold a semicolon.
 func (c *checker) override(e entry) error {
 	origin := e.origin + " " + e.key
 	pairs, err := ParsePairs(e.value)
@@ -81,9 +86,9 @@ func (c *checker) override(e entry) error {
 	id := strings.ToLower(e.key)
 	for _, p := range pairs {
 		inner := entry{p.Name, p.Value, origin}
-		s, member := c.x.catalog.find(p.Name)
+		s, member := c.expander.catalog.find(p.Name)
 		if s == nil {
-			c.stranger(inner)
+			c.warnUnknown(inner)
 			continue
 		}
 		if s.scope == Daemon {
@@ -99,11 +104,11 @@ func (c *checker) override(e entry) error {
 }
 
 func (c *checker) assign(s *setting, member string, e entry) (Assignment, error) {
-	t, err := c.x.expand(e.value)
+	t, err := c.expander.expand(e.value)
 	if err != nil {
 		return Assignment{}, fmt.Errorf("%s: %s: %w", e.origin, e.key, err)
 	}
-	return s.assign(member, t, e.origin, c.x.home)
+	return s.assign(member, t, e.origin, c.expander.home)
 }
 
 func misplaced(e entry) error {

@@ -210,6 +210,7 @@ const (
 	maxSubmitters      = 10_000
 )
 
+// datasource binds the keys datasource.<NAME>.x to a field of the datasource of that name.
 func datasource[T any](k kind[T], field func(*Datasource) *T) binding {
 	return each(k, func(s *Settings, name string, v T) {
 		d := s.Datasources[strings.ToLower(name)]
@@ -221,6 +222,7 @@ func datasource[T any](k kind[T], field func(*Datasource) *T) binding {
 	})
 }
 
+// header binds a family of keys to HTTP headers. A header replaces one of the same name in any letter case.
 func header(field func(*Settings) *map[string]string) binding {
 	return each(line, func(s *Settings, name, v string) {
 		maps.DeleteFunc(*field(s), func(other, _ string) bool { return strings.EqualFold(other, name) })
@@ -251,13 +253,15 @@ func setExclusive(s *Settings, group string, definitions []string) {
 	s.Exclusive[group] = definitions
 }
 
+// watch binds the keys watch.<NAME>.x to a field of the drop folder of that definition.
 func watch(k kind[string], field func(*Watch) *string) binding {
 	return each(k, func(s *Settings, definition, value string) {
 		if s.Watches == nil {
 			s.Watches = map[string]Watch{}
 		}
 		w := s.Watches[strings.ToLower(definition)]
-		w.Definition, *field(&w) = definition, value
+		w.Definition = definition
+		*field(&w) = value
 		s.Watches[strings.ToLower(definition)] = w
 	})
 }

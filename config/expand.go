@@ -45,6 +45,7 @@ func (c *catalog) newExpander(home string, read sources, files ...[]entry) *expa
 	return x
 }
 
+// expand fills in the references of raw. $${ stands for the characters ${ themselves.
 func (x *expander) expand(raw string) (text, error) {
 	var value, shown strings.Builder
 	var references []text
@@ -52,9 +53,12 @@ func (x *expander) expand(raw string) (text, error) {
 	for raw != "" {
 		before, after, found := strings.Cut(raw, "${")
 		var t text
-		if literal, escaped := strings.CutSuffix(before, "$"); found && escaped {
-			before, raw = literal+"${", after
-		} else if raw = after; found {
+		literal, escaped := strings.CutSuffix(before, "$")
+		raw = after
+		switch {
+		case found && escaped:
+			before = literal + "${"
+		case found:
 			reference, rest, closed := strings.Cut(after, "}")
 			if !closed {
 				return text{}, errors.New("a ${ is not closed: add the }, or write $${ for the characters themselves")
@@ -68,7 +72,8 @@ func (x *expander) expand(raw string) (text, error) {
 		}
 		value.WriteString(before + t.value)
 		shown.WriteString(before + t.shown)
-		pieces = appendPieces(appendPieces(pieces, plainText(before)), t)
+		pieces = appendPieces(pieces, plainText(before))
+		pieces = appendPieces(pieces, t)
 		if value.Len() > maxValueSize {
 			return text{}, errValueTooLong
 		}
@@ -89,6 +94,7 @@ func addReferences(references []text, t text) []text {
 	return references
 }
 
+// lookUp returns the value of what stands between ${ and }.
 func (x *expander) lookUp(reference string) (text, error) {
 	if file, ok := strings.CutPrefix(reference, "file:"); ok {
 		return x.file(file)
@@ -117,7 +123,9 @@ func (x *expander) lookUp(reference string) (text, error) {
 		delete(x.referred, id)
 		return text{}, err
 	}
-	if t.shown = x.catalog.masked(e.key, t.shown); strings.HasPrefix(id, "runtime.override.") {
+	t.shown = x.catalog.masked(e.key, t.shown)
+	if strings.HasPrefix(id, "runtime.override.") {
+		// An override is a list of other settings, any of which may be a secret.
 		t.shown = hidden
 	}
 	x.referred[id] = &t
@@ -130,7 +138,8 @@ func (x *expander) file(file string) (text, error) {
 		// Not wrapped: fs.ErrNotExist from Load means that Batch.properties itself is missing.
 		return text{}, fmt.Errorf("${file:%s} cannot be read: %s", file, err.Error())
 	}
-	if content = strings.TrimRight(content, "\r\n"); content == "" {
+	content = strings.TrimRight(content, "\r\n")
+	if content == "" {
 		return text{}, fmt.Errorf("${file:%s} is empty: put the value into that file", file)
 	}
 	return text{value: content, shown: hidden, pieces: []piece{{file: absolute(file, x.home)}}}, nil

@@ -74,18 +74,24 @@ func (f *Follower) Current() (*File, error) {
 	defer f.mu.Unlock()
 	now := sources{}
 	if f.good.unchanged(now) {
-		f.bad, f.gone = nil, false
+		f.bad = nil
+		f.gone = false
 		f.users = f.file.Settings.HTTP.Users
 		return f.file, nil
 	}
-	if content, err := now.text(f.file.Path); errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(content) == "" {
+	content, err := now.text(f.file.Path)
+	isEmpty := err == nil && strings.TrimSpace(content) == ""
+	if isEmpty || errors.Is(err, fs.ErrNotExist) {
 		if f.gone {
 			return f.file, nil
 		}
-		f.gone, f.bad, f.users = true, nil, nil
+		f.gone = true
+		f.bad = nil
+		f.users = nil
 		return f.file, fmt.Errorf("%s is empty or missing, as it may be while it is saved", f.file.Path)
 	}
-	if f.gone = false; f.bad.unchanged(now) {
+	f.gone = false
+	if f.bad.unchanged(now) {
 		return f.file, nil
 	}
 	// The load starts from this file alone, so that it lists only what it still refers to.
@@ -96,7 +102,9 @@ func (f *Follower) Current() (*File, error) {
 		f.bad = read
 		return f.file, err
 	}
-	f.file, f.good, f.bad = next, read, nil
+	f.file = next
+	f.good = read
+	f.bad = nil
 	f.users = next.Settings.HTTP.Users
 	return next, nil
 }

@@ -13,7 +13,7 @@ func (f *File) FromJob(p Pair, origin string) (Assignment, error) {
 	case s.scope == Daemon:
 		return Assignment{}, misplaced(e)
 	}
-	c := checker{x: f.catalog.newExpander(f.Settings.Home, sources{}, f.entries)}
+	c := checker{expander: f.catalog.newExpander(f.Settings.Home, sources{}, f.entries)}
 	return c.assign(s, member, e)
 }
 
@@ -22,11 +22,16 @@ func (f *File) FromJob(p Pair, origin string) (Assignment, error) {
 func (f *File) Datasource(url, user, password string) (Datasource, error) {
 	x := f.catalog.newExpander(f.Settings.Home, sources{}, f.entries)
 	var d Datasource
-	for _, part := range []struct {
+	parts := []struct {
 		key, raw string
 		kind     kind[string]
 		value    *string
-	}{{"url", url, datasourceURL, &d.URL}, {"user", user, line, &d.User}, {"password", password, line, &d.Password}} {
+	}{
+		{"url", url, datasourceURL, &d.URL},
+		{"user", user, line, &d.User},
+		{"password", password, line, &d.Password},
+	}
+	for _, part := range parts {
 		t, err := x.expand(part.raw)
 		if err != nil {
 			return Datasource{}, fmt.Errorf("the datasource's %s: %w", part.key, err)

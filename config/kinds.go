@@ -113,7 +113,7 @@ func ParseDuration(t string) (time.Duration, bool) {
 	return d, err == nil
 }
 
-// choice takes the keys of values, which are in lower case, in any case.
+// choice is one of the keys of values. They must be in lower case, and users may write them in any case.
 func choice[T any](allowed string, values map[string]T) kind[T] {
 	return kind[T]{allowed, func(t, _ string) (T, bool) {
 		v, ok := values[strings.ToLower(t)]
@@ -133,7 +133,8 @@ func oneOf(words ...string) kind[string] {
 // orClass also takes the last part of one of IBM's class names.
 func orClass[T any](k kind[T], classes map[string]T) kind[T] {
 	return kind[T]{k.allowed, func(t, home string) (T, bool) {
-		if v, ok := classes[strings.ToLower(t[strings.LastIndexByte(t, '.')+1:])]; ok {
+		simpleName := t[strings.LastIndexByte(t, '.')+1:]
+		if v, ok := classes[strings.ToLower(simpleName)]; ok {
 			return v, true
 		}
 		return k.parse(t, home)
@@ -153,7 +154,8 @@ func optional[T any](k kind[T]) kind[T] {
 func listOf[T any](k kind[T]) kind[[]T] {
 	return kind[[]T]{"a list with commas, each item " + k.allowed, func(t, home string) (list []T, ok bool) {
 		for item := range strings.SplitSeq(t, ",") {
-			if item = strings.TrimSpace(item); item == "" {
+			item = strings.TrimSpace(item)
+			if item == "" {
 				continue
 			}
 			v, ok := k.parse(item, home)
@@ -162,6 +164,7 @@ func listOf[T any](k kind[T]) kind[[]T] {
 			}
 			list = append(list, v)
 		}
+		// Copies of the settings share the list, so an append to one must not write into it.
 		return list[:len(list):len(list)], true
 	}}
 }
@@ -180,7 +183,8 @@ func parseDatabaseURL(t, home string) (string, bool) {
 		// sqlite://batch.db would silently name a file in the root folder.
 		hasHost := strings.HasPrefix(file, "//") && !strings.HasPrefix(file, "///")
 		p, ok := path.parse(file, home)
-		return "sqlite:" + p, ok && p != "" && !hasHost && file != ":memory:" && !strings.Contains(file, "?")
+		isPlainFile := p != "" && !hasHost && file != ":memory:" && !strings.Contains(file, "?")
+		return "sqlite:" + p, ok && isPlainFile
 	}
 	scheme, rest, ok := strings.Cut(t, "://")
 	// net/url does not take all that psql does, such as a list of hosts. Connecting checks the rest.

@@ -37,14 +37,15 @@ func (f *File) Extension(bareName string) (assignments []Assignment, warnings []
 	content, err := readText(func(n string) (*os.File, error) { return os.OpenInRoot(folder, n) }, file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, fmt.Errorf("ExtProperties: there is no file %s in %s: correct the name, or have the administrator add it", clip(file), folder)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, nil, fmt.Errorf("ExtProperties: %s must be a readable file that lies in %s: %w", clip(file), folder, err)
 	}
 	entries, warnings, err := parseProperties(content, file)
 	if err != nil {
 		return nil, nil, err
 	}
-	c := checker{x: f.catalog.newExpander(f.Settings.Home, sources{}, f.entries, entries), extension: true}
+	c := checker{expander: f.catalog.newExpander(f.Settings.Home, sources{}, f.entries, entries), extension: true}
 	if err := c.check(entries); err != nil {
 		return nil, nil, err
 	}

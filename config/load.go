@@ -76,7 +76,8 @@ func LoadWith(file string, own option.Own) (*File, error) {
 	return known.load(file, sources{}, nil)
 }
 
-// load notes in read every file that it reads. What takes a restart is kept from running, if given.
+// load reads and checks the settings, and notes in read every file that it reads. On a reload, running
+// holds the settings in force, and those that only a restart can change keep their values.
 func (c *catalog) load(file string, read sources, running *Settings) (*File, error) {
 	file, err := filepath.Abs(file)
 	if err != nil {
@@ -85,7 +86,8 @@ func (c *catalog) load(file string, read sources, running *Settings) (*File, err
 	content, err := read.text(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w: run `mdmbatch init` to write one, or name yours with --config", file, fs.ErrNotExist)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
 	f := &File{Path: file, catalog: c}
@@ -99,11 +101,13 @@ func (c *catalog) load(file string, read sources, running *Settings) (*File, err
 	if running != nil {
 		f.keep(keyHome, &home, running.Home)
 	}
-	checked := checker{x: f.catalog.newExpander(home, read, f.entries), overrides: map[string][]Assignment{}}
+	checked := checker{expander: f.catalog.newExpander(home, read, f.entries), overrides: map[string][]Assignment{}}
 	if err := checked.check(f.entries); err != nil {
 		return nil, err
 	}
-	f.assignments, f.overrides, f.Warnings = checked.assignments, checked.overrides, append(f.Warnings, checked.warnings...)
+	f.assignments = checked.assignments
+	f.overrides = checked.overrides
+	f.Warnings = append(f.Warnings, checked.warnings...)
 
 	s := &f.Settings
 	s.Datasources = map[string]Datasource{}
@@ -126,7 +130,7 @@ func (c *catalog) load(file string, read sources, running *Settings) (*File, err
 	return f, nil
 }
 
-// home comes first, since every other path starts there.
+// home works out the setting home. It is needed before all others, since every other path starts there.
 func (f *File) home(read sources) (string, error) {
 	folder := filepath.Dir(f.Path)
 	x := f.catalog.newExpander(folder, read, f.entries)
@@ -143,6 +147,7 @@ func (f *File) home(read sources) (string, error) {
 	return folder, nil
 }
 
+// keep gives a setting that only a restart can change its running value back, and warns if it differed.
 func (f *File) keep(key string, value *string, running string) {
 	if *value != running {
 		*value = running
@@ -150,6 +155,7 @@ func (f *File) keep(key string, value *string, running string) {
 	}
 }
 
+// completeDatasources adds the implied datasource default, and refuses any that has no URL.
 func (f *File) completeDatasources() error {
 	const implied = "default"
 	all := f.Settings.Datasources
@@ -167,7 +173,7 @@ func (f *File) completeDatasources() error {
 	return nil
 }
 
-// checkNumbers tries the file alone, and under each of its overrides.
+// checkNumbers checks Submitter.number against its limit: in the file alone, and under each of its overrides.
 func (f *File) checkNumbers() error {
 	if err := f.Settings.CheckNumber(); err != nil {
 		return fmt.Errorf("%s: %w", filepath.Base(f.Path), err)
@@ -199,6 +205,7 @@ func (s *Settings) Clone() Settings {
 	c := *s
 	c.Datasources = maps.Clone(s.Datasources)
 	c.Search = Search{Clauses: maps.Clone(s.Search.Clauses), Joins: maps.Clone(s.Search.Joins)}
-	c.Submitter.Headers, c.Submitter.Context = maps.Clone(s.Submitter.Headers), maps.Clone(s.Submitter.Context)
+	c.Submitter.Headers = maps.Clone(s.Submitter.Headers)
+	c.Submitter.Context = maps.Clone(s.Submitter.Context)
 	return c
 }

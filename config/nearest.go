@@ -31,9 +31,11 @@ func (c *catalog) nearest(key string) string {
 				candidate = prefix + strings.Join(parts[from:end], ".") + suffix
 			}
 		}
-		keys, candidates = append(keys, s.key), append(candidates, candidate)
+		keys = append(keys, s.key)
+		candidates = append(candidates, candidate)
 	}
-	if i := usertext.Nearest(key, candidates, len(key)/3+1); i >= 0 {
+	mostEdits := len(key)/3 + 1
+	if i := usertext.Nearest(key, candidates, mostEdits); i >= 0 {
 		return keys[i]
 	}
 	return ""

@@ -46,6 +46,7 @@ func notAPair(before []Pair) error {
 	return fmt.Errorf("%s is not name=value: write name=value;name=value, with double quotes around a value that holds a semicolon", which)
 }
 
+// cutValue reads the value that s starts with. ok is false if a quoted value is not closed, or more follows it.
 func cutValue(s string) (value, rest string, ok bool) {
 	s, quoted := strings.CutPrefix(strings.TrimLeftFunc(s, unicode.IsSpace), `"`)
 	if !quoted {
@@ -59,7 +60,9 @@ func cutValue(s string) (value, rest string, ok bool) {
 			return "", "", false
 		}
 		b.WriteString(part)
-		if s, quoted = strings.CutPrefix(after, `"`); !quoted {
+		var doubled bool
+		s, doubled = strings.CutPrefix(after, `"`)
+		if !doubled {
 			extra, rest, _ := strings.Cut(after, ";")
 			return b.String(), rest, strings.TrimSpace(extra) == ""
 		}

@@ -62,7 +62,8 @@ func parseProperties(content, file string) (entries []entry, warnings []string, 
 				fault = cmp.Or(fault, fmt.Errorf("%s:%d: a space follows the backslash at the end of the line: remove it to continue on the next line", file, i+1))
 			}
 			logical.WriteString(last[:len(last)-1])
-			if last = ""; i+1 < len(lines) {
+			last = ""
+			if i+1 < len(lines) {
 				i++
 				last = strings.TrimSpace(lines[i])
 			}
@@ -90,9 +91,14 @@ func parseProperties(content, file string) (entries []entry, warnings []string, 
 	return entries, warnings, fault
 }
 
-func continues(l string) bool { return (len(l)-len(strings.TrimRight(l, `\`)))%2 == 1 }
+// continues reports whether a line ends in a backslash that is not itself escaped.
+func continues(line string) bool {
+	backslashes := len(line) - len(strings.TrimRight(line, `\`))
+	return backslashes%2 == 1
+}
 
-// escape matches what a backslash may start. \t before a letter is left out: it is C:\temp.
+// escape matches the escapes that a backslash may start. \t before a letter is not among them, since
+// it is most likely part of a path such as C:\temp.
 var escape = regexp.MustCompile(`\\(?:[\\:=#! ]|u[0-9A-Fa-f]{4}|[tnrf]\b)`)
 
 func parseEntry(logical string) (entry, error) {

@@ -15,10 +15,10 @@ func (f *Follower) Users() map[string]User {
 
 // remainingUsers returns the users of f that a later, faulty version of its file still holds.
 func (f *File) remainingUsers(read sources) map[string]User {
-	// A file or a line that cannot be read vouches for nobody. Current reports the fault.
+	// The errors are left to Current, which reports them. A user whose line cannot be read is dropped.
 	content, _ := read.text(f.Path)
 	entries, _, _ := parseProperties(content, filepath.Base(f.Path))
-	c := checker{x: f.catalog.newExpander(f.Settings.Home, read, entries)}
+	c := checker{expander: f.catalog.newExpander(f.Settings.Home, read, entries)}
 	var now Settings
 	for _, e := range entries {
 		if s, member := f.catalog.find(e.key); s != nil && strings.HasPrefix(s.key, UserKey) {

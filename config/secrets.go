@@ -72,7 +72,11 @@ func (s *Submitter) urlSecrets() []string {
 // looksLikeToken tells a generated text from the words, versions and dotted names of a URL.
 func looksLikeToken(word string) bool {
 	mixed := strings.ContainsFunc(word, unicode.IsDigit) && strings.ContainsFunc(word, unicode.IsLetter)
-	return mixed && len(word) >= 8 || len(word) >= 20 && !strings.Contains(word, ".")
+	const shortestMixed, shortestPlain = 8, 20
+	if mixed && len(word) >= shortestMixed {
+		return true
+	}
+	return len(word) >= shortestPlain && !strings.Contains(word, ".")
 }
 
 // assignURL adds to an assignment of Submitter.url what references have put into its path and query.
@@ -81,8 +85,9 @@ func assignURL(a Assignment, t text) Assignment {
 	_, tail := cutOrigin(t.value)
 	for _, reference := range t.references {
 		part := reference.value
-		switch wholeURL := strings.Contains(part, "://"); {
-		case strings.Contains(tail, part):
+		wholeURL := strings.Contains(part, "://")
+		switch {
+		case strings.Contains(tail, part): // all of it lies in the path or the query
 		case !wholeURL:
 			_, part = cutOrigin("://" + part) // it starts in the host
 		case reference.shown == hidden:

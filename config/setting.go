@@ -71,6 +71,7 @@ func family(pattern string) (prefix, suffix string, ok bool) {
 	return prefix, pattern[strings.LastIndexByte(pattern, '>')+1:], ok
 }
 
+// spell returns the key of one member of a family, or pattern itself if that is a single key.
 func spell(pattern, member string) string {
 	if prefix, suffix, ok := family(pattern); ok {
 		return prefix + member + suffix
@@ -78,6 +79,7 @@ func spell(pattern, member string) string {
 	return pattern
 }
 
+// match reports whether key, in any letter case, is pattern or a member of its family.
 func match(pattern, key string) (member string, ok bool) {
 	prefix, suffix, isFamily := family(pattern)
 	if !isFamily {
@@ -88,6 +90,7 @@ func match(pattern, key string) (member string, ok bool) {
 		return "", false
 	}
 	member = key[len(prefix):end]
+	// A pattern such as search.join.<BASE>.<OTHER> needs a name for each of its variable parts.
 	return member, strings.Count(member, ".") >= strings.Count(pattern, ">.<")
 }
 
@@ -118,6 +121,7 @@ func (a Assignment) Apply(s *Settings) { a.apply(s) }
 
 var memberName = regexp.MustCompile(`^[A-Za-z0-9_.$-]+$`)
 
+// assign checks a value for the setting, or for one member of its family.
 func (s *setting) assign(member string, t text, origin, home string) (Assignment, error) {
 	a := Assignment{Key: spell(s.key, member), Origin: origin}
 	if member != "" && !memberName.MatchString(member) {

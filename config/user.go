@@ -60,9 +60,11 @@ var user = kind[User]{"what `mdmbatch token` writes: a role, the token's hash an
 	if m == nil {
 		return u, false
 	}
-	u.Role, u.TokenHash = Role(strings.ToLower(m[1])), m[2]
+	u.Role = Role(strings.ToLower(m[1]))
+	u.TokenHash = m[2]
 	u.Definitions, ok = listOf(line).parse(m[3], home)
-	return u, ok && slices.Contains(Roles, u.Role) && (m[3] == "" || u.Role != RoleOperator && len(u.Definitions) > 0)
+	definitionsFit := m[3] == "" || u.Role != RoleOperator && len(u.Definitions) > 0
+	return u, ok && slices.Contains(Roles, u.Role) && definitionsFit
 }}
 
 var listenAddress = kind[string]{"HOST:PORT, such as 127.0.0.1:8080", func(t, _ string) (string, bool) {

@@ -33,7 +33,8 @@ func parseColumns(v Value) (columns []record.Column, ok bool) {
 	seen := map[string]bool{}
 	for _, item := range items {
 		column, ok := parseColumn(item)
-		hasPlace, firstHasPlace := item.Text != "", items[0].Text != ""
+		hasPlace := item.Text != ""
+		firstHasPlace := items[0].Text != ""
 		if !ok || seen[record.Fold(item.Name)] || hasPlace != firstHasPlace {
 			return nil, false
 		}

@@ -81,7 +81,8 @@ var validName = regexp.MustCompile(`^[a-z][A-Za-z0-9]*$`)
 
 // Check finds a declaration that contradicts itself.
 func Check(o Declared) error {
-	switch spec := o.Spec(); {
+	spec := o.Spec()
+	switch {
 	case !validName.MatchString(spec.Name):
 		return fmt.Errorf("%q cannot name an option. Use letters and digits, as in recordFormat", spec.Name)
 	case spec.Default != "" && !o.Accepts(Value{Text: spec.Default}):

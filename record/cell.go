@@ -33,7 +33,8 @@ func UnguardCell(text string) string {
 	return text
 }
 
-// needsGuard looks past apostrophes, so that text which looks guarded already comes back whole.
+// needsGuard reports whether a spreadsheet might run text as a formula. It looks past apostrophes, so
+// that a value such as '=1 gets a guard of its own, and UnguardCell gives it back whole.
 func needsGuard(text string) bool {
 	for text != "" && (text[0] == '\'' || text[0] == ' ') {
 		text = text[1:]
@@ -45,6 +46,7 @@ func needsGuard(text string) bool {
 	case '=', '+', '@', '\t', '\r', '\n':
 		return true
 	case '-':
+		// A negative number is no formula.
 		return strings.Trim(text[1:], "0123456789.") != ""
 	}
 	return false

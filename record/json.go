@@ -15,7 +15,9 @@ func (s Schema) AppendJSON(b []byte, values []Value) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = s[i].AppendJSON(append(appendString(b, s[i].Name), ':'), &values[i])
+		b = appendString(b, s[i].Name)
+		b = append(b, ':')
+		b = s[i].AppendJSON(b, &values[i])
 	}
 	return append(b, '}')
 }
@@ -39,15 +41,23 @@ func (f *Field) AppendJSON(b []byte, v *Value) []byte {
 	// The value of a rejected record need not be of its kind, and must not pass for another.
 	case f.Kind == Boolean && (v.Text == "true" || v.Text == "false"):
 		return append(b, v.Text...)
-	case f.Kind.Numeric() && v.Text != "" && (v.Text[0] == '-' || v.Text[0]-'0' <= 9) && v.Text[len(v.Text)-1]-'0' <= 9:
+	case f.Kind.Numeric() && looksNumeric(v.Text):
 		start := len(b)
-		if b = append(b, v.Text...); json.Valid(b[start:]) {
+		b = append(b, v.Text...)
+		if json.Valid(b[start:]) {
 			return b
 		}
 		b = b[:start]
 	}
 	return appendString(b, v.Text)
 }
+
+// looksNumeric reports whether text starts and ends as a number does. If it is valid JSON too, it is one.
+func looksNumeric(text string) bool {
+	return text != "" && (text[0] == '-' || isDigit(text[0])) && isDigit(text[len(text)-1])
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // Cell returns a value as one piece of text. That of a group or a list is JSON.
 func (f *Field) Cell(v *Value) string {

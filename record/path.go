@@ -39,7 +39,8 @@ type Member struct {
 func (s Schema) members(prefix string, path Path) (all []Member) {
 	for i := range s {
 		m := Member{prefix + s[i].Name, append(slices.Clone(path), i), &s[i]}
-		if all = append(all, m); s[i].Kind == Group {
+		all = append(all, m)
+		if s[i].Kind == Group {
 			all = append(all, s[i].Fields.members(m.Name+".", m.Path)...)
 		}
 	}
@@ -68,6 +69,7 @@ var ErrNoMember = problem.Errorf("not a member")
 // Lookup is Find at any depth. CUSTOMER.NAME, or just NAME if that is clear, is a member of a group,
 // and ADDRESSES.2.CITY is that of a list's second item. The Field is nil if nothing answers.
 func (s Schema) Lookup(name string) (Member, error) {
+	// The first number that follows a list picks an item, and the rest of the name is looked up in that.
 	parts := strings.Split(name, ".")
 	for i := 1; i < len(parts); i++ {
 		n, err := strconv.Atoi(parts[i])
@@ -82,10 +84,16 @@ func (s Schema) Lookup(name string) (Member, error) {
 		item.Name = "item"
 		m, err := Schema{item}.Lookup(strings.Join(append([]string{item.Name}, parts[i+1:]...), "."))
 		if m.Field != nil {
-			m.Name, m.Path = name, slices.Concat(list.Path, Path{n - 1}, m.Path[1:])
+			m.Name = name
+			m.Path = slices.Concat(list.Path, Path{n - 1}, m.Path[1:])
 		}
 		return m, err
 	}
+	return s.lookupOutsideLists(name)
+}
+
+// lookupOutsideLists finds a field, or a member of a group at any depth.
+func (s Schema) lookupOutsideLists(name string) (Member, error) {
 	members := s.members("", nil)
 	names := make(Schema, len(members))
 	for i, m := range members {
@@ -97,7 +105,8 @@ func (s Schema) Lookup(name string) (Member, error) {
 	}
 	// CONTACT.CONT_ID may answer to a column CONT_ID, but one group's NAME must not answer for another's.
 	if m := members[at]; len(Fold(m.Name)) < len(Fold(name)) {
-		if owner, _ := names.Find(parts[0]); owner >= 0 && members[owner].Field.Nested() {
+		first, _, _ := strings.Cut(name, ".")
+		if owner, _ := names.Find(first); owner >= 0 && members[owner].Field.Nested() {
 			return Member{}, problem.Errorf("%s is %w of %s", name, ErrNoMember, members[owner].Name)
 		}
 	}

@@ -33,50 +33,84 @@ func ParseDatePattern(p string) (DatePattern, error) {
 	d := DatePattern{source: p}
 	var letters []byte
 	for rest := p; rest != ""; {
-		c, n := rest[0], 1
-		switch {
-		case strings.HasPrefix(rest, "''"):
-			d.parts, n = append(d.parts, datePart{text: "'"}), 2
-		case c == '\'':
-			for n < len(rest) && (rest[n] != '\'' || strings.HasPrefix(rest[n:], "''")) {
-				if n++; rest[n-1] == '\'' {
-					n++
-				}
-			}
-			if n >= len(rest) {
-				return DatePattern{}, problem.Errorf("the date pattern %s has a quote that is not closed", p)
-			}
-			d.parts = append(d.parts, datePart{text: strings.ReplaceAll(rest[1:n], "''", "'")})
-			n++
-		case c == 'T' || c|0x20 < 'a' || c|0x20 > 'z':
-			d.parts = append(d.parts, datePart{text: rest[:1]})
-		default:
-			n = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
-			switch {
-			case c == 'D' && n == 3:
-				c = 'j'
-			case c == 'Y' || c == 'D':
-				c |= 0x20
-			case c == 'j':
-				c = 0
-			}
-			if n > 9 || !strings.Contains(dateWidths[c], strconv.Itoa(n)) {
-				return DatePattern{}, problem.Errorf("the date pattern %s has %s, which is none of yyyy yy MMMM MMM MM M dd d DDD HH hh a mm ss SSS XXX. Put literal text in 'quotes'", p, rest[:n])
-			}
-			d.parts, letters = append(d.parts, datePart{letter: c, width: n}), append(letters, c)
+		part, size, err := firstDatePart(p, rest)
+		if err != nil {
+			return DatePattern{}, err
 		}
-		rest = rest[n:]
+		d.parts = append(d.parts, part)
+		if part.letter != 0 {
+			letters = append(letters, part.letter)
+		}
+		rest = rest[size:]
 	}
-	switch has := string(letters); {
-	case has == "":
-		return DatePattern{}, problem.Errorf("the date pattern %q has no letters. Write one such as dd.MM.yyyy", p)
-	case strings.Contains(has, "h") && !strings.Contains(has, "a"):
-		return DatePattern{}, problem.Errorf("the date pattern %s has hh, the hour from 1 to 12, but no a for AM or PM. Write HH for the hour from 0 to 23", p)
-	case strings.Contains(has, "m") && !strings.ContainsAny(has, "Hhs"), strings.Contains(has, "HM"), strings.Contains(has, "hM"),
-		strings.Count(has, "m") > 1 && !strings.Contains(has, "M"):
-		return DatePattern{}, problem.Errorf("the date pattern %s mixes up MM, the month, and mm, the minute", p)
+	if err := checkDateLetters(p, string(letters)); err != nil {
+		return DatePattern{}, err
 	}
 	return d, nil
+}
+
+// firstDatePart reads the part that rest starts with, and returns how many bytes it takes. The whole
+// pattern is only for messages.
+func firstDatePart(pattern, rest string) (part datePart, size int, err error) {
+	c := rest[0]
+	isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+	switch {
+	case strings.HasPrefix(rest, "''"):
+		return datePart{text: "'"}, len("''"), nil
+	case c == '\'':
+		end := closingQuote(rest)
+		if end < 0 {
+			return datePart{}, 0, problem.Errorf("the date pattern %s has a quote that is not closed", pattern)
+		}
+		return datePart{text: strings.ReplaceAll(rest[1:end], "''", "'")}, end + 1, nil
+	case c == 'T' || !isLetter: // the T of ISO 8601 needs no quotes
+		return datePart{text: rest[:1]}, 1, nil
+	}
+	width := len(rest) - len(strings.TrimLeft(rest, rest[:1]))
+	switch {
+	case c == 'D' && width == 3:
+		c = 'j'
+	case c == 'D':
+		c = 'd'
+	case c == 'Y':
+		c = 'y'
+	case c == 'j':
+		c = 0 // j is only our own name for DDD, so a pattern may not use it
+	}
+	if width > 9 || !strings.Contains(dateWidths[c], strconv.Itoa(width)) {
+		return datePart{}, 0, problem.Errorf("the date pattern %s has %s, which is none of yyyy yy MMMM MMM MM M dd d DDD HH hh a mm ss SSS XXX. Put literal text in 'quotes'", pattern, rest[:width])
+	}
+	return datePart{letter: c, width: width}, width, nil
+}
+
+// closingQuote returns the position of the quote that closes the one with which text starts, or -1.
+// A doubled quote closes nothing.
+func closingQuote(text string) int {
+	for i := 1; i < len(text); i++ {
+		if strings.HasPrefix(text[i:], "''") {
+			i++
+		} else if text[i] == '\'' {
+			return i
+		}
+	}
+	return -1
+}
+
+// checkDateLetters refuses a pattern that can be read, but is hardly what its author meant. letters has
+// one letter for each of its runs.
+func checkDateLetters(pattern, letters string) error {
+	minuteWithoutTime := strings.Contains(letters, "m") && !strings.ContainsAny(letters, "Hhs")
+	monthAfterHour := strings.Contains(letters, "HM") || strings.Contains(letters, "hM")
+	minuteForMonth := strings.Count(letters, "m") > 1 && !strings.Contains(letters, "M")
+	switch {
+	case letters == "":
+		return problem.Errorf("the date pattern %q has no letters. Write one such as dd.MM.yyyy", pattern)
+	case strings.Contains(letters, "h") && !strings.Contains(letters, "a"):
+		return problem.Errorf("the date pattern %s has hh, the hour from 1 to 12, but no a for AM or PM. Write HH for the hour from 0 to 23", pattern)
+	case minuteWithoutTime || monthAfterHour || minuteForMonth:
+		return problem.Errorf("the date pattern %s mixes up MM, the month, and mm, the minute", pattern)
+	}
+	return nil
 }
 
 // String returns the pattern as it was written.
@@ -96,8 +130,10 @@ func (d DatePattern) Format(t time.Time) string {
 		case p.letter == 'X':
 			b = t.AppendFormat(b, [...]string{"Z07", "Z0700", "Z07:00"}[p.width-1])
 		default:
-			digits := strconv.Itoa(p.of(t))
-			b = append(append(b, "000000000"[:max(0, p.width-len(digits))]...), digits...)
+			digits := strconv.Itoa(p.numberIn(t))
+			zeros := max(0, p.width-len(digits))
+			b = append(b, "000000000"[:zeros]...)
+			b = append(b, digits...)
 		}
 	}
 	return string(b)
@@ -105,7 +141,8 @@ func (d DatePattern) Format(t time.Time) string {
 
 var powersOfTen = [...]int{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9}
 
-func (p datePart) of(t time.Time) int {
+// numberIn returns the number that the part spells for t.
+func (p datePart) numberIn(t time.Time) int {
 	switch p.letter {
 	case 'y':
 		return t.Year() % powersOfTen[p.width]
@@ -135,7 +172,8 @@ var (
 // Parse reads text. The time is in UTC unless zoned. yy is a year from 1969 to 2068. A part between
 // separators may lack its leading zero, which spreadsheets drop. An error does not repeat the text.
 func (d DatePattern) Parse(text string) (t time.Time, zoned bool, err error) {
-	year, month, day, yearDay := 1970, 1, 1, -1
+	year, month, day := 1970, 1, 1
+	yearDay := -1 // stays so unless the pattern has DDD
 	var hour, minute, second, nano, afternoon int
 	zone := time.UTC
 	for i, p := range d.parts {
@@ -158,18 +196,21 @@ func (d DatePattern) Parse(text string) (t time.Time, zoned bool, err error) {
 			}
 		case p.letter == 'X':
 			zone, text = cutZone(text)
-			ok, zoned = zone != nil, true
+			ok = zone != nil
+			zoned = true
 		default:
 			n, digits := 0, 0
-			for most := max(p.width, 2); digits < most && digits < len(text) && text[digits]-'0' <= 9; digits++ {
+			for most := max(p.width, 2); digits < most && digits < len(text) && isDigit(text[digits]); digits++ {
 				n = n*10 + int(text[digits]-'0')
 			}
+			// A number may be short only if it is no year, and no other number touches it.
 			ok = digits >= p.width || digits > 0 && p.letter != 'y' && !d.numeric(i-1) && !d.numeric(i+1)
 			text = text[digits:]
 			switch p.letter {
 			case 'y':
-				if year = n; p.width == 2 {
-					year = 1969 + (n+31)%100
+				year = n
+				if p.width == 2 {
+					year = 1969 + (n+31)%100 // 69 is 1969, and 68 is 2068
 				}
 			case 'M':
 				month = n
@@ -180,7 +221,8 @@ func (d DatePattern) Parse(text string) (t time.Time, zoned bool, err error) {
 			case 'H':
 				hour = n
 			case 'h':
-				hour, ok = n%12, ok && n >= 1 && n <= 12
+				hour = n % 12
+				ok = ok && n >= 1 && n <= 12
 			case 'm':
 				minute = n
 			case 's':
@@ -203,8 +245,10 @@ func (d DatePattern) Parse(text string) (t time.Time, zoned bool, err error) {
 		month, day = 1, yearDay
 	}
 	t = time.Date(year, time.Month(month), day, hour, minute, second, nano, zone)
+	// time.Date carries a day that does not exist, such as 31 April, over into another month or year.
 	y, m, _ := t.Date()
-	if year < 1 || y != year || yearDay < 0 && int(m) != month || hour > 23 || minute > 59 || second > 59 {
+	carriedOver := y != year || yearDay < 0 && int(m) != month
+	if year < 1 || carriedOver || hour > 23 || minute > 59 || second > 59 {
 		return time.Time{}, false, errNoDate
 	}
 	return t, zoned, nil

@@ -1,4 +1,5 @@
-// Package record holds a record, its schema and its exact values. It imports nothing else of mdmbatch.
+// Package record holds a record, its schema and its exact values. Readers, templates and writers all
+// build on it, so of mdmbatch it imports only the package problem.
 package record
 
 // A Value is one field of a record. A scalar is kept as text, so that no digit is lost on the way

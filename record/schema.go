@@ -74,10 +74,9 @@ func (s Schema) Names() []string {
 // fields answer equally well.
 func (s Schema) Find(name string) (int, error) {
 	want := Fold(name)
-	for _, answers := range []func(string) bool{
-		func(have string) bool { return have == want },
-		func(have string) bool { return strings.HasSuffix(have, "."+want) || strings.HasSuffix(want, "."+have) },
-	} {
+	exactly := func(have string) bool { return have == want }
+	byLastPart := func(have string) bool { return strings.HasSuffix(have, "."+want) || strings.HasSuffix(want, "."+have) }
+	for _, answers := range []func(string) bool{exactly, byLastPart} {
 		found := -1
 		for i, f := range s {
 			if !answers(Fold(f.Name)) {

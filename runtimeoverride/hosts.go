@@ -35,7 +35,8 @@ func owners(sources []source) []string {
 	return origins
 }
 
-// layTrusted applies the administrator's sources, but for what belongs to another host than the last.
+// layTrusted applies the administrator's sources. It withholds each login, header and client certificate
+// that was set for another host than the one that the task ends up with.
 func (r *Resolved) layTrusted(sources []source) {
 	origins := owners(sources)
 	target := origins[len(origins)-1]

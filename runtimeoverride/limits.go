@@ -7,8 +7,10 @@ import (
 )
 
 // keepLimits checks what the task's row asks for against the administrator's limits. rate is the
-// limit of the rate, and rateValue says where it was set.
+// limit of the rate, and rateValue says where it was set. For a task that was accepted earlier, a
+// value above its limit is lowered and not refused.
 func (r *Resolved) keepLimits(rate float64, rateValue Value, accepted bool) error {
+	// A rate of 0 means no limit, which is above any other.
 	if asked := r.Submitter.Rate; rate > 0 && (asked == 0 || asked > rate) {
 		excess := fmt.Errorf("%s: a task row may only lower %s, which is %s (%s): ask for that or less",
 			r.value(config.KeyRate).Origin, config.KeyRate, rateValue.Value, rateValue.Origin)

@@ -81,7 +81,8 @@ func Resolve(file *config.File, t Task) (*Resolved, error) {
 	r.Warnings = warnings
 	r.layTrusted(sources)
 
-	limit, limitValue := r.Submitter.Rate, *r.value(config.KeyRate)
+	limit := r.Submitter.Rate
+	limitValue := *r.value(config.KeyRate)
 	mustConfirm := r.Confirm
 	if err := r.layRow(file, RuntimeOverride, t.RuntimeOverride); err != nil {
 		return nil, err
@@ -149,6 +150,7 @@ func (r *Resolved) layRow(file *config.File, layer Layer, text string) error {
 	return nil
 }
 
+// lay applies assignments over what the lower layers have set.
 func (r *Resolved) lay(layer Layer, assignments ...config.Assignment) {
 	for _, a := range assignments {
 		a.Apply(&r.Settings)
@@ -156,6 +158,7 @@ func (r *Resolved) lay(layer Layer, assignments ...config.Assignment) {
 	}
 }
 
+// note records that a has won, and which value it overrode. It does not change the settings.
 func (r *Resolved) note(layer Layer, a config.Assignment) {
 	v := r.value(a.Key)
 	if v == nil {

@@ -29,6 +29,7 @@ func (b *binder) add(pieces []piece) error {
 		case p.kind == section:
 			err = b.addSection(p)
 		case p.kind == itemComma, p.kind == comma && (b.omitEmpty || len(b.template.optionalNames) > 0):
+			// What precedes this comma may be left out, so only the record can tell whether it is needed.
 			b.emit(op{kind: writeComma, comma: p.text})
 		default:
 			b.fixed = append(b.fixed, p.text...)
@@ -67,6 +68,8 @@ func (b *binder) addValue(p piece) error {
 	return nil
 }
 
+// addOptional adds an element or a member that may be left out. Where constants decide that, it is
+// decided here and not for each record.
 func (b *binder) addOptional(body []piece) error {
 	if !b.omitEmpty && !slices.ContainsFunc(body, func(p piece) bool { return p.mayLack }) {
 		return b.add(body)
@@ -76,7 +79,8 @@ func (b *binder) addOptional(body []piece) error {
 		if p.kind != placeholder {
 			continue
 		}
-		switch source, err := b.sourceOf(p); {
+		source, err := b.sourceOf(p)
+		switch {
 		case err != nil:
 			return err
 		case source.kind == field:
@@ -128,9 +132,11 @@ func (b *binder) addBody(o op, body []piece) error {
 func (b *binder) emit(o op) {
 	o.before = string(b.fixed)
 	b.fixedSize += len(b.fixed)
-	b.ops, b.fixed = append(b.ops, o), b.fixed[:0]
+	b.ops = append(b.ops, o)
+	b.fixed = b.fixed[:0]
 }
 
+// flush puts the constant text that is left into an op of its own.
 func (b *binder) flush() {
 	if len(b.fixed) > 0 {
 		b.emit(op{kind: writeNothing})

@@ -64,6 +64,7 @@ func (b *Bound) Append(dst []byte, rec *record.Record) ([]byte, error) {
 	return dst, nil
 }
 
+// append writes the ops. It and measure must agree, op for op.
 func (w *walk) append(dst []byte, ops []op) (_ []byte, err error) {
 	for i := 0; i < len(ops); i++ {
 		o := &ops[i]
@@ -112,7 +113,8 @@ func (w *walk) measure(ops []op) error {
 	for i := 0; i < len(ops); i++ {
 		o := &ops[i]
 		if o.before != "" {
-			w.size, w.last = w.size+len(o.before), o.before[len(o.before)-1]
+			w.size = w.size + len(o.before)
+			w.last = o.before[len(o.before)-1]
 		}
 		var n int
 		var f *flaw
@@ -143,7 +145,8 @@ func (w *walk) measure(ops []op) error {
 			return o.reject(f)
 		}
 		if n > 0 {
-			w.size, w.last = w.size+n, 0
+			w.size = w.size + n
+			w.last = 0
 		}
 		if w.size > w.limit {
 			return tooLarge(w.limit)
@@ -152,7 +155,8 @@ func (w *walk) measure(ops []op) error {
 	return nil
 }
 
-// needsComma relies on this: no JSON value ends in { or [.
+// needsComma reports whether a member or an item precedes. No JSON value ends in { or [, so the last
+// byte is enough to tell.
 func needsComma(last byte) bool { return last != '{' && last != '[' }
 
 func (w *walk) value(s *Source) *record.Value {
@@ -179,6 +183,7 @@ func (w *walk) enter(o *op, n int) bool {
 	return true
 }
 
+// skipped returns how many ops a skipIfEmpty passes over: all that it governs, or none if any has a value.
 func (w *walk) skipped(o *op) int {
 	for i := range o.sources {
 		if v := w.value(&o.sources[i]); v.Text != "" || len(v.Items) > 0 {

@@ -78,6 +78,7 @@ var bracketed = regexp.MustCompile(`<<[^<>"\n]+>>`)
 // or CDATA it would go out as it stands, in every request.
 func (d *draft) misspelled() []int {
 	for _, at := range bracketed.FindAllIndex(d.probe, -1) {
+		// Where they differ, the match has a real placeholder inside it, over which the probe has letters.
 		if d.text[at[0]:at[1]] == string(d.probe[at[0]:at[1]]) {
 			return at
 		}
@@ -119,7 +120,8 @@ func (d *draft) cutHole(p place) {
 	h := d.holes[0]
 	d.cut(literal, h.start)
 	d.pieces = append(d.pieces, piece{kind: placeholder, text: h.name, place: p, mayLack: h.mayLack})
-	d.holes, d.done = d.holes[1:], h.end
+	d.holes = d.holes[1:]
+	d.done = h.end
 }
 
 // group moves the pieces from the given one on into the body of a new piece.

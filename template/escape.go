@@ -114,10 +114,12 @@ func jsonLiteral(v record.Value) (string, bool) {
 	return v.Text, v.Text == "true" || v.Text == "false" || v.Text == "null" || isJSONNumber(v.Text)
 }
 
+// isJSONNumber follows JSON's grammar, which has no + before a number, no leading zero, and digits on
+// both sides of a point.
 func isJSONNumber(s string) bool {
 	i := 0
-	skip := func(a, b byte) bool {
-		if i < len(s) && (s[i] == a || s[i] == b) {
+	skip := func(c byte) bool {
+		if i < len(s) && s[i] == c {
 			i++
 			return true
 		}
@@ -130,12 +132,17 @@ func isJSONNumber(s string) bool {
 		}
 		return i > start
 	}
-	skip('-', '-')
-	if !skip('0', '0') && !digits() || skip('.', '.') && !digits() {
+	skip('-')
+	if !skip('0') && !digits() {
 		return false
 	}
-	if skip('e', 'E') {
-		skip('+', '-')
+	if skip('.') && !digits() {
+		return false
+	}
+	if skip('e') || skip('E') {
+		if !skip('+') {
+			skip('-')
+		}
 		return digits() && i == len(s)
 	}
 	return i == len(s)

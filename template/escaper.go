@@ -47,7 +47,8 @@ func newEscaper(with map[byte]string) *escaper {
 		e.class[c] = multibyte
 	}
 	for c, text := range with {
-		e.class[c], e.with[c] = replaced, text
+		e.class[c] = replaced
+		e.with[c] = text
 	}
 	return e
 }
@@ -119,22 +120,27 @@ func (e *escaper) next(s string, i int) (int, string, *flaw) {
 }
 
 func (e *escaper) append(dst []byte, s string) ([]byte, *flaw) {
-	for done := 0; ; {
+	done := 0
+	for {
 		i, with, f := e.next(s, done)
 		dst = append(dst, s[done:i]...)
 		if with == "" {
 			return dst, f
 		}
-		dst, done = append(dst, with...), i+1
+		dst = append(dst, with...)
+		done = i + 1
 	}
 }
 
 func (e *escaper) measure(s string) (int, *flaw) {
-	for done, size := 0, len(s); ; {
+	done := 0
+	size := len(s)
+	for {
 		i, with, f := e.next(s, done)
 		if with == "" {
 			return size, f
 		}
-		done, size = i+1, size+len(with)-1
+		done = i + 1
+		size = size + len(with) - 1
 	}
 }

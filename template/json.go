@@ -47,7 +47,9 @@ func (c *jsonCompiler) strayMark(end int) *fault {
 
 // probeJSON writes a string over each placeholder that stands outside one.
 func probeJSON(d *draft) *fault {
-	inString, escapeEnd, at := false, 0, 0
+	inString := false
+	escapeEnd := 0
+	at := 0
 	for _, h := range d.holes {
 		for ; at < h.start; at++ {
 			switch {
@@ -118,7 +120,8 @@ func (c *jsonCompiler) value() (onlyHoles bool, f *fault) {
 
 // items walks an object or an array. It gives item the offset at which the one before it ends.
 func (c *jsonCompiler) items(closer byte, item func(start int) *fault) *fault {
-	for c.at++; ; {
+	c.at++ // the opening bracket
+	for {
 		start := c.at
 		c.skipSpace()
 		switch c.probe[c.at] {
@@ -140,7 +143,8 @@ func (c *jsonCompiler) items(closer byte, item func(start int) *fault) *fault {
 // them gives way to a comma before each.
 func (c *jsonCompiler) varyingItems() *fault {
 	owner := c.at
-	for c.at++; ; {
+	c.at++ // the opening bracket
+	for {
 		if f := c.strayMark(c.at); f != nil {
 			return f
 		}
@@ -154,7 +158,8 @@ func (c *jsonCompiler) varyingItems() *fault {
 				return f
 			}
 		}
-		if c.done = c.at; c.probe[c.at] == ']' {
+		c.done = c.at
+		if c.probe[c.at] == ']' {
 			c.at++
 			return nil
 		}
@@ -165,7 +170,8 @@ func (c *jsonCompiler) varyingItems() *fault {
 	}
 }
 
-// member takes the comma before it as its own, so that both are left out together.
+// member compiles one member of an object. The comma before it counts as part of it, so that both are
+// left out together.
 func (c *jsonCompiler) member(start int) *fault {
 	c.cut(literal, start)
 	first := len(c.pieces)
@@ -188,6 +194,8 @@ func (c *jsonCompiler) member(start int) *fault {
 	return f
 }
 
+// stringValue moves past a string of the probe. That is a string of the template, or a placeholder that
+// stands for a whole value.
 func (c *jsonCompiler) stringValue() (onlyHoles bool, f *fault) {
 	start := c.at
 	c.skipString()

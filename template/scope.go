@@ -36,7 +36,7 @@ func (b *binder) resolve(name string) (Source, error) {
 	return Source{}, problem.Errorf("<<%s>> in %s %w", name, b.template.label, err)
 }
 
-// lookup gives an empty path for the item itself.
+// lookup finds a name in the item. The name may start with that of the section. The item itself has an empty path.
 func (s scope) lookup(name string) (record.Member, error) {
 	var members record.Schema
 	if s.item.Kind == record.Group {
@@ -53,7 +53,7 @@ func (s scope) lookup(name string) (record.Member, error) {
 			return m, err
 		}
 	}
-	// The item's ID does not answer to PARTY.ID, which is how an outer ID is reached.
+	// The item's own field ID must not answer to PARTY.ID, or the ID of an outer PARTY could not be reached.
 	m, err := members.Lookup(name)
 	switch {
 	case err != nil, m.Field != nil && len(record.Fold(m.Name)) >= len(key):

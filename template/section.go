@@ -19,14 +19,18 @@ const (
 type openSection struct {
 	hole
 	first int // its first piece
-	owner int
+	owner int // the offset of the element or array that holds it
 }
 
 // addMarks adds the marks of a run of plain text as holes. In the probe they are white space.
 func (d *draft) addMarks(start, end int) {
 	for at := start; ; at++ {
 		i := strings.Index(d.text[at:end], "<<")
-		if at += i; i < 0 || at+2 == end {
+		if i < 0 {
+			return
+		}
+		at += i
+		if at+len("<<") == end {
 			return
 		}
 		mark := d.text[at+2]
@@ -45,7 +49,8 @@ func (d *draft) addMarks(start, end int) {
 func (d *draft) cutMark(owner int) *fault {
 	h := d.holes[0]
 	d.cut(literal, h.start)
-	d.holes, d.done = d.holes[1:], h.end
+	d.holes = d.holes[1:]
+	d.done = h.end
 	if h.mark == opens {
 		if len(d.sections) == MaxDepth {
 			return faultf(h.start, "%s lies within %d sections, which is the limit. Nest fewer", h, MaxDepth)

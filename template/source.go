@@ -89,7 +89,7 @@ func (s Sources) Resolve(name string) (Source, error) {
 	return source, nil
 }
 
-// resolve returns errors that lack their subject.
+// resolve is Resolve with errors that lack their subject, such as "has no value", for the caller to add.
 func (s Sources) resolve(name string) (Source, error) {
 	column, err := s.column(name)
 	if err != nil {
@@ -100,7 +100,8 @@ func (s Sources) resolve(name string) (Source, error) {
 		return Source{}, err
 	}
 	isColumn := column.Field != nil
-	switch isBuiltin := IsBuiltin(name); {
+	isBuiltin := IsBuiltin(name)
+	switch {
 	case isBuiltin && isGiven && s.Context != nil:
 		return Source{}, problem.Errorf("is a built-in, which a param cannot set. Rename or remove the param")
 	case isBuiltin && isGiven:
@@ -124,9 +125,15 @@ func (s Sources) resolve(name string) (Source, error) {
 func (s Sources) inContext(name string) bool {
 	key := record.Fold(name)
 	prefix := key[:strings.IndexByte(key, '.')+1]
+	if s.Context == nil || prefix == "" {
+		return false
+	}
+	switch prefix {
+	case record.JobPrefix, record.StepPrefix, record.TotalsPrefix, record.HeaderPrefix:
+		return true
+	}
 	_, isSet := s.Context[key]
-	return s.Context != nil && prefix != "" &&
-		(isSet || prefix == record.JobPrefix || prefix == record.StepPrefix || prefix == record.TotalsPrefix || prefix == record.HeaderPrefix)
+	return isSet
 }
 
 func (s Sources) column(name string) (record.Member, error) {
@@ -197,7 +204,8 @@ func (s Sources) input() string {
 // are the first record.
 func (s Sources) columns() error {
 	const shown = 40
-	switch names := s.Schema.Names(); {
+	names := s.Schema.Names()
+	switch {
 	case len(names) == 0:
 		return problem.Errorf("no columns")
 	case len(names) == 1:

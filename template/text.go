@@ -37,7 +37,8 @@ func compileText(d *draft) ([]piece, *fault) {
 func withItsLine(text string, h hole) hole {
 	before, after := strings.TrimRight(text[:h.start], " \t"), strings.TrimLeft(text[h.end:], " \t\r")
 	if (before == "" || strings.HasSuffix(before, "\n")) && (after == "" || after[0] == '\n') {
-		h.start, h.end = len(before), len(text)-len(strings.TrimPrefix(after, "\n"))
+		h.start = len(before)
+		h.end = len(text) - len(strings.TrimPrefix(after, "\n"))
 	}
 	return h
 }
@@ -61,7 +62,9 @@ func (s Sources) Expand(text string) (string, error) {
 			continue
 		}
 		source, err := params.resolve(part.Text)
-		if column, _ := s.column(part.Text); source.kind == counter || err != nil && column.Field != nil {
+		column, _ := s.column(part.Text)
+		namesColumn := err != nil && column.Field != nil
+		if source.kind == counter || namesColumn {
 			return "", problem.Errorf("<<%s>> differs from record to record, and this text is written once. Use a param or a built-in such as <<taskId>>", part.Text)
 		}
 		if err != nil {

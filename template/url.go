@@ -26,8 +26,9 @@ func ParseURL(text string) (*Template, error) {
 	beforeQuery, query, _ := strings.Cut(sent, "?")
 	_, afterScheme, _ := strings.Cut(beforeQuery, "://")
 	_, path, _ := strings.Cut(afterScheme, "/")
+	pathStart := len(beforeQuery) - len(path)
 	for _, h := range d.holes {
-		if h.start < len(beforeQuery)-len(path) || h.start >= len(sent) {
+		if h.start < pathStart || h.start >= len(sent) {
 			return nil, errors.New("the URL has a placeholder outside its path and query. A record cannot choose the server: write that part out")
 		}
 	}
@@ -36,7 +37,8 @@ func ParseURL(text string) (*Template, error) {
 	}
 	_, queryErr := url.QueryUnescape(query)
 	u, err := url.Parse(probe)
-	if err != nil || queryErr != nil || u.Scheme == "" || u.Hostname() == "" && (afterScheme != "" || len(d.holes) > 0) {
+	needsHost := afterScheme != "" || len(d.holes) > 0 // only a bare scheme, such as sandbox:, has none
+	if err != nil || queryErr != nil || u.Scheme == "" || needsHost && u.Hostname() == "" {
 		return nil, errors.New("the URL is not valid. Write it as https://host:port/path?query, with two hex digits after each %")
 	}
 	t := &Template{label: "the URL", limit: MaxURLSize, names: d.names(false)}

@@ -12,7 +12,8 @@ import (
 func appendVerbatim(dst []byte, text string) []byte {
 	text = strings.TrimLeft(text, space)
 	if start, end, found := foreignEncoding(text); found {
-		dst = append(append(dst, text[:start]...), utf8Label...)
+		dst = append(dst, text[:start]...)
+		dst = append(dst, utf8Label...)
 		text = text[end:]
 	}
 	return append(dst, text...)
@@ -29,12 +30,13 @@ func measureVerbatim(text string) (int, *flaw) {
 	case strings.HasPrefix(body, "<"):
 		f = walkXML(body, func(xml.Token, int, int) *fault { return nil })
 	case strings.HasPrefix(body, "{"), strings.HasPrefix(body, "["):
-		format, f = "JSON", checkJSON([]byte(body))
+		format = "JSON"
+		f = checkJSON([]byte(body))
 	default:
 		return 0, &flaw{codeMalformed, "is neither XML nor JSON. Put one whole request on each line"}
 	}
 	if f != nil {
-		// The parser's own words quote the record.
+		// The parser's reason would quote the record, so only the position is given.
 		at := utf8.RuneCountInString(text[:len(text)-len(body)+f.offset]) + 1
 		return 0, &flaw{codeMalformed, fmt.Sprintf("is not well-formed %s at character %d. Put one whole request on each line", format, at)}
 	}

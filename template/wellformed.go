@@ -25,7 +25,8 @@ func walkXML(text string, visit func(token xml.Token, start, end int) *fault) *f
 	dec := xml.NewDecoder(strings.NewReader(text))
 	// The text is UTF-8 whatever its declaration says, and is sent under that label.
 	dec.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-	depth, rooted := 0, false
+	depth := 0
+	rooted := false
 	for {
 		start := int(dec.InputOffset())
 		token, err := dec.Token()
@@ -51,7 +52,8 @@ func walkXML(text string, visit func(token xml.Token, start, end int) *fault) *f
 			if reason := checkAttributes(token.Attr, raw); reason != "" {
 				return notXML(start, reason)
 			}
-			depth, rooted = depth+1, true
+			depth = depth + 1
+			rooted = true
 		case xml.EndElement:
 			depth--
 		case xml.CharData:
@@ -77,6 +79,7 @@ func notXML(offset int, reason string) *fault {
 	return faultf(offset, "the XML is not well formed: %s", reason)
 }
 
+// checkAttributes returns what is wrong with the attributes of a start tag, or "".
 func checkAttributes(attrs []xml.Attr, tag string) string {
 	seen := map[xml.Name]bool{}
 	for _, attr := range attrs {
@@ -85,7 +88,8 @@ func checkAttributes(attrs []xml.Attr, tag string) string {
 		}
 		seen[attr.Name] = true
 		_, end := quoted(tag)
-		if tag = tag[end+1:]; strings.IndexByte(space+"/>", tag[0]) < 0 {
+		tag = tag[end+1:]
+		if strings.IndexByte(space+"/>", tag[0]) < 0 {
 			return "no space follows the attribute " + attr.Name.Local
 		}
 	}
@@ -94,12 +98,15 @@ func checkAttributes(attrs []xml.Attr, tag string) string {
 
 // quoted returns the bounds of the first text in quotes. They are -1 if there is none.
 func quoted(text string) (start, end int) {
-	if start = strings.IndexAny(text, `"'`) + 1; start > 0 {
-		if n := strings.IndexByte(text[start:], text[start-1]); n >= 0 {
-			return start, start + n
-		}
+	start = strings.IndexAny(text, `"'`) + 1
+	if start == 0 {
+		return -1, -1
 	}
-	return -1, -1
+	length := strings.IndexByte(text[start:], text[start-1])
+	if length < 0 {
+		return -1, -1
+	}
+	return start, start + length
 }
 
 // foreignEncoding returns the bounds of the encoding's name in the XML declaration, if there is
@@ -115,7 +122,7 @@ func foreignEncoding(text string) (start, end int, found bool) {
 		return 0, 0, false
 	}
 	start, end = quoted(declaration[at:])
-	// A placeholder there stays, to be refused.
+	// A declaration that holds a placeholder is left as it is, so that the compiler finds and refuses it.
 	if start < 0 || strings.Contains(declaration, "<<") {
 		return 0, 0, false
 	}

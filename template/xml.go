@@ -69,6 +69,7 @@ func misplaced(h hole, where string) *fault {
 	return faultf(h.start, "<<%s>> stands in %s, where no value is safe. %s", h.name, where, xmlAdvice)
 }
 
+// markOther notes that the innermost open element holds more than placeholders, and so is never left out.
 func (c *xmlCompiler) markOther() {
 	if len(c.open) > 0 {
 		c.open[len(c.open)-1].hasOther = true
@@ -111,7 +112,9 @@ func (c *xmlCompiler) charData(start, end int) *fault {
 	e := &c.open[len(c.open)-1]
 	where := xmlText
 	if strings.HasPrefix(c.text[start:], cdataOpen) {
-		where, start, end = xmlCDATA, start+len(cdataOpen), end-len(cdataClose)
+		where = xmlCDATA
+		start = start + len(cdataOpen)
+		end = end - len(cdataClose)
 	} else {
 		c.guardClose(where, start, end)
 	}
@@ -164,6 +167,7 @@ func (c *xmlCompiler) endElement(end int) {
 	}
 }
 
+// endsInReference reports whether text stops inside a reference such as &amp;.
 func endsInReference(text string) bool {
 	return strings.LastIndexByte(text, '&') > strings.LastIndexByte(text, ';')
 }

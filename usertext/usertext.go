@@ -34,7 +34,7 @@ func Clip(text string, most int) string {
 // AllDigits reports whether text holds nothing but 0 to 9. Empty text does.
 func AllDigits(text string) bool {
 	for i := range len(text) {
-		if text[i]-'0' > 9 {
+		if text[i] < '0' || text[i] > '9' {
 			return false
 		}
 	}
@@ -47,13 +47,15 @@ func Nearest(word string, names []string, most int) int {
 	best := -1
 	for i, name := range names {
 		if d := distance(strings.ToLower(word), strings.ToLower(name)); d <= most {
-			best, most = i, d-1
+			best = i
+			most = d - 1 // a later name must be nearer still
 		}
 	}
 	return best
 }
 
-// distance counts the bytes to insert, delete or replace to make b of a.
+// distance counts the bytes to insert, delete or replace to make b of a. It keeps one row of
+// Levenshtein's table, in which diagonal is the cell above and to the left.
 func distance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {

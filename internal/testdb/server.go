@@ -99,6 +99,7 @@ func (s *Server) Stop() error {
 	return errors.Join(s.orders.Close(), s.supervisor.Wait())
 }
 
+// supervise starts the shell that runs the server. It takes orders on its input, and cleans up when that closes.
 func (s *Server) supervise(bin string) error {
 	cmd := exec.Command("/bin/sh", "-c", superviseScript, "supervise", bin)
 	cmd.Dir = s.dir
@@ -122,7 +123,9 @@ func (s *Server) supervise(bin string) error {
 	if err != nil {
 		return err
 	}
-	s.supervisor, s.orders, s.answers = cmd, orders, bufio.NewReader(answers)
+	s.supervisor = cmd
+	s.orders = orders
+	s.answers = bufio.NewReader(answers)
 	return cmd.Start()
 }
 
@@ -148,6 +151,7 @@ max_connections = 300
 	return s.Start()
 }
 
+// order has the supervisor do one thing, and waits for the exit status that it answers with.
 func (s *Server) order(order string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -20,6 +20,7 @@ func PutAway(ctx context.Context, run *store.Run, taskID int64, status task.Stat
 	if err != nil {
 		return "", err
 	}
+	// If the file is gone and a next path is claimed, a crash came between the move and its record.
 	if _, err := os.Lstat(d.Path); errors.Is(err, fs.ErrNotExist) && d.Next != "" {
 		if err := arrived(ctx, run, d, d.Next); err != nil {
 			return "", err
@@ -66,15 +67,20 @@ func claim(ctx context.Context, run *store.Run, taskID int64, dir, name string) 
 			continue
 		}
 		path := filepath.Join(dir, below, name)
-		if _, err := os.Lstat(path); err == nil {
+		_, err := os.Lstat(path)
+		if err == nil {
 			continue
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
-		// No other task moves its file here once the claim stands, and one that just has keeps it from standing.
-		if claimed, err := run.ClaimDropPath(ctx, path); err != nil {
+		// The database decides between tasks that want the same path. It also refuses one to which another
+		// task has just moved its file.
+		claimed, err := run.ClaimDropPath(ctx, path)
+		if err != nil {
 			return "", err
-		} else if claimed {
+		}
+		if claimed {
 			return path, os.MkdirAll(filepath.Dir(path), dirMode)
 		}
 	}

@@ -41,11 +41,12 @@ func readFolder(watches []Watch) (*folder, error) {
 		if suffix < 0 && (watch < 0 || unfinished(name)) {
 			continue
 		}
-		switch info, err := entry.Info(); {
+		info, err := entry.Info()
+		switch {
 		case err != nil || !info.Mode().IsRegular(): // an error means that another node has taken it
 		case suffix >= 0:
-			of := name[:len(name)-len(suffixes[suffix])]
-			f.ready[of] = append(f.ready[of], info)
+			dataFile := name[:len(name)-len(suffixes[suffix])]
+			f.ready[dataFile] = append(f.ready[dataFile], info)
 		default:
 			f.arrivals = append(f.arrivals, arrival{info, watches[watch]})
 		}

@@ -39,17 +39,17 @@ type Scanner struct {
 	Wake func()
 	Log  *zap.Logger
 
-	// last is what the scan before has found, and this what the present one finds.
-	last, this findings
-	settle     time.Duration
-	complained map[string]time.Time
+	// previous is what the scan before has found, and current what the present one finds.
+	previous, current findings
+	settle            time.Duration
+	complained        map[string]time.Time
 }
 
 type findings struct {
 	// sightings is keyed by path.
 	sightings map[string]sighting
-	// tasked holds the keys in taken/ that have a task.
-	tasked map[string]bool
+	// hasTask holds the keys in taken/ that have a task.
+	hasTask map[string]bool
 }
 
 // A sighting says since when a file has been as it is. That is by this node's clock, for the file's
@@ -72,16 +72,21 @@ func (s *Scanner) Run(ctx context.Context, current func() *config.File) {
 	}
 }
 
+// scan looks once into every drop folder, and makes a task of each file that is ready.
 func (s *Scanner) scan(ctx context.Context, settings *config.Settings) {
-	s.last, s.this, s.settle = s.this, findings{map[string]sighting{}, map[string]bool{}}, settings.WatchSettle
+	s.previous = s.current
+	s.current = findings{sightings: map[string]sighting{}, hasTask: map[string]bool{}}
+	s.settle = settings.WatchSettle
 	maps.DeleteFunc(s.complained, func(_ string, at time.Time) bool { return time.Since(at) > complainEvery })
-	// A watch with a fault has no definition here. It keeps its files from the watches after it.
+	// A watch with a fault gets no definition here. It still matches its files, so that they wait for it
+	// and no later watch takes them.
 	definitions := map[Watch]int64{}
 	byDir := map[string][]Watch{}
 	for _, w := range Watches(settings) {
 		byDir[w.Dir] = append(byDir[w.Dir], w)
 		def, err := s.Definition(ctx, w.Definition)
-		if err = errors.Join(w.Prepare(), err); err == nil {
+		err = errors.Join(w.Prepare(), err)
+		if err == nil {
 			definitions[w] = def.ID
 		}
 		s.complain(ctx, w, err)
@@ -98,7 +103,8 @@ func (s *Scanner) scan(ctx context.Context, settings *config.Settings) {
 		s.complain(ctx, watches[0], s.recover(ctx, f, definitions))
 		for _, a := range f.arrivals {
 			path := filepath.Join(f.dir, a.Name())
-			if f.due(a, s.settled(path, a.FileInfo)) && definitions[a.watch] != 0 && ctx.Err() == nil && !beingWritten(path) {
+			settled := s.settled(path, a.FileInfo)
+			if f.due(a, settled) && definitions[a.watch] != 0 && ctx.Err() == nil && !beingWritten(path) {
 				s.complain(ctx, a.watch, s.take(ctx, f, a, definitions[a.watch]))
 			}
 		}
@@ -107,23 +113,26 @@ func (s *Scanner) scan(ctx context.Context, settings *config.Settings) {
 
 // settled notes how a file looks, and reports whether it has looked so for watch.settle.
 func (s *Scanner) settled(path string, info fs.FileInfo) bool {
-	seen, ok := s.last.sightings[path]
-	if ok = ok && same(seen.info, info); !ok {
+	seen, wasSeen := s.previous.sightings[path]
+	isSame := wasSeen && same(seen.info, info)
+	if !isSame {
 		seen = sighting{info, time.Now()}
 	}
-	s.this.sightings[path] = seen
-	return ok && time.Since(seen.since) >= s.settle
+	s.current.sightings[path] = seen
+	return isSame && time.Since(seen.since) >= s.settle
 }
 
 // keyPrefix starts the key of each file of a watch. The rest of a key has no dot.
 func keyPrefix(w Watch) string { return url.QueryEscape(strings.ToLower(w.Definition)) + "." }
 
+// take moves a file into a folder of its own in taken/, and gives it a task.
 func (s *Scanner) take(ctx context.Context, f *folder, a arrival, definition int64) error {
 	if !utf8.ValidString(a.Name()) {
 		return fmt.Errorf("the name of the file %q is not UTF-8. Rename it", a.Name())
 	}
 	key := keyPrefix(a.watch) + strings.ToLower(rand.Text()[:16])
-	from, own := filepath.Join(f.dir, a.Name()), filepath.Join(f.dir, takenDir, key)
+	from := filepath.Join(f.dir, a.Name())
+	own := filepath.Join(f.dir, takenDir, key)
 	to := filepath.Join(own, a.Name())
 	if err := os.Mkdir(own, dirMode); err != nil {
 		return unusable(errors.Unwrap(err)) // without the random path, so that it is one complaint
@@ -151,7 +160,7 @@ func (s *Scanner) insert(ctx context.Context, w Watch, definition int64, key, pa
 	if err != nil {
 		return err
 	}
-	s.this.tasked[key] = true
+	s.current.hasTask[key] = true
 	if id != 0 {
 		s.Log.Info("a dropped file has become a task", logging.Event("drop.taken"), zap.Int64("task_id", id), zap.String("file", path))
 		s.Wake()
@@ -170,25 +179,31 @@ func (s *Scanner) recover(ctx context.Context, f *folder, definitions map[Watch]
 		if !entry.IsDir() {
 			continue
 		}
-		if s.this.tasked[key] = s.last.tasked[key]; !s.this.tasked[key] {
-			if s.this.tasked[key], err = s.Store.HasDrop(ctx, key); err != nil {
+		hasTask := s.previous.hasTask[key]
+		if !hasTask {
+			if hasTask, err = s.Store.HasDrop(ctx, key); err != nil {
 				return err
 			}
 		}
-		if !s.this.tasked[key] {
+		s.current.hasTask[key] = hasTask
+		if !hasTask {
 			s.complain(ctx, f.watches[0], s.adopt(ctx, f, key, definitions))
 		}
 	}
 	return nil
 }
 
+// adopt deals with a folder in taken/ that has no task. Its file gets one once it has settled, and an
+// empty folder is removed once it is old.
 func (s *Scanner) adopt(ctx context.Context, f *folder, key string, definitions map[Watch]int64) error {
 	own := filepath.Join(f.dir, takenDir, key)
 	taken, statErr := os.Lstat(own)
 	files, err := os.ReadDir(own)
-	if err = errors.Join(statErr, err); errors.Is(err, fs.ErrNotExist) {
+	err = errors.Join(statErr, err)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return unusable(err)
 	}
 	files = slices.DeleteFunc(files, func(e fs.DirEntry) bool { return unfinished(e.Name()) })
@@ -198,11 +213,13 @@ func (s *Scanner) adopt(ctx context.Context, f *folder, key string, definitions 
 		}
 		return nil
 	}
-	at := slices.IndexFunc(f.watches, func(w Watch) bool { return keyPrefix(w) == key[:strings.LastIndex(key, ".")+1] })
+	prefix := key[:strings.LastIndex(key, ".")+1]
+	at := slices.IndexFunc(f.watches, func(w Watch) bool { return keyPrefix(w) == prefix })
 	if at < 0 || len(files) > 1 || !files[0].Type().IsRegular() {
 		return fmt.Errorf("%s has no task, and no watch of this folder has left it so. Move what is in it back to %s, or away", own, f.dir)
 	}
-	w, name := f.watches[at], files[0].Name()
+	w := f.watches[at]
+	name := files[0].Name()
 	// A ready file from after the taking belongs to the next file of that name.
 	if !slices.ContainsFunc(f.ready[name], func(ready fs.FileInfo) bool { return ready.ModTime().After(taken.ModTime()) }) {
 		s.complain(ctx, w, f.removeReady(name))

@@ -51,7 +51,8 @@ func Watches(s *config.Settings) (watches []Watch) {
 // Prepare makes the drop folder if it is missing, and returns what would keep files from being taken.
 func (w Watch) Prepare() error {
 	info, err := os.Stat(filepath.Join(w.Dir, filepath.Base(w.Pattern)))
-	if err == nil && info.IsDir() || os.IsPathSeparator(w.Pattern[len(w.Pattern)-1]) {
+	isFolder := err == nil && info.IsDir()
+	if isFolder || os.IsPathSeparator(w.Pattern[len(w.Pattern)-1]) {
 		return fmt.Errorf("%s is a folder. Name the files in it, as in %s", w.Pattern, filepath.Join(w.Pattern, "*.csv"))
 	}
 	if err := os.MkdirAll(filepath.Join(w.Dir, takenDir), dirMode); err != nil {
@@ -82,6 +83,7 @@ func (w Watch) readySuffixes() []string {
 	return readySuffixes
 }
 
+// unfinished reports whether name is that of a hidden file, of an office program's lock, or of an upload under way.
 func unfinished(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") || slices.Contains(unfinishedSuffixes, strings.ToLower(filepath.Ext(name)))
 }

@@ -11,8 +11,8 @@ import (
 	"mdmbatch/internal/store/task"
 )
 
-// patience is how long a scrape waits for the database.
-const patience = 2 * time.Second
+// scrapeTimeout is how long a scrape waits for the database.
+const scrapeTimeout = 2 * time.Second
 
 var (
 	upDesc     = prometheus.NewDesc("mdmbatch_database_up", "1 if the task database answered this scrape.", nil, nil)
@@ -34,7 +34,8 @@ type answer struct {
 	done chan struct{}
 }
 
-// ask does not wait, since a driver may ignore its context while the server is silent.
+// ask starts the query unless one is under way. It does not wait for the answer, since a driver may
+// ignore its context while the server is silent.
 func (c *census) ask() *answer {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -42,7 +43,7 @@ func (c *census) ask() *answer {
 		a := &answer{done: make(chan struct{})}
 		c.asking = a
 		go func() {
-			ctx, cancel := context.WithTimeout(context.Background(), patience)
+			ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 			defer cancel()
 			a.Census, a.err = c.store.Census(ctx)
 			c.mu.Lock()
@@ -64,11 +65,12 @@ func (c *census) Collect(to chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
 		to <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
 	}
-	a, up := c.ask(), false
+	a := c.ask()
+	up := false
 	select {
 	case <-a.done:
 		up = a.err == nil
-	case <-time.After(patience):
+	case <-time.After(scrapeTimeout):
 	}
 	if !up {
 		gauge(upDesc, 0)

@@ -52,7 +52,8 @@ func Post(ctx context.Context, to string, e task.Event) error {
 	resp, err := client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("notify.url: %w", failure.Err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()

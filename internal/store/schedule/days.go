@@ -37,8 +37,10 @@ func (d *days) has(day time.Time) bool {
 	if d.last || d.workday {
 		byDate = date == d.singleDate(day, length)
 	}
+	week := (date + 6) / 7 // 1 for the first seven days of the month
+	inLastWeek := date+7 > length
 	byWeekday := allows(d.weekdays, int(day.Weekday())) &&
-		(d.nth == 0 || d.nth == (date+6)/7 || d.nth == lastOfMonth && date+7 > length)
+		(d.nth == 0 || d.nth == week || d.nth == lastOfMonth && inLastWeek)
 	if d.either {
 		return byDate || byWeekday
 	}
@@ -54,8 +56,12 @@ func (d *days) singleDate(day time.Time, length int) int {
 	if date < 1 || date > length {
 		return 0
 	}
-	switch weekday := day.AddDate(0, 0, date-day.Day()).Weekday(); {
-	case !d.workday:
+	if !d.workday {
+		return date
+	}
+	// W never leaves the month, so at either end of it the weekend is crossed the other way.
+	weekday := day.AddDate(0, 0, date-day.Day()).Weekday()
+	switch {
 	case weekday == time.Saturday && date == 1:
 		return 3
 	case weekday == time.Saturday:
@@ -76,7 +82,8 @@ func (d *days) parseQuartzDate(text string) (err error) {
 	rest, workday := strings.CutSuffix(text, "W")
 	before, fromLast := strings.CutPrefix(rest, "L-")
 	n, err := strconv.Atoi(before)
-	switch d.workday = workday; {
+	d.workday = workday
+	switch {
 	case rest == "L":
 		d.last = true
 	case err == nil && fromLast && n >= 0 && n <= 30:
@@ -102,9 +109,11 @@ func (d *days) parseQuartzWeekday(text string) (err error) {
 		}
 		text = name
 	case strings.HasSuffix(text, "L"):
-		text, d.nth = strings.TrimSuffix(text, "L"), lastOfMonth
+		text = strings.TrimSuffix(text, "L")
+		d.nth = lastOfMonth
 	}
 	d.weekdays, err = quartzWeekdayField.parse(text)
+	// Quartz counts from Sunday as 1, and days.weekdays from Sunday as 0.
 	for i := range d.weekdays {
 		d.weekdays[i]--
 	}

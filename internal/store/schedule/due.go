@@ -19,7 +19,8 @@ const (
 	MissedSkip   Missed  = "skip"
 )
 
-// A tick is missed when it is later than this or, if it fell before the node's start, than that.
+// A tick is missed when it is more than lateLimit late. One that fell before the node started is
+// missed sooner, when it is more than lateLimitAtStart late.
 const (
 	lateLimit        = time.Minute
 	lateLimitAtStart = 2 * time.Second
@@ -40,7 +41,8 @@ func (r *Run) Add(tick time.Time) {
 	if r.Count == 0 {
 		r.First = tick
 	}
-	r.Last, r.Count = tick, r.Count+1
+	r.Last = tick
+	r.Count = r.Count + 1
 }
 
 func (r Run) String() string {
@@ -66,11 +68,14 @@ type Due struct {
 // Due sorts the ticks from next to now, for a node that has been up for so long.
 func (t *Times) Due(next, now time.Time, up time.Duration, missed Missed) (d Due) {
 	d.Next = next.In(t.zone)
-	if limit := now.Add(-min(lateLimit, max(up, lateLimitAtStart))); next.Before(limit) {
-		first, latest := d.Next, t.lastBefore(d.Next, limit)
+	allowedDelay := min(lateLimit, max(up, lateLimitAtStart))
+	if limit := now.Add(-allowedDelay); next.Before(limit) {
+		first := d.Next
+		latest := t.lastBefore(d.Next, limit)
 		d.Next = t.Next(latest)
 		if missed == MissedOnce {
-			d.Ticks, limit = []time.Time{latest}, latest
+			d.Ticks = []time.Time{latest}
+			limit = latest
 		}
 		for tick := first; !tick.IsZero() && tick.Before(limit) && d.Missed.Count <= mostCounted; tick = t.Next(tick) {
 			d.Missed.Add(tick)

@@ -43,20 +43,10 @@ func (f field) parse(text string) (values []int, err error) {
 				return nil, fmt.Errorf("the %s cannot have the step %q. A step counts within its field: use 1 to %d", f.name, stepText, f.high-f.low+1)
 			}
 		}
-		if first, last, ranged := strings.Cut(span, "-"); span != "*" {
-			if from, err = f.value(first); err == nil && ranged {
-				to, err = f.value(last)
-			} else if !stepped {
-				to = from
+		if span != "*" {
+			if from, to, err = f.bounds(span, stepped); err != nil {
+				return nil, err
 			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		if to < from && f.cycle == 0 {
-			return nil, fmt.Errorf("the %s runs backwards in %q. Put the earlier one first", f.name, span)
-		} else if to < from {
-			to += f.cycle
 		}
 		for v := from; v <= to; v += step {
 			if f.cycle > 0 && v >= f.low+f.cycle {
@@ -70,6 +60,33 @@ func (f field) parse(text string) (values []int, err error) {
 	return slices.Compact(values), nil
 }
 
+// bounds reads a value or a range. A single value with a step, as in 5/15, runs to the end of the field.
+// Where a range runs over the end, to lies in the next cycle.
+func (f field) bounds(span string, stepped bool) (from, to int, err error) {
+	first, last, isRange := strings.Cut(span, "-")
+	if from, err = f.value(first); err != nil {
+		return 0, 0, err
+	}
+	switch {
+	case isRange:
+		if to, err = f.value(last); err != nil {
+			return 0, 0, err
+		}
+	case stepped:
+		to = f.high
+	default:
+		to = from
+	}
+	if to >= from {
+		return from, to, nil
+	}
+	if f.cycle == 0 {
+		return 0, 0, fmt.Errorf("the %s runs backwards in %q. Put the earlier one first", f.name, span)
+	}
+	return from, to + f.cycle, nil
+}
+
+// value reads a number, or the first three or more letters of a name.
 func (f field) value(text string) (int, error) {
 	if n, err := strconv.Atoi(text); err == nil && n >= f.low && n <= f.high {
 		return n, nil

@@ -17,11 +17,13 @@ var macros = map[string]string{
 	"@MONTHLY": "0 0 1 * *", "@YEARLY": "0 0 1 1 *", "@ANNUALLY": "0 0 1 1 *",
 }
 
+// quartzOnly matches the ?, #, L and W of Quartz, and not those letters in a name such as WED.
 var quartzOnly = regexp.MustCompile(`[?#]|\bL|\dW|(\d|SUN|MON|TUE|WED|THU|FRI|SAT)L`)
 
 func parseCron(f []string) (*Times, error) {
 	if len(f) > 0 && f[0][0] == '@' {
-		if f = strings.Fields(macros[strings.Join(f, " ")]); len(f) == 0 {
+		f = strings.Fields(macros[strings.Join(f, " ")])
+		if len(f) == 0 {
 			return nil, errors.New("there is no such shorthand. Use @hourly, @daily, @weekly, @monthly or @yearly")
 		}
 	}
@@ -41,7 +43,8 @@ func parseCron(f []string) (*Times, error) {
 	d.dates, errs[0] = dateField.parse(f[2])
 	d.months, errs[1] = monthField.parse(f[3])
 	d.weekdays, errs[2] = cronWeekdayField.parse(f[4])
-	// As in crontab, it is the first character that counts, so */2 narrows the other field.
+	// If both kinds of day are given, either may match. As in crontab, a field that starts with *, such
+	// as */2, does not count as given, and then both must match.
 	d.either = f[2][0] != '*' && f[4][0] != '*'
 	return t, cmp.Or(errs[:]...)
 }
@@ -57,7 +60,8 @@ func parseQuartz(f []string) (*Times, error) {
 	}
 	var errs [4]error
 	d := &t.days
-	byDate, byWeekday := f[3] != "?" && f[3] != "*", f[5] != "?" && f[5] != "*"
+	byDate := f[3] != "?" && f[3] != "*"
+	byWeekday := f[5] != "?" && f[5] != "*"
 	if byDate && byWeekday {
 		return nil, errors.New("in Quartz, the day of the month and the day of the week exclude each other. Put ? in one of them")
 	}

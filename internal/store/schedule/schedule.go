@@ -40,7 +40,8 @@ func Parse(syntax Syntax, expression, zone string) (t *Times, err error) {
 	if len(expression) > maxExpression {
 		return nil, problem.Errorf("%v is longer than %d characters. Use ranges, or several schedules", syntax.Flag(), maxExpression)
 	}
-	switch text := strings.ToUpper(expression); syntax {
+	text := strings.ToUpper(expression)
+	switch syntax {
 	case Cron:
 		t, err = parseCron(strings.Fields(text))
 	case Quartz:
@@ -53,8 +54,9 @@ func Parse(syntax Syntax, expression, zone string) (t *Times, err error) {
 	if err != nil {
 		return nil, problem.Errorf("%v %q: %w", syntax.Flag(), expression, err)
 	}
-	// These would mean another zone on each node.
-	if t.zone, err = time.LoadLocation(zone); err != nil || zone == "" || zone == "Local" || zone == "localtime" {
+	t.zone, err = time.LoadLocation(zone)
+	differsByNode := zone == "" || zone == "Local" || zone == "localtime"
+	if err != nil || differsByNode {
 		return nil, problem.Errorf("there is no time zone %q. Give %va name such as Europe/Berlin, America/New_York or UTC", zone, problem.Aside.Say("--tz "))
 	}
 	if t.Next(time.Unix(0, 0)).IsZero() {
@@ -71,22 +73,27 @@ func (t *Times) Next(after time.Time) time.Time {
 	hours, _ := t.grid()
 	byRealTime := len(hours) == 24
 	// Each turn searches one stretch with a fixed offset, in which the wall clock is plain arithmetic.
-	for from := after.Truncate(time.Second).Add(time.Second).In(t.zone); ; {
+	from := after.Truncate(time.Second).Add(time.Second).In(t.zone)
+	for {
 		start, end := from.ZoneBounds()
 		if !end.IsZero() && !end.After(from) {
 			end = from.Add(time.Hour) // ZoneBounds ends a leap year a day early
 		}
 		earliest := from.Add(offset(from))
 		if !byRealTime && !start.IsZero() {
-			if left := start.Add(offset(start.Add(-time.Second))); from.Equal(start) || left.After(earliest) {
-				earliest = left
+			// The search goes on from what the clock showed just before it changed. That takes in the times
+			// that a gap left out, and passes over those that come a second time.
+			beforeChange := start.Add(offset(start.Add(-time.Second)))
+			if from.Equal(start) || beforeChange.After(earliest) {
+				earliest = beforeChange
 			}
 		}
 		wall := t.nextOnWall(earliest.UTC())
 		if wall.IsZero() {
 			return wall
 		}
-		switch tick := wall.Add(-offset(from)); {
+		tick := wall.Add(-offset(from))
+		switch {
 		case tick.Before(from):
 			return from
 		case end.IsZero() || tick.Before(end):
@@ -111,7 +118,8 @@ func (t *Times) nextOnWall(from time.Time) time.Time {
 		m, sameMinute := slices.BinarySearch(t.minutes, minute)
 		s := 0
 		if sameMinute {
-			if s, _ = slices.BinarySearch(t.seconds, second); s == len(t.seconds) {
+			s, _ = slices.BinarySearch(t.seconds, second)
+			if s == len(t.seconds) {
 				m, s = m+1, 0
 			}
 		}
@@ -124,6 +132,7 @@ func (t *Times) nextOnWall(from time.Time) time.Time {
 
 // grid returns the hours and the minutes of the hour, or nothing if the hours differ in their minutes.
 func (t *Times) grid() (hours, minutes []int) {
+	// n is how many minutes the first hour has. Every other hour must have the same ones.
 	n, _ := slices.BinarySearch(t.minutes, (t.minutes[0]/60+1)*60)
 	if len(t.minutes)%n != 0 {
 		return nil, nil

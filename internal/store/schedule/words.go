@@ -33,14 +33,15 @@ func (t *Times) clockWords() string {
 				times = append(times, text)
 			}
 		}
-		return "at " + and(times)
+		return "at " + joinWithAnd(times)
 	}
 	text, regular := unitWords(minutes, "minute")
 	if !onTheMinute {
 		seconds, regularSeconds := unitWords(t.seconds, "second")
 		switch {
 		case len(minutes) < 60:
-			text, regular = seconds+" of "+minuteList(minutes), false
+			text = seconds + " of " + minuteList(minutes)
+			regular = false
 		case regularSeconds:
 			text = seconds
 		default:
@@ -49,7 +50,7 @@ func (t *Times) clockWords() string {
 	}
 	switch {
 	case len(hours) < 24:
-		return text + " in " + plural("hour", hours) + " " + runs(hours, strconv.Itoa)
+		return text + " in " + plural("hour", hours) + " " + listRanges(hours, strconv.Itoa)
 	case !regular:
 		return text + " of every hour"
 	}
@@ -57,7 +58,7 @@ func (t *Times) clockWords() string {
 }
 
 func minuteList(minutes []int) string {
-	return plural("minute", minutes) + " " + runs(minutes, strconv.Itoa)
+	return plural("minute", minutes) + " " + listRanges(minutes, strconv.Itoa)
 }
 
 // unitWords says seconds or minutes. They are regular if they divide the sixty evenly, from 0.
@@ -69,7 +70,7 @@ func unitWords(values []int, unit string) (text string, regular bool) {
 	}
 	switch {
 	case !regular:
-		return "at " + plural(unit, values) + " " + runs(values, strconv.Itoa), false
+		return "at " + plural(unit, values) + " " + listRanges(values, strconv.Itoa), false
 	case step == 1:
 		return "every " + unit, true
 	}
@@ -80,7 +81,7 @@ func unitWords(values []int, unit string) (text string, regular bool) {
 func (d *days) words() (text string) {
 	date, weekday := d.dateWords(), d.weekdayWords()
 	switch {
-	case d.either && (date == "" || weekday == ""):
+	case d.either && (date == "" || weekday == ""): // one of the two allows every day
 	case d.either:
 		text = " on " + date + " and also on " + weekday
 	case date != "" && weekday != "":
@@ -89,10 +90,10 @@ func (d *days) words() (text string) {
 		text = " on " + date + weekday
 	}
 	if d.months != nil && len(d.months) < 12 {
-		text += ", in " + runs(d.months, func(m int) string { return monthNames[m-1] })
+		text += ", in " + listRanges(d.months, func(m int) string { return monthNames[m-1] })
 	}
 	if d.years != nil {
-		text += ", in " + runs(d.years, strconv.Itoa)
+		text += ", in " + listRanges(d.years, strconv.Itoa)
 	}
 	if strings.HasPrefix(text, ",") {
 		return " every day" + text
@@ -111,7 +112,7 @@ func (d *days) dateWords() (text string) {
 	case d.dates == nil || len(d.dates) == 31:
 		return ""
 	default:
-		text = "the " + runs(d.dates, ordinal)
+		text = "the " + listRanges(d.dates, ordinal)
 	}
 	if d.workday {
 		text = "the weekday nearest to " + text
@@ -132,11 +133,11 @@ func (d *days) weekdayWords() string {
 	if week[0] == 0 && week[len(week)-1] == 6 {
 		week = append(slices.Clone(week[1:]), 7) // a weekend stays together
 	}
-	return runs(week, func(day int) string { return weekdayNames[day%7] })
+	return listRanges(week, func(day int) string { return weekdayNames[day%7] })
 }
 
-// runs lists sorted values, with three or more in a row as a range.
-func runs(values []int, name func(int) string) string {
+// listRanges lists sorted values, with three or more in a row as a range.
+func listRanges(values []int, name func(int) string) string {
 	var items []string
 	for len(values) > 0 {
 		n := 1
@@ -144,15 +145,17 @@ func runs(values []int, name func(int) string) string {
 			n++
 		}
 		if n < 3 {
-			items, values = append(items, name(values[0])), values[1:]
+			n = 1
+			items = append(items, name(values[0]))
 		} else {
-			items, values = append(items, name(values[0])+" to "+name(values[n-1])), values[n:]
+			items = append(items, name(values[0])+" to "+name(values[n-1]))
 		}
+		values = values[n:]
 	}
-	return and(items)
+	return joinWithAnd(items)
 }
 
-func and(items []string) string {
+func joinWithAnd(items []string) string {
 	if last := len(items) - 1; last > 0 {
 		return strings.Join(items[:last], ", ") + " and " + items[last]
 	}
@@ -167,7 +170,8 @@ func plural(noun string, values []int) string {
 }
 
 func ordinal(n int) string {
-	if n%10 >= 1 && n%10 <= 3 && n/10 != 1 {
+	isTeen := n/10 == 1
+	if n%10 >= 1 && n%10 <= 3 && !isTeen {
 		return strconv.Itoa(n) + []string{"st", "nd", "rd"}[n%10-1]
 	}
 	return strconv.Itoa(n) + "th"
