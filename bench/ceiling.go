@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// wrk enters the ceiling: one fixed request, sent for span and never read from a file. It is nil without peers.
+// wrk enters the ceiling: one fixed request, sent for span and never read from a file. It returns nil
+// under -peers=false.
 func (r *rig) wrk(s *section, detail string, connections int, span time.Duration, m model) *contender {
 	if !r.peers {
 		return nil

@@ -124,7 +124,8 @@ func parseFlags(args []string, usage io.Writer) (options, error) {
 		o.settings[key] = value
 		return nil
 	})
-	switch err := flags.Parse(args); {
+	err := flags.Parse(args)
+	switch {
 	case err != nil:
 		return o, err
 	case flags.NArg() > 0:

@@ -17,12 +17,12 @@ import (
 //go:embed benthos.yaml
 var benthosConfig string
 
-// tunedBenthos enters the peer as its configuration alone can tune it. It is nil without peers.
+// tunedBenthos enters the peer, tuned as far as its configuration allows. It returns nil under -peers=false.
 func (r *rig) tunedBenthos(s *section, rows int) *contender {
 	return r.enterBenthos(s, "Benthos, tuned", rows, "GOGC=400")
 }
 
-// patchedBenthos also keeps a connection for each thread, which takes a change to its main.
+// patchedBenthos enters the peer with a connection kept for each thread, which takes a change to its main.
 func (r *rig) patchedBenthos(s *section, rows int) *contender {
 	return r.enterBenthos(s, "Benthos, 64 idle connections", rows, "GOGC=400", "BENCH_IDLE_CONNECTIONS="+strconv.Itoa(submitters))
 }

@@ -110,7 +110,8 @@ func (p *process) watch(ctx context.Context, exitCode int) {
 // peakMiB follows the kernel's high-water mark of the process's resident memory, which starts
 // anew at exec. The ru_maxrss of wait4 does not: it is never below the parent's size at the fork.
 func peakMiB(pid int, ended <-chan struct{}) (peak float64) {
-	for tick := time.Tick(10 * time.Millisecond); ; {
+	tick := time.Tick(10 * time.Millisecond)
+	for {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // gone once the process ends
 		_, rest, _ := strings.Cut(string(status), "VmHWM:")
 		var kiB float64
@@ -132,8 +133,9 @@ func (p *process) cpuSoFar() (time.Duration, error) {
 		return 0, err
 	}
 	// After the name, utime and stime are the 12th and 13th fields, in hundredths of a second.
+	afterName := string(stat[strings.LastIndexByte(string(stat), ')')+1:])
 	var total time.Duration
-	for _, field := range strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))[11:13] {
+	for _, field := range strings.Fields(afterName)[11:13] {
 		ticks, err := strconv.Atoi(field)
 		if err != nil {
 			return 0, err
@@ -150,7 +152,8 @@ func (p *process) output() string {
 
 // await returns when the condition holds, and fails if the process ends first.
 func (p *process) await(holds func() (bool, error)) error {
-	for tick := time.Tick(10 * time.Millisecond); ; {
+	tick := time.Tick(10 * time.Millisecond)
+	for {
 		if ok, err := holds(); ok || err != nil {
 			return err
 		}

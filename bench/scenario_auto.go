@@ -26,7 +26,8 @@ func runAuto(ctx context.Context, r *rig, s *section) error {
 	var trials []trial
 	for _, capacity := range []int{8, 32, 128} {
 		var t trial
-		m, detail := thrashing(capacity), fmt.Sprint(", capacity ", capacity)
+		m := thrashing(capacity)
+		detail := fmt.Sprint(", capacity ", capacity)
 		for _, db := range r.databases {
 			l := load{db: db, rows: recordsIn(r.span(autoSpan), capacity), model: m, settings: autoSettings()}
 			t.auto = append(t.auto, r.mdmbatch(s, detail, l))

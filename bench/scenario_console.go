@@ -12,7 +12,8 @@ import (
 	"time"
 )
 
-// Every record fails: most by the rule, and one in rareFailure, which is the hard one to find, by its type.
+// In failingJob every record fails. Most break the rule. One in rareFailure is no integer, which gives
+// the pages a reason that is rare, and so slow to find.
 const (
 	failingJob = `steps:
   - name: check
@@ -42,22 +43,25 @@ func runConsole(ctx context.Context, r *rig, s *section) error {
 	times := map[*contender]map[string][]float64{}
 	for _, db := range r.databases {
 		all := map[string][]float64{}
-		times[s.enter("mdmbatch, "+string(db), func(ctx context.Context) (sample, error) { return r.servePages(ctx, db, all) })] = all
+		c := s.enter("mdmbatch, "+string(db), func(ctx context.Context) (sample, error) { return r.servePages(ctx, db, all) })
+		times[c] = all
 	}
 	if err := s.measure(ctx); err != nil {
 		return err
 	}
 	for _, c := range s.contenders {
 		for _, page := range consolePages() {
-			s.find(fmt.Sprintf("%s: `%s`, ms", c.name, page), middle(times[c][page]), under(200))
+			s.addFinding(fmt.Sprintf("%s: `%s`, ms", c.name, page), middle(times[c][page]), under(200))
 		}
 	}
 	return nil
 }
 
-// servePages returns the cost of the run that stored the failures.
+// servePages fills a database, and adds to times how long each page takes. The sample is the cost of the
+// run that stored the failures.
 func (r *rig) servePages(ctx context.Context, db database, times map[string][]float64) (sample, error) {
-	tasks, failures := r.count(100_000), r.count(1_000_000)
+	tasks := r.count(100_000)
+	failures := r.count(1_000_000)
 	h, err := r.newHome(ctx, db, map[string]string{"http.listen": "127.0.0.1:0"})
 	if err != nil {
 		return sample{}, err
@@ -95,7 +99,8 @@ func (r *rig) servePages(ctx context.Context, db database, times map[string][]fl
 		}
 	}
 	_, err = daemon.drain()
-	result.records, result.note = failures, fmt.Sprintf("all rejected, beside %d tasks", tasks)
+	result.records = failures
+	result.note = fmt.Sprintf("all rejected, beside %d tasks", tasks)
 	return result, err
 }
 

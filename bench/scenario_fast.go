@@ -14,7 +14,8 @@ func runFast(ctx context.Context, r *rig, s *section) error {
 	for _, db := range r.databases {
 		ours = append(ours, r.mdmbatch(s, "", load{db: db, rows: rows, model: delayed(0)}))
 	}
-	tuned, patched := r.tunedBenthos(s, rows), r.patchedBenthos(s, rows)
+	tuned := r.tunedBenthos(s, rows)
+	patched := r.patchedBenthos(s, rows)
 	ceiling := r.wrk(s, "", submitters, 2*time.Second, delayed(0))
 	if err := s.measure(ctx); err != nil {
 		return err

@@ -18,7 +18,8 @@ func runFollow(ctx context.Context, r *rig, s *section) error {
 	)
 	for _, capacity := range []int{32, 8, 64} {
 		p := phase{capacity, recordsIn(r.span(autoSpan/3), capacity)}
-		phases, rows = append(phases, p), rows+p.records
+		phases = append(phases, p)
+		rows += p.records
 		fixed = append(fixed, r.wrk(s, fmt.Sprint(", capacity ", capacity), capacity, fixedSpan, thrashing(capacity)))
 	}
 	db := r.databases[0]
@@ -33,7 +34,7 @@ func runFollow(ctx context.Context, r *rig, s *section) error {
 	for i, p := range phases {
 		best += float64(p.records) / fixed[i].rate()
 	}
-	s.find(changed.name+" ÷ wrk at each capacity", best/changed.seconds(), goal{})
+	s.addFinding(changed.name+" ÷ wrk at each capacity", best/changed.seconds(), goal{})
 	s.compare(refused, atLimit, goal{})
 	return nil
 }

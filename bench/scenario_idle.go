@@ -18,7 +18,7 @@ func runIdle(ctx context.Context, r *rig, s *section) error {
 		return err
 	}
 	for _, c := range s.contenders {
-		s.find(c.name+": % of a core", c.median(func(s sample) float64 { return 100 * s.cpu.Seconds() / s.seconds() }), under(2))
+		s.addFinding(c.name+": % of a core", c.median(func(s sample) float64 { return 100 * s.cpu.Seconds() / s.seconds() }), under(2))
 	}
 	return nil
 }
@@ -44,6 +44,7 @@ func (r *rig) serveNothing(ctx context.Context, db database) (sample, error) {
 	}
 	after, errAfter := daemon.cpuSoFar()
 	result, err := daemon.drain()
-	result.elapsed, result.cpu = span, after-before
+	result.elapsed = span
+	result.cpu = after - before
 	return result, errors.Join(err, errBefore, errAfter)
 }

@@ -38,9 +38,9 @@ func runLarge(ctx context.Context, r *rig, s *section) error {
 		return err
 	}
 	for _, p := range pairs {
-		s.find(p.large.name+": time ÷ that of small", p.large.seconds()/p.small.seconds(), atMost(11))
-		s.find(p.small.name+": peak MiB", p.small.peakMiB(), atMost(80))
-		s.find(p.large.name+": peak MiB", p.large.peakMiB(), atMost(80))
+		s.addFinding(p.large.name+": time ÷ that of small", p.large.seconds()/p.small.seconds(), atMost(11))
+		s.addFinding(p.small.name+": peak MiB", p.small.peakMiB(), atMost(80))
+		s.addFinding(p.large.name+": peak MiB", p.large.peakMiB(), atMost(80))
 	}
 	return nil
 }

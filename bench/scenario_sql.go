@@ -46,7 +46,8 @@ func runSQL(ctx context.Context, r *rig, s *section) error {
 		return err
 	}
 	rows := r.count(paymentRows)
-	clean, dirty := payments{name: "clean", rows: rows}, payments{name: "0.1% bad", rows: rows, badEvery: 1000}
+	clean := payments{name: "clean", rows: rows}
+	dirty := payments{name: "0.1% bad", rows: rows, badEvery: 1000}
 	fewBad := payments{name: "all bad, small", rows: max(1, rows/200), badEvery: 1}
 	manyBad := payments{name: "all bad, large", rows: 10 * fewBad.rows, badEvery: 1}
 	for _, in := range []*payments{&clean, &dirty, &fewBad, &manyBad} {
@@ -64,7 +65,9 @@ func runSQL(ctx context.Context, r *rig, s *section) error {
 				return fmt.Errorf("%w: install %s, or pass -peers=false", err, program)
 			}
 		}
-		ceiling, cleanPeer, dirtyPeer = enter(`psql \copy`, clean, r.psql), enter("pgloader", clean, r.pgloader), enter("pgloader", dirty, r.pgloader)
+		ceiling = enter(`psql \copy`, clean, r.psql)
+		cleanPeer = enter("pgloader", clean, r.pgloader)
+		dirtyPeer = enter("pgloader", dirty, r.pgloader)
 	}
 	type entry struct {
 		ours, peer    *contender
@@ -73,7 +76,9 @@ func runSQL(ctx context.Context, r *rig, s *section) error {
 	var entries []entry
 	var growth [][2]*contender
 	for _, db := range r.databases {
-		name, one, two := "mdmbatch, "+string(db), r.tableJob(db, 1), r.tableJob(db, 2)
+		name := "mdmbatch, " + string(db)
+		one := r.tableJob(db, 1)
+		two := r.tableJob(db, 2)
 		entries = append(entries,
 			entry{enter(name, clean, one), cleanPeer, atLeast(0.55), atMost(100)},
 			entry{enter(name, dirty, one), dirtyPeer, atLeast(0.25), atMost(100)},
@@ -87,10 +92,10 @@ func runSQL(ctx context.Context, r *rig, s *section) error {
 	for _, e := range entries {
 		s.compare(e.ours, ceiling, e.speed)
 		s.compare(e.ours, e.peer, goal{})
-		s.find(e.ours.name+": peak MiB", e.ours.peakMiB(), e.memory)
+		s.addFinding(e.ours.name+": peak MiB", e.ours.peakMiB(), e.memory)
 	}
 	for _, pair := range growth {
-		s.find(pair[1].name+": time ÷ that of small", pair[1].seconds()/pair[0].seconds(), atMost(11))
+		s.addFinding(pair[1].name+": time ÷ that of small", pair[1].seconds()/pair[0].seconds(), atMost(11))
 	}
 	return nil
 }
@@ -139,10 +144,12 @@ func (r *rig) loadTable(ctx context.Context, in payments, prepare loader) (sampl
 	var loaded int
 	if err := db.QueryRowContext(ctx, "SELECT count(*) FROM payment").Scan(&loaded); err != nil {
 		return sample{}, err
-	} else if loaded != in.rows-in.bad() {
+	}
+	if loaded != in.rows-in.bad() {
 		return sample{}, fmt.Errorf("the table has %d rows, not %d: %.1500s", loaded, in.rows-in.bad(), p.output())
 	}
-	p.sample.records, p.sample.note = in.rows, fmt.Sprintf("%d rejected", in.bad())
+	p.sample.records = in.rows
+	p.sample.note = fmt.Sprintf("%d rejected", in.bad())
 	_, err = db.ExecContext(ctx, "DROP TABLE payment") // or autovacuum would read it during the next run
 	return p.sample, err
 }
@@ -154,7 +161,8 @@ func (r *rig) tableJob(db database, writers int) loader {
 			return launch{}, err
 		}
 		l := h.launch("run", "payments.yaml", "--file", in.path)
-		if l.env = append(l.env, "BENCH_TARGET="+target); in.bad() > 0 {
+		l.env = append(l.env, "BENCH_TARGET="+target)
+		if in.bad() > 0 {
 			l.exitCode = exitWithErrors
 		}
 		return l, writeFile(h.dir, "payments.yaml", paymentJob)

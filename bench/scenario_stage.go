@@ -19,8 +19,10 @@ import (
 )
 
 const (
-	// stageRecords of the layout set the bytes of the CSV file too. Ten times stageSheetRows fit in a sheet.
-	stageRecords, stageSheetRows = 200_000, 100_000
+	// stageRecords is the number of records in the copybook's file. The CSV file gets as many bytes.
+	stageRecords = 200_000
+	// stageSheetRows is small enough for ten times as many to fit in a sheet.
+	stageSheetRows = 100_000
 
 	stageLayout = `01 SALE.
  05 ID PIC 9(16).
@@ -43,7 +45,7 @@ var saleSchema = record.TextSchema("ID", "KIND", "CHANNEL", "NOTE", "AMOUNT", "S
 
 // sale returns values whose lengths are the same for every n. They vary, so that blocks do not pack too well.
 func sale(n int) []string {
-	mixed := uint64(n) * 0x9E3779B97F4A7C15
+	mixed := uint64(n) * 0x9E3779B97F4A7C15 // Fibonacci hashing, which scatters numbers that follow each other
 	sold := time.Unix(1_900_000_000+int64(mixed%30_000_000), 0).UTC()
 	return []string{
 		fmt.Sprint(100_000_000 + n), fmt.Sprintf("%02d", n%7), "TERMINAL", fmt.Sprintf("Purchase of article %08d", mixed%99_999_989),
@@ -87,19 +89,20 @@ func runStage(ctx context.Context, r *rig, s *section) error {
 		return err
 	}
 	ceiling := entries[0].in.megabytes / bare.seconds()
-	s.find("encoding/csv: MB/s", ceiling, goal{})
+	s.addFinding("encoding/csv: MB/s", ceiling, goal{})
 	for _, e := range entries {
 		if e.in.format != "xlsx" {
-			s.find(e.small.name+": MB/s", e.in.megabytes/e.small.seconds(), atLeast(min(50, float64(int(ceiling/2)+1))))
+			s.addFinding(e.small.name+": MB/s", e.in.megabytes/e.small.seconds(), atLeast(min(50, float64(int(ceiling/2)+1))))
 		}
-		s.find(e.large.name+": peak memory ÷ that of small", e.large.peakMiB()/e.small.peakMiB(), atMost(1.5))
+		s.addFinding(e.large.name+": peak memory ÷ that of small", e.large.peakMiB()/e.small.peakMiB(), atMost(1.5))
 	}
 	return nil
 }
 
 func (in *sales) write(dir string, layout *copybook.Layout) error {
 	var spec output.Spec
-	if spec.Sources.Schema = saleSchema; in.format == "copybook" {
+	spec.Sources.Schema = saleSchema
+	if in.format == "copybook" {
 		spec.Copybook = &copybook.Options{Layout: layout}
 	}
 	w, err := output.Builtin()[in.format](spec)

@@ -13,7 +13,8 @@ import (
 
 // runTasks measures what a task costs apart from its records, and whether history adds to it.
 func runTasks(ctx context.Context, r *rig, s *section) error {
-	tasks, history := r.count(1000), r.count(100_000)
+	tasks := r.count(1000)
+	history := r.count(100_000)
 	type pair struct{ fresh, old *contender }
 	var pairs []pair
 	for _, db := range r.databases {
@@ -28,8 +29,8 @@ func runTasks(ctx context.Context, r *rig, s *section) error {
 		return err
 	}
 	for _, p := range pairs {
-		s.find(p.fresh.name+": tasks/s", p.fresh.rate(), atLeast(100))
-		s.find(p.old.name+": tasks/s", p.old.rate(), atLeast(100))
+		s.addFinding(p.fresh.name+": tasks/s", p.fresh.rate(), atLeast(100))
+		s.addFinding(p.old.name+": tasks/s", p.old.rate(), atLeast(100))
 		// "No slower" leaves 5% for the noise between two runs.
 		s.compare(p.old, p.fresh, atLeast(0.95))
 	}

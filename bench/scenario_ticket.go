@@ -26,9 +26,10 @@ func runTicket(ctx context.Context, r *rig, s *section) error {
 	for _, db := range r.databases {
 		for _, bulk := range []int{0, bulkTasks} {
 			all := &ticketTimes{}
-			times[s.enter(fmt.Sprintf("mdmbatch, %s, beside %d tasks", db, bulk), func(ctx context.Context) (sample, error) {
+			c := s.enter(fmt.Sprintf("mdmbatch, %s, beside %d tasks", db, bulk), func(ctx context.Context) (sample, error) {
 				return r.serveTickets(ctx, db, r.count(50), bulk, all)
-			})] = all
+			})
+			times[c] = all
 		}
 	}
 	if err := s.measure(ctx); err != nil {
@@ -36,8 +37,8 @@ func runTicket(ctx context.Context, r *rig, s *section) error {
 	}
 	for _, c := range s.contenders {
 		request := middle(times[c].request)
-		s.find(c.name+": `run`, ms beyond the request", middle(times[c].command)-request, under(50))
-		s.find(c.name+": created to ended, ms beyond the request", middle(times[c].row)-request, under(50))
+		s.addFinding(c.name+": `run`, ms beyond the request", middle(times[c].command)-request, under(50))
+		s.addFinding(c.name+": created to ended, ms beyond the request", middle(times[c].row)-request, under(50))
 	}
 	return nil
 }
@@ -92,7 +93,9 @@ func (r *rig) serveTickets(ctx context.Context, db database, tickets, bulk int, 
 		times.command = append(times.command, milliseconds(p.sample.elapsed))
 		times.row = append(times.row, milliseconds(row.Ended.Sub(row.Created)))
 		times.request = append(times.request, milliseconds(bare))
-		total.elapsed, total.cpu, total.peakMiB = total.elapsed+p.sample.elapsed, total.cpu+p.sample.cpu, max(total.peakMiB, p.sample.peakMiB)
+		total.elapsed += p.sample.elapsed
+		total.cpu += p.sample.cpu
+		total.peakMiB = max(total.peakMiB, p.sample.peakMiB)
 	}
 	if ended := strings.Count(daemon.output(), "task.ended"); ended > tickets {
 		return sample{}, fmt.Errorf("%d bulk tasks ended before the tickets did", ended-tickets)

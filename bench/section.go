@@ -73,6 +73,7 @@ type section struct {
 	findings   []finding
 }
 
+// enter adds a contender, which measure will run.
 func (s *section) enter(name string, run func(context.Context) (sample, error)) *contender {
 	c := &contender{name: name, run: run}
 	s.contenders = append(s.contenders, c)
@@ -121,13 +122,14 @@ func under(bound float64) goal {
 	return goal{fmt.Sprint("under ", bound), func(v float64) bool { return v < bound }}
 }
 
-func (s *section) find(what string, value float64, g goal) {
+// addFinding adds a figure to the report.
+func (s *section) addFinding(what string, value float64, g goal) {
 	s.findings = append(s.findings, finding{what, value, g})
 }
 
-// compare finds the ratio of two rates, unless the other contender did not take part.
+// compare adds the ratio of two rates to the report, unless the other contender did not take part.
 func (s *section) compare(c, other *contender, g goal) {
 	if other != nil {
-		s.find(c.name+" ÷ "+other.name, c.rate()/other.rate(), g)
+		s.addFinding(c.name+" ÷ "+other.name, c.rate()/other.rate(), g)
 	}
 }

@@ -27,16 +27,20 @@ type binding struct {
 // A scope lists fields by the Fold of their own names.
 type scope map[string][]candidate
 
+// A candidate is a field, with the folded names of the groups around it.
 type candidate struct {
 	record.Member
 	groups []string
 }
 
+// add lists the fields, at any depth of groups. The parts of a dotted name count as groups too.
 func (s scope) add(fields record.Schema, groups []string, path record.Path) scope {
 	for i := range fields {
-		f, at := &fields[i], append(slices.Clone(path), i)
+		f := &fields[i]
+		at := append(slices.Clone(path), i)
 		names := slices.Concat(groups, strings.Split(record.Fold(f.Name), "."))
-		if last := len(names) - 1; f.Kind == record.Group {
+		last := len(names) - 1
+		if f.Kind == record.Group {
 			s.add(f.Fields, names, at)
 		} else {
 			s[names[last]] = append(s[names[last]], candidate{record.Member{Name: strings.Join(names, "."), Path: at, Field: f}, names[:last]})
@@ -50,13 +54,14 @@ type binder struct {
 	groups map[string]bool
 }
 
-// lookup returns the field of a name that shares most groups with the item. One in a group that the
-// layout has elsewhere does not answer.
+// lookup returns the field of a name that shares most groups with the item. A field does not answer if
+// it lies in a group that the layout has, but not around this item.
 func (b *binder) lookup(s scope, it *item, name string) (found record.Member, err error) {
 	var around []string
 	for g := it.parent; g != nil; g = g.parent {
 		around = append(around, record.Fold(g.name))
 	}
+	const unfit = -2 // below any best
 	best := -1
 	for _, c := range s[record.Fold(name)] {
 		shared := 0
@@ -64,14 +69,16 @@ func (b *binder) lookup(s scope, it *item, name string) (found record.Member, er
 			if g != "" && slices.Contains(around, g) {
 				shared++
 			} else if b.groups[g] {
-				shared = -2
+				shared = unfit
 				break
 			}
 		}
 		if shared == best {
 			err = problem.Errorf("%s of %s could be the field %s or the field %s. Rename one of them", name, b.name, problem.Quote(found.Name), problem.Quote(c.Name))
 		} else if shared > best {
-			found, best, err = c.Member, shared, nil
+			found = c.Member
+			best = shared
+			err = nil
 		}
 	}
 	return found, err
@@ -98,7 +105,9 @@ func (b *binder) bind(it *item, s scope, suffix string, optional bool) (*binding
 		if !it.group() && inner[0].Kind != record.Group {
 			inner[0].Name = it.name
 		}
-		to.field, to.path, to.used = m.Field, m.Path, true
+		to.field = m.Field
+		to.path = m.Path
+		to.used = true
 		to.each, err = b.bindOne(it, scope{}.add(inner, nil, nil), "", optional)
 		return to, err
 	}
@@ -110,11 +119,13 @@ func (b *binder) bind(it *item, s scope, suffix string, optional bool) (*binding
 		if !one.used {
 			break
 		}
-		to.numbered, to.used = append(to.numbered, one), true
+		to.numbered = append(to.numbered, one)
+		to.used = true
 	}
 	return to, nil
 }
 
+// bindOne is bind for an item that is no array, or for one item of an array.
 func (b *binder) bindOne(it *item, s scope, suffix string, optional bool) (*binding, error) {
 	to := &binding{item: it}
 	for _, area := range it.areas {
@@ -124,8 +135,10 @@ func (b *binder) bindOne(it *item, s scope, suffix string, optional bool) (*bind
 			if err != nil {
 				return nil, err
 			}
-			views, to.used = append(views, view), to.used || view.used
+			views = append(views, view)
+			to.used = to.used || view.used
 		}
+		// One view of a REDEFINES is enough. If none has a field, binding the first again gives the error.
 		if len(area) > 1 && !optional && !slices.ContainsFunc(views, func(v *binding) bool { return v.used }) {
 			if _, err := b.bind(area[0], s, suffix, false); err != nil {
 				return nil, err
@@ -137,7 +150,9 @@ func (b *binder) bindOne(it *item, s scope, suffix string, optional bool) (*bind
 		return to, nil
 	}
 	m, err := b.lookup(s, it, it.name+suffix)
-	to.field, to.path, to.used = m.Field, m.Path, m.Field != nil
+	to.field = m.Field
+	to.path = m.Path
+	to.used = m.Field != nil
 	switch {
 	case err != nil:
 		return nil, err
@@ -156,5 +171,6 @@ func (b *binding) filled(values []record.Value) bool {
 		return v.Text != "" || len(v.Items) > 0
 	}
 	has := func(part *binding) bool { return part.filled(values) }
-	return slices.ContainsFunc(b.numbered, has) || slices.ContainsFunc(b.members, func(views []*binding) bool { return slices.ContainsFunc(views, has) })
+	anyViewHas := func(views []*binding) bool { return slices.ContainsFunc(views, has) }
+	return slices.ContainsFunc(b.numbered, has) || slices.ContainsFunc(b.members, anyViewHas)
 }

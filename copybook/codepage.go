@@ -33,7 +33,8 @@ var (
 	}
 )
 
-var pageDressing = regexp.MustCompile(`^(x|cs)?(ebcdic)?(ibm|cp|ccsid|windows)?0*`)
+// pagePrefix matches what may stand before the number of a code page, as in IBM037 or cp037.
+var pagePrefix = regexp.MustCompile(`^(x|cs)?(ebcdic)?(ibm|cp|ccsid|windows)?0*`)
 
 // HasEncoding reports whether name is an encoding that a copybook's file may have.
 func HasEncoding(name string) bool {
@@ -42,26 +43,37 @@ func HasEncoding(name string) bool {
 }
 
 func newCodePage(name string) (*codePage, error) {
-	base, changes := charmap.CodePage037, map[byte]rune(nil)
+	base := charmap.CodePage037
+	changes := map[byte]rune(nil)
 	p := &codePage{ebcdic: true, others: map[rune]byte{}}
 	key := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(name))
-	switch pageDressing.ReplaceAllString(key, "") {
+	switch pagePrefix.ReplaceAllString(key, "") {
 	case "", "37", "us", "ca":
 		p.name = "cp037"
 	case "1047":
-		p.name, base = "cp1047", charmap.CodePage1047
+		p.name = "cp1047"
+		base = charmap.CodePage1047
 	case "1140":
-		p.name, base = "cp1140", charmap.CodePage1140
+		p.name = "cp1140"
+		base = charmap.CodePage1140
 	case "500", "be", "ch":
-		p.name, changes = "cp500", cp500
+		p.name = "cp500"
+		changes = cp500
 	case "273":
-		p.name, changes = "cp273", cp273
+		p.name = "cp273"
+		changes = cp273
 	case "ascii", "usascii":
-		p.name, p.ebcdic, base = "ascii", false, charmap.ISO8859_1
+		p.name = "ascii"
+		p.ebcdic = false
+		base = charmap.ISO8859_1
 	case "iso88591", "latin1":
-		p.name, p.ebcdic, base = "ISO-8859-1", false, charmap.ISO8859_1
+		p.name = "ISO-8859-1"
+		p.ebcdic = false
+		base = charmap.ISO8859_1
 	case "1252":
-		p.name, p.ebcdic, base = "windows-1252", false, charmap.Windows1252
+		p.name = "windows-1252"
+		p.ebcdic = false
+		base = charmap.Windows1252
 	default:
 		return nil, problem.Errorf("encoding: a copybook's file cannot be in %q. Use cp037, cp1047, cp1140, cp500, cp273, ascii, ISO-8859-1 or windows-1252", name)
 	}
@@ -91,7 +103,8 @@ func (p *codePage) decode(text, data []byte) (_ []byte, ok bool) {
 		if r := p.runes[b]; r < utf8.RuneSelf {
 			text = append(text, byte(r))
 		} else {
-			text, ok = utf8.AppendRune(text, r), ok && r != utf8.RuneError
+			text = utf8.AppendRune(text, r)
+			ok = ok && r != utf8.RuneError
 		}
 	}
 	return text, ok

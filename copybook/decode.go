@@ -18,7 +18,8 @@ const (
 	codeFit       = "DOES_NOT_FIT"
 )
 
-// readValue appends the text of an item that is no group.
+// readValue appends the text of an item that is no group. view is set for one of several items that
+// redefine each other, when it is not known which of them the record means.
 func (f *format) readValue(text []byte, it *item, data []byte, view bool) ([]byte, state) {
 	if it.usage.float() {
 		return f.readFloat(text, data)
@@ -77,7 +78,8 @@ type span struct {
 	from, to int
 }
 
-// A fault is a record's first. It is put into words only if no other view makes up for it.
+// A fault is the first thing that is wrong with a record. Another view of the same bytes may still be
+// sound, so it is put into words only when the record is rejected.
 type fault struct {
 	code string
 	item *item
@@ -119,16 +121,25 @@ func (it *item) form() string {
 
 // decode fills values, and returns how many bytes the layout takes in this record.
 func (d *decoder) decode(data []byte, given int, values []record.Value) (used int) {
-	d.data, d.given, d.fault, d.end = data, given, fault{}, 0
-	d.lost, d.shrunk, d.moved = false, false, false
-	d.spans, d.spare, d.nested = d.spans[:0], make([]record.Value, d.nested), 0
+	d.data = data
+	d.given = given
+	d.fault = fault{}
+	d.end = 0
+	d.lost = false
+	d.shrunk = false
+	d.moved = false
+	d.spans = d.spans[:0]
+	d.spare = make([]record.Value, d.nested) // as many as the record before has needed
+	d.nested = 0
 	for i := range values {
 		values[i] = record.Value{Null: true}
 	}
 	if len(d.segments) > 0 {
 		d.text, _ = d.page.decode(d.text[:0], data)
-		if d.segment = d.match(d.text); d.segment == nil {
-			d.fault, d.lost = fault{code: codeSegment}, true
+		d.segment = d.match(d.text)
+		if d.segment == nil {
+			d.fault = fault{code: codeSegment}
+			d.lost = true
 			return d.Size()
 		}
 		values[len(values)-1] = record.Value{Text: d.segment.name}
@@ -147,7 +158,8 @@ func (d *decoder) decode(data []byte, given int, values []record.Value) (used in
 
 // nulls returns new values. They are not used again, so a caller may keep a record's Items.
 func (d *decoder) nulls(n int) []record.Value {
-	if d.nested += n; n > len(d.spare) {
+	d.nested += n
+	if n > len(d.spare) {
 		d.spare = make([]record.Value, max(n, d.nested))
 	}
 	values := d.spare[:n:n]
@@ -158,11 +170,15 @@ func (d *decoder) nulls(n int) []record.Value {
 	return values
 }
 
-// members reads a group that starts at the offset at, and returns where it ends.
+// members reads a group that starts at the offset at, and returns where it ends. If the segment does not
+// choose among the views of an area, all are read, and the area is at fault only if none of them is sound.
 func (d *decoder) members(group *item, at int, values []record.Value, view bool) int {
 	for _, area := range group.areas {
 		chosen := choose(area, d.segment)
-		end, before, first, sound := at, d.fault, fault{}, false
+		end := at
+		before := d.fault
+		var first fault
+		sound := false
 		for _, it := range area {
 			switch {
 			case it == chosen:
@@ -170,7 +186,9 @@ func (d *decoder) members(group *item, at int, values []record.Value, view bool)
 			case chosen == nil && !d.isSegment(it):
 				d.fault = fault{}
 				end = max(end, d.item(it, at, values, true))
-				if sound = sound || d.fault.code == "" && (it.slot >= 0 || it.unwrapped); first.code == "" {
+				givesValues := it.slot >= 0 || it.unwrapped
+				sound = sound || d.fault.code == "" && givesValues
+				if first.code == "" {
 					first = d.fault
 				}
 				d.fault = before
@@ -186,6 +204,7 @@ func (d *decoder) members(group *item, at int, values []record.Value, view bool)
 	return at
 }
 
+// item reads a field, a group or an array, and returns where it ends.
 func (d *decoder) item(it *item, at int, values []record.Value, view bool) int {
 	if it.unwrapped {
 		return d.members(it, at, values, view)
@@ -197,9 +216,11 @@ func (d *decoder) item(it *item, at int, values []record.Value, view bool) int {
 	if it.occurs == 0 {
 		return d.one(it, at, value, view)
 	}
-	n, end := it.occurs, at
+	n := it.occurs
+	end := at
 	if it.counter != nil {
-		if n = d.counts[it.counter.id]; n < 0 || n > it.occurs {
+		n = d.counts[it.counter.id]
+		if n < 0 || n > it.occurs {
 			d.fail(codeCount, it, at)
 			d.lost = true
 			return at + it.total()
@@ -237,10 +258,12 @@ func (d *decoder) one(it *item, at int, value *record.Value, view bool) int {
 		d.fail(codeLength, it, at)
 		return end
 	}
-	d.end, d.moved = max(d.end, end), d.shrunk
+	d.end = max(d.end, end)
+	d.moved = d.shrunk
 	from := len(d.text)
 	var s state
-	switch d.text, s = d.readValue(d.text, it, d.data[at:end], view); {
+	d.text, s = d.readValue(d.text, it, d.data[at:end], view)
+	switch {
 	case s == valid:
 		d.spans = append(d.spans, span{value, from, len(d.text)})
 	case s == invalid && it.kind() == record.Text:
@@ -250,7 +273,8 @@ func (d *decoder) one(it *item, at int, value *record.Value, view bool) int {
 	}
 	if it.counts {
 		n, err := strconv.Atoi(string(d.text[from:]))
-		if d.counts[it.id] = n; err != nil && s != empty {
+		d.counts[it.id] = n
+		if err != nil && s != empty {
 			d.counts[it.id] = -1
 		}
 	}

@@ -47,7 +47,8 @@ func NewEncoder(schema record.Schema, encoding string, o *Options) (*Encoder, er
 
 // Append appends a record with its RDW or line end. Its error is a *record.Reject.
 func (e *Encoder) Append(b []byte, values []record.Value) ([]byte, error) {
-	start, from := len(b), len(b)
+	start := len(b)
+	from := len(b)
 	if e.framing == variable {
 		from += rdwSize
 	}
@@ -66,7 +67,8 @@ func (e *Encoder) Append(b []byte, values []record.Value) ([]byte, error) {
 	case used+rdwSize > maxVariable:
 		return b[:start], rejectf(codeFit, "the record takes %d bytes, and a V record holds %d. Shorten its arrays, or use recordFormat: F", used, maxVariable-rdwSize)
 	}
-	if putBigEndian(b[start:from], uint64(used+e.rdwExtra)<<16); e.rdwLittle {
+	putBigEndian(b[start:from], uint64(used+e.rdwExtra)<<16)
+	if e.rdwLittle {
 		slices.Reverse(b[start:from])
 	}
 	return b[:from+used], nil
@@ -80,7 +82,8 @@ func rejectf(code, format string, args ...any) *record.Reject {
 func (e *Encoder) layOut(data []byte, values []record.Value) (int, *record.Reject) {
 	var named *item
 	if e.segmentAt >= 0 && values[e.segmentAt].Text != "" {
-		if named = e.byName[record.Fold(values[e.segmentAt].Text)]; named == nil {
+		named = e.byName[record.Fold(values[e.segmentAt].Text)]
+		if named == nil {
 			return 0, rejectf(codeSegment, "the field %s names no group of %s. Correct it", SegmentField, e.name)
 		}
 	}
@@ -103,7 +106,8 @@ func (e *Encoder) layOut(data []byte, values []record.Value) (int, *record.Rejec
 		}
 		used, reject := try(s.item)
 		text, _ := e.page.decode(nil, data)
-		if matches := e.match(text) == s.item; matches && (reject != nil || named != nil || e.top.loses(s.item, values) == nil) {
+		readsBack := e.match(text) == s.item
+		if readsBack && (reject != nil || named != nil || e.top.loses(s.item, values) == nil) {
 			return used, reject
 		}
 		first = cmp.Or(first, reject)
@@ -111,7 +115,8 @@ func (e *Encoder) layOut(data []byte, values []record.Value) (int, *record.Rejec
 	return 0, cmp.Or(first, rejectf(codeSegment, "the record would not be read as the segment that it has values for. Correct the field that tells its type, or set %s", SegmentField))
 }
 
-// loses returns a member that has values where the segment, which takes its place, has none.
+// loses returns a member whose values would be lost if the record were written as the segment: one that
+// shares its bytes with the segment, and has values while the segment has none.
 func (b *binding) loses(segment *item, values []record.Value) *binding {
 	for _, views := range b.members {
 		for _, v := range views {
@@ -158,7 +163,9 @@ func (w *writing) one(b *binding, at int, values []record.Value) int {
 		}
 		return at
 	}
-	data, kind, text := w.data[at:at+b.size], record.Text, ""
+	data := w.data[at : at+b.size]
+	kind := record.Text
+	text := ""
 	if b.field != nil {
 		kind, text = b.field.Kind, b.path.Get(values).Text
 	}
@@ -204,10 +211,13 @@ func (w *writing) area(views []*binding, at int, values []record.Value) int {
 	for _, v := range views {
 		longest = max(longest, v.total())
 	}
-	end, before, comparing := at, w.reject, w.comparing
+	end := at
+	before := w.reject
+	comparing := w.comparing
 	var first *record.Reject
 	for _, v := range filled {
-		if w.reject = nil; !comparing {
+		w.reject = nil
+		if !comparing {
 			fill(w.data[at:at+longest], w.page.space())
 		}
 		end = w.item(v, at, values)
@@ -220,7 +230,9 @@ func (w *writing) area(views []*binding, at int, values []record.Value) int {
 				end = max(end, at+other.total())
 			}
 		}
-		if w.comparing, first = comparing, cmp.Or(first, w.reject); w.reject == nil {
+		w.comparing = comparing
+		first = cmp.Or(first, w.reject)
+		if w.reject == nil {
 			first = nil
 			break
 		}
@@ -229,6 +241,7 @@ func (w *writing) area(views []*binding, at int, values []record.Value) int {
 	return end
 }
 
+// item writes a field, a group or an array, and returns where it ends.
 func (w *writing) item(b *binding, at int, values []record.Value) int {
 	if b.occurs == 0 {
 		return w.one(b, at, values)
@@ -247,7 +260,8 @@ func (w *writing) item(b *binding, at int, values []record.Value) int {
 		w.fail(b.item, &misfit{codeFit, fmt.Sprintf("has %d items, and there is room for %d. Drop some, or raise its OCCURS", given, b.occurs)})
 		return at + b.total()
 	}
-	n, end := w.count(b, given), at
+	n := w.count(b, given)
+	end := at
 	for i := range n {
 		switch {
 		case i < len(list):

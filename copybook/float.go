@@ -13,15 +13,17 @@ func (f *format) readFloat(text, data []byte) ([]byte, state) {
 	if data[0] != 0 && f.page.blank(data) {
 		return text, empty
 	}
-	u, size := bigEndian(data), 8*len(data)
+	u := bigEndian(data)
+	size := 8 * len(data)
 	if f.hexFloats {
-		// A sign, a power of 16 in excess of 64, and a fraction.
+		// IBM's float is a sign bit, seven bits that hold a power of 16 plus 64, and a fraction.
 		fraction := u & (1<<(size-8) - 1)
 		if fraction == 0 {
 			return append(text, '0'), valid
 		}
 		x := new(big.Float).SetPrec(uint(max(bits.Len64(fraction), size-11))).SetUint64(fraction)
-		if x.SetMantExp(x, 4*(int(data[0]&0x7F)-64)-(size-8)); data[0] >= 0x80 {
+		x.SetMantExp(x, 4*(int(data[0]&0x7F)-64)-(size-8))
+		if data[0] >= 0x80 {
 			x.Neg(x)
 		}
 		return x.Append(text, 'f', -1), valid
@@ -58,13 +60,16 @@ func (f *format) writeFloat(data []byte, text string) *misfit {
 		if err != nil {
 			return notNumber
 		}
+		// The power of 2 is rounded up to one of 16, and the fraction to the nearest that fits.
 		power := (exact.Abs(exact).MantExp(nil) + 3) >> 2
 		fraction, _ := exact.Add(exact.SetMantExp(exact, size-8-4*power), big.NewFloat(0.5)).Uint64()
 		if fraction>>(size-8) != 0 {
-			fraction, power = fraction>>4, power+1
+			fraction >>= 4
+			power++
 		}
 		putBigEndian(data, fraction)
-		if data[0] = byte(power+64) & 0x7F; x < 0 {
+		data[0] = byte(power+64) & 0x7F
+		if x < 0 {
 			data[0] |= 0x80
 		}
 	case size == 32:

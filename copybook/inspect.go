@@ -8,12 +8,13 @@ import (
 	"mdmbatch/problem"
 )
 
-// inspect refuses a file that is plainly not what the options say and might still be read without an
-// error. It also sets the hint. Nothing that it sees changes how the file is read.
+// inspect refuses a file whose first bytes plainly contradict the options, since reading it might give
+// wrong values and no error. It also sets the hint. It never changes how the file is read. formatOpen
+// says that the options name no recordFormat.
 func (r *Reader) inspect(start []byte, formatOpen bool) error {
 	start = bytes.TrimPrefix(start, []byte("\uFEFF"))
 	notASCII := func(b byte) bool { return b > '~' || b < ' ' && b != '\n' && b != '\r' && b != 0x1A }
-	// These are control characters in EBCDIC.
+	// The bytes of ASCII's space, digits and line feed are control characters in EBCDIC.
 	if r.page.ebcdic && !r.raw && !slices.ContainsFunc(start, notASCII) && bytes.ContainsAny(start, " 0123456789\n") {
 		return problem.Errorf("%s is ASCII text, not %s. Set encoding: ascii", r.file, r.page.name)
 	}
@@ -42,7 +43,8 @@ func (r *Reader) inspect(start []byte, formatOpen bool) error {
 			if n := countRDWs(start, try.little, try.extra, r.Size()); n > 0 {
 				r.hint = "Its records seem to start with an RDW. Set recordFormat: V" + try.keys
 				if n > 2 && (formatOpen || r.framing == variable) && !r.raw {
-					other, formatOpen = r.hint, true
+					other = r.hint
+					formatOpen = true
 				}
 				break
 			}
@@ -51,7 +53,8 @@ func (r *Reader) inspect(start []byte, formatOpen bool) error {
 	if other == "" {
 		return nil
 	}
-	if r.hint = other; formatOpen {
+	r.hint = other
+	if formatOpen {
 		return problem.Errorf("%s does not divide into %s records of %d bytes. %s", r.file, r.framing, r.Size(), other)
 	}
 	return nil

@@ -28,13 +28,18 @@ type item struct {
 	name      string
 	redefines string
 	picture
-	usage                                       usage
-	signGiven, leading, separate, right, noZero bool
+	usage usage
+	// signGiven is set by a SIGN clause, and leading and separate by its words.
+	signGiven, leading, separate bool
+	// right is JUSTIFIED RIGHT, and noZero is BLANK WHEN ZERO.
+	right, noZero bool
 	// occurs is the most items of an array, or 0.
-	occurs    int
+	occurs int
+	// dependsOn is the name after DEPENDING ON, and then those of its groups. counter is that item.
 	dependsOn []string
 	counter   *item
-	counts    bool
+	// counts is set on an item that is the counter of some array.
+	counts bool
 
 	parent *item
 	// areas holds a group's members. Those of one area redefine each other.
@@ -49,6 +54,7 @@ type item struct {
 
 func (it *item) group() bool { return len(it.areas) > 0 }
 
+// total returns the bytes of the item, with all the items of an array.
 func (it *item) total() int { return it.size * max(it.occurs, 1) }
 
 func (it *item) label() string {
@@ -126,7 +132,8 @@ const maxValues = 1 << 20
 
 // place gives an item and its members their offsets and sizes, and returns their number of values.
 func (l *Layout) place(it *item, offset int) (values int, err error) {
-	it.offset, values = offset, 1
+	it.offset = offset
+	values = 1
 	if !it.group() {
 		if problem := it.measure(); problem != "" {
 			return 0, l.errorf(it.line, "%s %s", it.label(), problem)
@@ -139,7 +146,8 @@ func (l *Layout) place(it *item, offset int) (values int, err error) {
 			if err != nil {
 				return 0, err
 			}
-			values, longest = values+n, max(longest, member.total())
+			values += n
+			longest = max(longest, member.total())
 		}
 		it.size += longest
 	}
@@ -152,18 +160,21 @@ func (l *Layout) place(it *item, offset int) (values int, err error) {
 // arrange gives the members of a group their slots in owner. Names that repeat there get a number.
 func arrange(group, owner *item, uses map[string]int) {
 	for _, it := range slices.Concat(group.areas...) {
-		if it.group() && it.occurs == 0 && (it.name == "" || group.parent == nil && len(group.areas[0]) == 1) {
+		isOnlyRecord := group.parent == nil && len(group.areas[0]) == 1
+		if it.group() && it.occurs == 0 && (it.name == "" || isOnlyRecord) {
 			it.unwrapped = true
 			arrange(it, owner, uses)
 			continue
 		}
-		if arrange(it, it, map[string]int{}); it.name == "" && it.width == 0 {
+		arrange(it, it, map[string]int{})
+		if it.name == "" && it.width == 0 {
 			it.slot = -1
 			continue
 		}
 		// An array of FILLER with named members needs a name to stand under.
 		base := it.label()
-		for it.name = base; uses[record.Fold(it.name)] > 0; {
+		it.name = base
+		for uses[record.Fold(it.name)] > 0 {
 			uses[record.Fold(base)]++
 			it.name = base + "_" + strconv.Itoa(uses[record.Fold(base)])
 		}
@@ -173,7 +184,8 @@ func arrange(group, owner *item, uses map[string]int) {
 	}
 }
 
-// named returns the nearest of items, from the end, with a name and groups of those names around it.
+// named returns the last of items that is called names[0], and lies in groups with the other names,
+// from the innermost out.
 func named(items []*item, names []string) *item {
 	for _, it := range slices.Backward(items) {
 		if !strings.EqualFold(it.name, names[0]) {
@@ -202,6 +214,8 @@ func (l *Layout) findCounter(array *item) error {
 			return l.errorf(array.line, "%s depends on %s, which lies in another array. Name a field that occurs once", array.label(), c.name)
 		}
 	}
-	array.counter, c.counts, l.counters = c, true, append(l.counters, c)
+	array.counter = c
+	c.counts = true
+	l.counters = append(l.counters, c)
 	return nil
 }

@@ -37,8 +37,10 @@ func (n number) append(text []byte, scale, width int) []byte {
 	if scale <= 0 {
 		return appendZeros(append(text, digits...), whole-len(digits))
 	}
-	text = append(append(text, digits[:max(whole, 0)]...), '.')
-	return append(appendZeros(text, -whole), digits[max(whole, 0):]...)
+	text = append(text, digits[:max(whole, 0)]...)
+	text = append(text, '.')
+	text = appendZeros(text, -whole)
+	return append(text, digits[max(whole, 0):]...)
 }
 
 func (n number) significant() []byte {
@@ -85,9 +87,12 @@ func (f *format) readNumber(it *item, data, room []byte, view bool) (n number, s
 	return n, empty
 }
 
+// readPacked reads COMP-3, which has a digit in each half of a byte, and the sign in the very last half.
 func readPacked(data, digits []byte) (number, bool) {
 	for i, b := range data {
-		if b>>4 > 9 || b&15 > 9 != (i == len(data)-1) {
+		endsInSign := b&15 > 9
+		isLast := i == len(data)-1
+		if b>>4 > 9 || endsInSign != isLast {
 			return number{}, false
 		}
 		digits = append(digits, '0'+b>>4, '0'+b&15)
@@ -100,8 +105,11 @@ func readPacked(data, digits []byte) (number, bool) {
 // then with a minus as compilers for ASCII write it.
 const overpunches = "{ABCDEFGHI}JKLMNOPQRpqrstuvwxy"
 
+// readZoned reads a DISPLAY number, which has a digit in each byte. Unless the sign is separate, it
+// shares the byte of the first or the last digit.
 func (f *format) readZoned(it *item, data, digits []byte) (n number, ok bool) {
-	zero, signAt := f.page.ascii['0'], len(data)-1
+	zero := f.page.ascii['0']
+	signAt := len(data) - 1
 	if it.leading {
 		signAt = 0
 	}
@@ -109,7 +117,8 @@ func (f *format) readZoned(it *item, data, digits []byte) (n number, ok bool) {
 		switch {
 		case i == signAt && it.separate:
 			r := f.page.runes[b]
-			if n.negative = r == '-'; r != '-' && r != '+' && r != ' ' {
+			n.negative = r == '-'
+			if r != '-' && r != '+' && r != ' ' {
 				return n, false
 			}
 		case it.point > 0 && len(data)-i == it.scale+1+trailingSign(it):
@@ -125,19 +134,22 @@ func (f *format) readZoned(it *item, data, digits []byte) (n number, ok bool) {
 			if b>>4 < 0xA || b&15 > 9 {
 				return n, false
 			}
-			digits, n.negative = append(digits, '0'+b&15), b>>4 == 0xB || b>>4 == 0xD
+			digits = append(digits, '0'+b&15)
+			n.negative = b>>4 == 0xB || b>>4 == 0xD
 		default:
 			at := strings.IndexByte(overpunches, b)
 			if at < 0 {
 				return n, false
 			}
-			digits, n.negative = append(digits, '0'+byte(at%10)), at >= 10
+			digits = append(digits, '0'+byte(at%10))
+			n.negative = at >= 10
 		}
 	}
 	n.digits = digits
 	return n, len(digits) > 0 && (it.point == 0 || len(digits) >= it.scale)
 }
 
+// trailingSign returns how many bytes a sign takes after the digits.
 func trailingSign(it *item) int {
 	if it.separate && !it.leading {
 		return 1
@@ -178,7 +190,8 @@ func putBigEndian(data []byte, u uint64) {
 func negate(data []byte) {
 	carry := true
 	for i := len(data) - 1; i >= 0; i-- {
-		if data[i] = ^data[i]; carry {
+		data[i] = ^data[i]
+		if carry {
 			data[i]++
 			carry = data[i] == 0
 		}
@@ -187,12 +200,14 @@ func negate(data []byte) {
 
 // splitDecimal takes a plain decimal apart, without the zeros that do not count.
 func splitDecimal(text string) (whole, fraction string, negative, ok bool) {
-	if text, negative = strings.CutPrefix(text, "-"); !negative {
+	text, negative = strings.CutPrefix(text, "-")
+	if !negative {
 		text = strings.TrimPrefix(text, "+")
 	}
 	whole, fraction, _ = strings.Cut(text, ".")
 	ok = len(whole)+len(fraction) > 0 && strings.Trim(whole, "0123456789") == "" && strings.Trim(fraction, "0123456789") == ""
-	whole, fraction = strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")
+	whole = strings.TrimLeft(whole, "0")
+	fraction = strings.TrimRight(fraction, "0")
 	return whole, fraction, negative && len(whole)+len(fraction) > 0, ok
 }
 
@@ -222,8 +237,13 @@ func (f *format) writeNumber(it *item, data []byte, text string) *misfit {
 		return tooLarge
 	}
 	var room [4 * maxDigits]byte
-	digits := appendZeros(append(append(appendZeros(room[:0], maxDigits+1), whole...), fraction...), it.scale-len(fraction))
-	if kept := len(digits) + it.scale; it.scale < 0 {
+	// The zeros in front leave digits to drop for a picture that ends in P, whose scale is negative.
+	digits := appendZeros(room[:0], maxDigits+1)
+	digits = append(digits, whole...)
+	digits = append(digits, fraction...)
+	digits = appendZeros(digits, it.scale-len(fraction))
+	kept := len(digits) + it.scale
+	if it.scale < 0 {
 		if len(bytes.TrimRight(digits, "0")) > kept {
 			return tooPrecise
 		}
@@ -260,7 +280,8 @@ func fill(data []byte, b byte) {
 
 func writePacked(it *item, data []byte, n number) {
 	clear(data)
-	switch last := &data[len(data)-1]; {
+	last := &data[len(data)-1]
+	switch {
 	case n.negative:
 		*last = 0xD
 	case it.signed:
@@ -275,7 +296,8 @@ func writePacked(it *item, data []byte, n number) {
 }
 
 func (f *format) writeZoned(it *item, data []byte, n number) {
-	signAt, minus := len(data)-1, 0
+	signAt := len(data) - 1
+	minus := 0
 	if it.leading {
 		signAt = 0
 	}
@@ -303,13 +325,16 @@ func (f *format) writeZoned(it *item, data []byte, n number) {
 
 func (f *format) writeBinary(it *item, data []byte, n number) *misfit {
 	var magnitude big.Int
-	if magnitude.SetString("0"+string(n.digits), 10); magnitude.BitLen() > 8*len(data) {
+	magnitude.SetString("0"+string(n.digits), 10)
+	if magnitude.BitLen() > 8*len(data) {
 		return tooLarge
 	}
-	if magnitude.FillBytes(data); n.negative {
+	magnitude.FillBytes(data)
+	if n.negative {
 		negate(data)
 	}
-	if it.signed && data[0] >= 0x80 != n.negative {
+	readsAsNegative := data[0] >= 0x80
+	if it.signed && readsAsNegative != n.negative {
 		return tooLarge
 	}
 	if it.usage == native && f.little {

@@ -59,8 +59,15 @@ type format struct {
 	framing  string
 	segments []segment
 	// length is that of F records, or 0 if each ends with its last field.
-	length                                    int
-	shrink, rdwLittle, hexFloats, little, raw bool
+	length int
+	// shrink says that an array with DEPENDING ON takes only the bytes of the items that it has.
+	shrink bool
+	// rdwLittle is the byte order of an RDW, and little that of COMP-5 and IEEE floats.
+	rdwLittle, little bool
+	// hexFloats says that floats are IBM's, and not IEEE.
+	hexFloats bool
+	// raw says that some field is not DISPLAY, so that a record may hold any byte.
+	raw bool
 	// rdwExtra is what an RDW counts beside the data.
 	rdwExtra int
 	// asText is indexed by the items' ids.
@@ -98,8 +105,10 @@ func newFormat(o *Options, encoding string) (*format, error) {
 	}
 	f := &format{Layout: o.Layout, page: page, rdwExtra: rdwSize, asText: make([]bool, len(o.Layout.items))}
 	f.framing = strings.TrimSuffix(word("recordFormat", o.RecordFormat, fixed, "FB", variable, lines), "B")
-	depending, floats := word("dependingOn", o.DependingOn, "full", "shrink"), word("floats", o.Floats, "ibm", "ieee")
-	order, rdwOrder := word("byteOrder", o.ByteOrder, "big", "little"), word("rdwByteOrder", o.RDWByteOrder, "big", "little")
+	depending := word("dependingOn", o.DependingOn, "full", "shrink")
+	floats := word("floats", o.Floats, "ibm", "ieee")
+	order := word("byteOrder", o.ByteOrder, "big", "little")
+	rdwOrder := word("rdwByteOrder", o.RDWByteOrder, "big", "little")
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +116,8 @@ func newFormat(o *Options, encoding string) (*format, error) {
 		if it.group() || it.usage == display || it.name == "" {
 			continue
 		}
-		switch f.raw = true; {
+		f.raw = true
+		switch {
 		case f.framing == lines:
 			return nil, problem.Errorf("%s is %s, whose bytes can look like a line end. Use recordFormat: F or V", it.name, it.usage)
 		case it.usage.float() && floats == "":
@@ -121,7 +131,10 @@ func newFormat(o *Options, encoding string) (*format, error) {
 	}
 	f.framing = cmp.Or(f.framing, fixed)
 	f.shrink = (depending == "shrink" || depending == "" && f.framing != fixed) && len(f.counters) > 0
-	f.hexFloats, f.little, f.rdwLittle, f.length = floats == "ibm", order == "little", rdwOrder == "little", o.RecordLength
+	f.hexFloats = floats == "ibm"
+	f.little = order == "little"
+	f.rdwLittle = rdwOrder == "little"
+	f.length = o.RecordLength
 	if o.RDWExcludesItself {
 		f.rdwExtra = 0
 	}
@@ -166,9 +179,11 @@ func (f *format) addSegments(segments []Segment) error {
 		if err != nil {
 			return err
 		}
-		if it.level > 1 && !slices.ContainsFunc(it.parent.areas, func(area []*item) bool { return len(area) > 1 && slices.Contains(area, it) }) {
+		sharesArea := func(area []*item) bool { return len(area) > 1 && slices.Contains(area, it) }
+		if it.level > 1 && !slices.ContainsFunc(it.parent.areas, sharesArea) {
 			return problem.Errorf("segments: every record has %s. Name a level 01, or a group that redefines another or is redefined", s.Group)
 		}
+		// The pattern is compiled alone first, since one such as a)(b would pass inside the brackets.
 		pattern, err := regexp.Compile(s.Pattern)
 		if err == nil {
 			pattern, err = regexp.Compile(`^(?s:` + s.Pattern + `)`)

@@ -13,12 +13,15 @@ const MaxSize = 4 << 20
 
 const maxEntries = 20_000
 
+// picInEBCDIC is " PIC", which every copybook holds.
+const picInEBCDIC = "\x40\xd7\xc9\xc3"
+
 // Parse reads a copybook in fixed or free source form. name is what messages call it.
 func Parse(name, text string) (*Layout, error) {
 	switch {
 	case len(text) > MaxSize:
 		return nil, fmt.Errorf("%s is larger than the 4 MiB that a copybook may have. Check that it is the copybook, not the data", name)
-	case strings.Contains(text, "\x00"), strings.Contains(text, "\x40\xd7\xc9\xc3"):
+	case strings.Contains(text, "\x00"), strings.Contains(text, picInEBCDIC):
 		return nil, fmt.Errorf("%s is EBCDIC, UTF-16 or binary. Transfer the copybook as text, or save it as UTF-8", name)
 	}
 	l := &Layout{name: name, root: &item{name: "the record"}}
@@ -45,7 +48,8 @@ func Parse(name, text string) (*Layout, error) {
 			}
 		}
 	}
-	if arrange(l.root, l.root, map[string]int{}); l.root.width == 0 {
+	arrange(l.root, l.root, map[string]int{})
+	if l.root.width == 0 {
 		return nil, fmt.Errorf("%s has only FILLER. Name the fields that you need", name)
 	}
 	return l, nil
@@ -72,7 +76,8 @@ func (p *parser) take() string {
 		return "."
 	}
 	t := p.rest[0]
-	p.rest, p.line = p.rest[1:], t.line
+	p.rest = p.rest[1:]
+	p.line = t.line
 	return t.text
 }
 
@@ -94,12 +99,15 @@ var (
 // fieldName takes the next word if it is a name, and returns it as that of a field.
 func (p *parser) fieldName() string {
 	word := p.peek()
-	if _, isUsage := usages[word]; isUsage || strings.HasPrefix(word, "COMP-") && len(word) == 6 || slices.Contains(clauseWords, word) || !nameForm.MatchString(word) {
+	_, isUsage := usages[word]
+	isOtherComp := strings.HasPrefix(word, "COMP-") && len(word) == len("COMP-X")
+	if isUsage || isOtherComp || slices.Contains(clauseWords, word) || !nameForm.MatchString(word) {
 		return ""
 	}
 	return strings.ReplaceAll(p.take(), "-", "_")
 }
 
+// entry reads one entry, from its level number to its period.
 func (p *parser) entry() error {
 	word := p.take()
 	level, err := strconv.Atoi(word)
@@ -136,7 +144,14 @@ func (p *parser) entry() error {
 	return p.attach(it)
 }
 
-func (p *parser) literal() bool { return literalForm.MatchString(p.peek()) && p.take() != "" }
+// literal takes the next word if it is a literal.
+func (p *parser) literal() bool {
+	if !literalForm.MatchString(p.peek()) {
+		return false
+	}
+	p.take()
+	return true
+}
 
 func (p *parser) unsupported(word string) error {
 	if _, err := strconv.Atoi(word); err == nil {
@@ -166,20 +181,24 @@ func (p *parser) clause(it *item) error {
 			return p.errorf(p.line, "the picture %.40s of %s %s", it.source, it.label(), problem)
 		}
 	case "REDEFINES":
-		if it.redefines = p.fieldName(); it.redefines == "" {
+		it.redefines = p.fieldName()
+		if it.redefines == "" {
 			return p.errorf(p.line, "REDEFINES needs the name of the field before %s", it.label())
 		}
 	case "OCCURS":
 		return p.occurs(it)
 	case "LEADING", "TRAILING":
-		it.signGiven, it.leading, it.separate = true, word == "LEADING", p.accept("SEPARATE")
+		it.signGiven = true
+		it.leading = word == "LEADING"
+		it.separate = p.accept("SEPARATE")
 		p.accept("CHARACTER")
 	case "JUST", "JUSTIFIED":
 		it.right = true
 		p.accept("RIGHT")
 	case "BLANK":
 		p.accept("WHEN")
-		if it.noZero = p.accept("ZERO", "ZEROS", "ZEROES"); !it.noZero {
+		it.noZero = p.accept("ZERO", "ZEROS", "ZEROES")
+		if !it.noZero {
 			return p.unsupported(word)
 		}
 	case "VALUE":
@@ -252,7 +271,8 @@ func (p *parser) attach(it *item) error {
 	if it.usage == unstated {
 		it.usage = group.usage
 	}
-	if !it.signGiven && strings.HasPrefix(it.source+"S", "S") {
+	mayHaveSign := it.source == "" || it.source[0] == 'S'
+	if !it.signGiven && mayHaveSign {
 		it.leading, it.separate = group.leading, group.separate
 	}
 	last := len(group.areas) - 1
@@ -266,6 +286,8 @@ func (p *parser) attach(it *item) error {
 	default:
 		return p.errorf(it.line, "%s redefines %s, which is not the field before it at its level. Check the name and the level", it.label(), it.redefines)
 	}
-	it.parent, p.last, p.items = group, it, append(p.items, it)
+	it.parent = group
+	p.last = it
+	p.items = append(p.items, it)
 	return nil
 }

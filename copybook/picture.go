@@ -72,13 +72,14 @@ var (
 	textForm = regexp.MustCompile(`^[XA9B0/]+$|^[Z9/]*/[Z9/]*$`)
 )
 
-// parsePicture returns, as problem, the rest of a sentence about the picture.
+// parsePicture reads the text after PIC. problem, if not empty, ends a sentence that starts "the picture X of Y".
 func parsePicture(source string) (p picture, problem string) {
 	p.source = source
 	var symbols []byte
 	for rest := source; rest != ""; {
 		symbol, n := rest[0], 1
-		if rest = rest[1:]; strings.HasPrefix(rest, "(") {
+		rest = rest[1:]
+		if strings.HasPrefix(rest, "(") {
 			count, after, closed := strings.Cut(rest[1:], ")")
 			var err error
 			if n, err = strconv.Atoi(count); err != nil || !closed || n < 1 || n > record.MaxSize {
@@ -88,17 +89,22 @@ func parsePicture(source string) (p picture, problem string) {
 		}
 		p.length += n
 		// Only text can be longer, and its length is all that matters.
-		if symbols = append(symbols, strings.Repeat(string(rune(symbol)), min(n, 2*maxDigits))...); len(symbols) > 16*maxWord {
+		symbols = append(symbols, strings.Repeat(string(rune(symbol)), min(n, 2*maxDigits))...)
+		if len(symbols) > 16*maxWord {
 			return p, "is too long. Write it as X(n)"
 		}
 	}
 	s := string(symbols)
 	count := func(symbol string) int { return strings.Count(s, symbol) }
 	whole, fraction, _ := strings.Cut(strings.Replace(s, ".", "V", 1), "V")
-	p.length, p.point = p.length-count("S")-count("V")-count("P"), strings.IndexByte(strings.TrimPrefix(s, "S"), '.')+1
+	p.length = p.length - count("S") - count("V") - count("P")
+	p.point = strings.IndexByte(strings.TrimPrefix(s, "S"), '.') + 1
 	switch {
 	case numericForm.MatchString(s):
-		p.class, p.signed, p.digits, p.scale = numeric, s[0] == 'S', count("9"), len(fraction)
+		p.class = numeric
+		p.signed = s[0] == 'S'
+		p.digits = count("9")
+		p.scale = len(fraction)
 		if strings.HasSuffix(whole, "P") {
 			p.scale = -count("P")
 		} else if count("P") > 0 {
@@ -107,7 +113,9 @@ func parsePicture(source string) (p picture, problem string) {
 	case textForm.MatchString(s):
 		return p, ""
 	case editedForm.MatchString(s):
-		p.class, p.signed, p.mask = edited, strings.ContainsAny(s, "+-CD"), strings.Replace(s, "V", "", 1)
+		p.class = edited
+		p.signed = strings.ContainsAny(s, "+-CD")
+		p.mask = strings.Replace(s, "V", "", 1)
 		p.digits = count("9") + count("Z") + count("*") + max(count("+")-1, 0) + max(count("-")-1, 0) + max(count("$")-1, 0)
 		p.scale = len(fraction) - len(strings.TrimLeft(fraction, "9Z*"))
 	}
@@ -120,7 +128,8 @@ func parsePicture(source string) (p picture, problem string) {
 	return p, ""
 }
 
-// measure sets the size of an item that is no group. It returns the rest of a sentence about a problem.
+// measure sets the size of an item that is no group. problem, if not empty, ends a sentence that starts
+// with the item's name.
 func (it *item) measure() (problem string) {
 	if it.usage == unstated {
 		it.usage = display
@@ -142,7 +151,8 @@ func (it *item) measure() (problem string) {
 	case it.source == "":
 		return "has no picture and no members. Give it a PIC, or check the levels after it"
 	case it.usage == display:
-		if it.size = it.length; it.separate {
+		it.size = it.length
+		if it.separate {
 			it.size++
 		}
 	case it.class != numeric || it.point > 0:

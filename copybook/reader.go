@@ -75,7 +75,8 @@ func (r *Reader) Read(rec *record.Record) error {
 	if err != nil {
 		return err
 	}
-	rec.Line, rec.Values = r.no, slices.Grow(rec.Values[:0], len(r.fields))[:len(r.fields)]
+	rec.Line = r.no
+	rec.Values = slices.Grow(rec.Values[:0], len(r.fields))[:len(r.fields)]
 	whole := data
 	if len(data) < r.Size() {
 		r.filled = append(r.filled[:0], data...)
@@ -92,7 +93,8 @@ func (r *Reader) Read(rec *record.Record) error {
 		data = data[:used]
 		r.skip(used)
 	}
-	code, reason := codeLength, ""
+	code := codeLength
+	reason := ""
 	switch {
 	case r.fault.code != "":
 		code, reason = r.fault.code, r.reason()
@@ -150,7 +152,8 @@ func (r *Reader) next() (data []byte, ended bool, err error) {
 	if len(data) == 0 {
 		return nil, false, io.EOF
 	}
-	switch r.no++; {
+	r.no++
+	switch {
 	case r.framing == variable:
 		data, err = r.afterRDW(data)
 	case len(data) < r.length:
@@ -198,6 +201,10 @@ func (r *Reader) leftOver(size int64) error {
 	return problem.Errorf("%s does not divide into records: it has %d bytes, which is %d records of %d bytes and %d left over. %s", r.file, size, size/n, n, size%n, r.hint)
 }
 
+// lineSlack is how far past the layout's size a line end is looked for.
+const lineSlack = 1 << 16
+
+// nextLine is next for text. It passes over empty lines.
 func (r *Reader) nextLine() (line []byte, ended bool, err error) {
 	for len(line) == 0 {
 		if line, err = r.peek(r.Size() + 2); err != nil {
@@ -205,21 +212,24 @@ func (r *Reader) nextLine() (line []byte, ended bool, err error) {
 		}
 		end := slices.IndexFunc(line, r.page.endsLine)
 		if end < 0 || end == len(line)-1 {
-			if line, err = r.peek(r.Size() + 1<<16); err != nil {
+			if line, err = r.peek(r.Size() + lineSlack); err != nil {
 				return nil, false, err
 			}
 			end = slices.IndexFunc(line, r.page.endsLine)
 		}
 		r.no++
-		switch ended = end >= 0; {
+		ended = end >= 0
+		switch {
 		case ended:
-			if r.skip(end + 1); line[end] == '\r' && end+1 < len(line) && line[end+1] != '\r' && r.page.endsLine(line[end+1]) {
+			r.skip(end + 1)
+			isCRLF := line[end] == '\r' && end+1 < len(line) && line[end+1] != '\r' && r.page.endsLine(line[end+1])
+			if isCRLF {
 				r.skip(1)
 			}
 			line = line[:end]
 		case len(line) == 0 || string(line) == "\x1a":
 			return nil, false, io.EOF
-		case len(line) == r.Size()+1<<16 || r.no == 1 && len(line) > r.Size():
+		case len(line) == r.Size()+lineSlack || r.no == 1 && len(line) > r.Size():
 			return nil, false, problem.Errorf("%s does not divide into records: line %d runs past the %d bytes of %s, with no line end. "+
 				"If the records follow each other without one, set recordFormat: F", r.file, r.no, r.Size(), r.name)
 		default:

@@ -64,6 +64,7 @@ func fixedCode(line []rune) (code string, continues bool) {
 	return string(line[7:min(len(line), 72)]), line[6] == '-'
 }
 
+// tokens cuts the source into words. One line in free form makes all of it count as free form.
 func (l *Layout) tokens(text string) ([]token, error) {
 	lines := sourceLines(text)
 	free := slices.ContainsFunc(lines, freeForm)
@@ -92,7 +93,8 @@ func (l *Layout) tokens(text string) ([]token, error) {
 			} else if word != "" {
 				tokens = append(tokens, token{word, i + 1})
 			}
-			if continues = false; ends {
+			continues = false
+			if ends {
 				tokens = append(tokens, token{".", i + 1})
 			}
 		}

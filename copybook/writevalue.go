@@ -16,7 +16,8 @@ func (f *format) writeValue(it *item, data []byte, kind record.Kind, text string
 		text = strings.TrimSpace(text)
 	}
 	if text == "" {
-		if clear(data); it.usage == display {
+		clear(data)
+		if it.usage == display {
 			fill(data, f.page.space())
 		}
 		return nil
@@ -32,6 +33,9 @@ func (f *format) writeValue(it *item, data []byte, kind record.Kind, text string
 }
 
 var notTimestamp = &misfit{codeFit, "has a zone or a part of a second that its picture would drop. Format it as text first"}
+
+// db2Timestamp is how Db2 spells a timestamp, and so what a field of that length is taken to hold.
+const db2Timestamp = "2006-01-02-15.04.05.000000"
 
 // spell gives booleans, dates and timestamps the form that suits the field's picture.
 func spell(it *item, kind record.Kind, text string) (string, *misfit) {
@@ -53,8 +57,8 @@ func spell(it *item, kind record.Kind, text string) (string, *misfit) {
 		return text, nil
 	case !isText || it.size < len(time.DateTime):
 		layout = "20060102150405"
-	case it.size == 26:
-		layout = "2006-01-02-15.04.05.000000" // as Db2 has it
+	case it.size == len(db2Timestamp):
+		layout = db2Timestamp
 	default:
 		return text, nil
 	}
@@ -72,7 +76,8 @@ func (f *format) writeText(it *item, data []byte, text string) *misfit {
 	if n > len(data) {
 		return &misfit{codeFit, fmt.Sprintf("has %d characters, and there is room for %d. Shorten it, or widen the picture", n, len(data))}
 	}
-	if fill(data, f.page.space()); it.right {
+	fill(data, f.page.space())
+	if it.right {
 		data = data[len(data)-n:]
 	}
 	for _, r := range text {
@@ -85,7 +90,8 @@ func (f *format) writeText(it *item, data []byte, text string) *misfit {
 		if f.framing == lines && f.page.endsLine(b) {
 			return &misfit{codeCharacter, "has a line break, which would split the record's line. Remove it, or use recordFormat: F"}
 		}
-		data[0], data = b, data[1:]
+		data[0] = b
+		data = data[1:]
 	}
 	return nil
 }

@@ -32,9 +32,11 @@ func CSV(ctx context.Context, src Source) (Reader, error) {
 		return nil, err
 	}
 	r := &csvReader{rows: rows{lines: l, delim: []byte(string(title.delim)), spaced: title.spaced}}
-	if err := r.rows.next(); errors.Is(err, io.EOF) {
+	err = r.rows.next()
+	if errors.Is(err, io.EOF) {
 		return r, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := r.readTitles(); err != nil {
@@ -58,7 +60,8 @@ type csvReader struct {
 }
 
 func (r *csvReader) readTitles() (err error) {
-	row, name := &r.rows, r.rows.lines.name
+	row := &r.rows
+	name := r.rows.lines.name
 	if row.badQuote > 0 {
 		return problem.Errorf(`line %d of %s, the title line, has text after the closing quote of field %d. Correct the quotes, or set input.delimiter`, row.line, name, row.badQuote)
 	}
@@ -85,20 +88,24 @@ func (r *csvReader) Read(rec *record.Record) error {
 	if err := row.next(); err != nil {
 		return err
 	}
-	columns, fields := len(r.schema), len(row.spans)
+	columns := len(r.schema)
+	fields := len(row.spans)
 	if fields > columns && fields <= r.maxFields && row.width() <= columns {
 		fields = columns
 	}
 	values := slices.Grow(rec.Values[:0], columns)[:columns]
-	text, filled := string(row.text), min(fields, columns)
+	text := string(row.text)
+	filled := min(fields, columns)
 	for i, s := range row.spans[:filled] {
 		values[i] = record.Value{Text: text[s.start:s.end]}
 	}
 	clear(values[filled:])
 	if fields > columns {
+		// The extra fields join the last column, so that the rejected record keeps all its text.
 		overflow := []byte(values[columns-1].Text)
 		for i := columns; i < fields; i++ {
-			overflow = append(append(overflow, row.delim...), row.field(i)...)
+			overflow = append(overflow, row.delim...)
+			overflow = append(overflow, row.field(i)...)
 		}
 		values[columns-1].Text = string(overflow)
 	}
@@ -107,7 +114,8 @@ func (r *csvReader) Read(rec *record.Record) error {
 			values[i].Text = record.UnguardCell(values[i].Text)
 		}
 	}
-	rec.Line, rec.Values = row.line, values
+	rec.Line = row.line
+	rec.Values = values
 
 	switch {
 	case row.badQuote > 0:
@@ -142,6 +150,7 @@ func (r *csvReader) reject(code, format string, args ...any) error {
 	}
 }
 
+// holdsOtherRecords reports whether the current row spans lines that have enough fields to be records.
 func (r *csvReader) holdsOtherRecords() bool {
 	row := &r.rows
 	if row.lines.no == row.line {

@@ -9,12 +9,14 @@ import (
 
 // givenSchema returns the schema of a file whose columns are named from outside.
 func givenSchema(columns []record.Column) (record.Schema, error) {
-	schema, seen := make(record.Schema, len(columns)), map[string]bool{}
+	schema := make(record.Schema, len(columns))
+	seen := map[string]bool{}
 	for i, c := range columns {
 		if seen[record.Fold(c.Name)] {
 			return nil, problem.Errorf("two columns are named %s. Rename one of them", problem.Quote(c.Name))
 		}
-		schema[i].Name, seen[record.Fold(c.Name)] = c.Name, true
+		schema[i].Name = c.Name
+		seen[record.Fold(c.Name)] = true
 	}
 	return schema, nil
 }
@@ -35,13 +37,17 @@ func openUntitled(l *lines, src Source) (Reader, error) {
 		return nil, err
 	}
 	r := &csvReader{rows: rows{lines: l, delim: []byte(string(delims[0]))}, schema: schema, untitled: true}
-	most, rival := 0, rune(0)
+	most := 0
+	rival := rune(0)
 	for _, delim := range delims {
 		all := sample(ahead, delim)
 		fitting := slices.DeleteFunc(slices.Clone(all), func(row sampleRow) bool { return len(row.cells) > len(schema) || row.fields < len(schema) })
 		switch {
 		case len(fitting) > most:
-			most, rival, r.rows.delim, r.maxFields = len(fitting), 0, []byte(string(delim)), 0
+			most = len(fitting)
+			rival = 0
+			r.rows.delim = []byte(string(delim))
+			r.maxFields = 0
 			if !slices.ContainsFunc(all, func(row sampleRow) bool { return row.fields != fitting[0].fields }) {
 				r.maxFields = fitting[0].fields
 			}

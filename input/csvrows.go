@@ -41,7 +41,10 @@ func (r *rows) next() error {
 		if err != nil {
 			return err
 		}
-		r.line, r.raw, r.text, r.badQuote = r.lines.no, line, line, 0
+		r.line = r.lines.no
+		r.raw = line
+		r.text = line
+		r.badQuote = 0
 		if !r.splitInPlace(line) {
 			if err := r.split(line); err != nil {
 				return err
@@ -72,12 +75,16 @@ func (r *rows) splitInPlace(line []byte) bool {
 	if len(r.delim) > 1 || r.spaced {
 		return false
 	}
-	spans, delim, start := r.spans[:0], r.delim[0], 0
+	spans := r.spans[:0]
+	delim := r.delim[0]
+	start := 0
 	if bytes.IndexByte(line, '"') < 0 {
 		for at := 0; at < len(line); at += 8 {
+			// Each turn takes the lowest bit that is set, which stands for the next delimiter.
 			for found := matches(word(line, at), delim); found != 0; found &= found - 1 {
 				end := at + bits.TrailingZeros64(found)/8
-				spans, start = append(spans, span{int32(start), int32(end)}), end+1
+				spans = append(spans, span{int32(start), int32(end)})
+				start = end + 1
 			}
 		}
 		spans = append(spans, span{int32(start), int32(len(line))})
@@ -87,14 +94,16 @@ func (r *rows) splitInPlace(line []byte) bool {
 	for start <= len(line) {
 		if start == len(line) || line[start] != '"' {
 			end := index(line, start, delim)
-			spans, start = append(spans, span{int32(start), int32(end)}), end+1
+			spans = append(spans, span{int32(start), int32(end)})
+			start = end + 1
 			continue
 		}
 		end := index(line, start+1, '"')
 		if end == len(line) || end+1 < len(line) && line[end+1] != delim {
 			return false
 		}
-		spans, start = append(spans, span{int32(start + 1), int32(end)}), end+2
+		spans = append(spans, span{int32(start + 1), int32(end)})
+		start = end + 2
 	}
 	r.spans = spans
 	return true
@@ -120,7 +129,8 @@ func word(line []byte, at int) (w uint64) {
 	return w
 }
 
-// matches returns the top bit of each byte of w that equals c.
+// matches returns the top bit of each byte of w that equals c. The XOR makes those bytes zero, and the
+// sum then sets the top bit of every other byte, with no carry from one byte into the next.
 func matches(w uint64, c byte) uint64 {
 	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	w ^= ones * uint64(c)
@@ -132,7 +142,8 @@ func (r *rows) split(rest []byte) (err error) {
 	text := r.textBuf[:0]
 	r.spans = r.spans[:0]
 	for {
-		start, quoted := len(text), len(rest) > 0 && rest[0] == '"'
+		start := len(text)
+		quoted := len(rest) > 0 && rest[0] == '"'
 		if quoted {
 			if text, rest, err = r.unquote(text, rest[1:]); err != nil {
 				return err
@@ -143,7 +154,8 @@ func (r *rows) split(rest []byte) (err error) {
 		case !quoted:
 			text = append(text, bare...)
 		case !blank(bare):
-			text = append(append(text, '"'), bare...)
+			text = append(text, '"')
+			text = append(text, bare...)
 			r.badQuote = cmp.Or(r.badQuote, len(r.spans)+1)
 		}
 		r.spans = append(r.spans, span{int32(start), int32(len(text))})
@@ -151,7 +163,8 @@ func (r *rows) split(rest []byte) (err error) {
 			r.text, r.textBuf = text, text
 			return nil
 		}
-		if rest = after; r.spaced {
+		rest = after
+		if r.spaced {
 			rest = bytes.TrimPrefix(rest, []byte(" "))
 		}
 	}
@@ -163,25 +176,31 @@ func (r *rows) unquote(text, rest []byte) (_, after []byte, err error) {
 	opened := r.lines.no
 	for {
 		if i := bytes.IndexByte(rest, '"'); i >= 0 {
-			text, rest = append(text, rest[:i]...), rest[i+1:]
+			text = append(text, rest[:i]...)
+			rest = rest[i+1:]
 			if len(rest) == 0 || rest[0] != '"' {
 				return text, rest, nil
 			}
-			text, rest = append(text, '"'), rest[1:]
+			text = append(text, '"')
+			rest = rest[1:]
 			continue
 		}
-		text = append(append(text, rest...), r.lines.end...)
+		text = append(text, rest...)
+		text = append(text, r.lines.end...)
 		if r.lines.no == r.line {
 			r.rawBuf = append(r.rawBuf[:0], r.raw...)
 		}
 		r.rawBuf = append(r.rawBuf, r.lines.end...)
-		if rest, err = r.lines.next(); errors.Is(err, io.EOF) {
+		rest, err = r.lines.next()
+		if errors.Is(err, io.EOF) {
 			return nil, nil, r.unclosed(opened, "never closes")
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, nil, err
 		}
 		r.rawBuf = append(r.rawBuf, rest...)
-		if r.raw = r.rawBuf; len(r.raw) > record.MaxSize {
+		r.raw = r.rawBuf
+		if len(r.raw) > record.MaxSize {
 			return nil, nil, r.unclosed(opened, fmt.Sprintf("does not close within %d MiB, the limit for a record", record.MaxSize>>20))
 		}
 	}

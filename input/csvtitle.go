@@ -67,7 +67,8 @@ func findTitle(l *lines, src Source) (titleLine, error) {
 
 // compareTitles puts the more plausible guess first.
 func compareTitles(a, b titleLine) int {
-	table := func(t titleLine) int {
+	// A row of several titles beats a single one, and more so if the rows below agree with it.
+	likeTable := func(t titleLine) int {
 		switch {
 		case t.width == 1:
 			return 0
@@ -76,7 +77,7 @@ func compareTitles(a, b titleLine) int {
 		}
 		return 2
 	}
-	return cmp.Or(b.wanted-a.wanted, table(b)-table(a), cmp.Compare(a.line, b.line), b.width-a.width)
+	return cmp.Or(b.wanted-a.wanted, likeTable(b)-likeTable(a), cmp.Compare(a.line, b.line), b.width-a.width)
 }
 
 // delimiters returns those that the file may use, and skips its sep= line.
@@ -109,7 +110,8 @@ type sampleRow struct {
 	spaced bool
 }
 
-// sample stops at the first error, which the real read meets again and reports.
+// sample returns the first rows as delim divides them. It stops at an error without reporting it, since
+// the real read meets that again.
 func sample(ahead lines, delim rune) []sampleRow {
 	r := rows{lines: &ahead, delim: []byte(string(delim))}
 	var all []sampleRow
@@ -132,7 +134,8 @@ func guessTitles(all []sampleRow, delim rune, wanted []string) []titleLine {
 	for i, row := range all[:min(len(all), titleRows)] {
 		above, below := all[:i], all[i+1:]
 		t := titleLine{line: row.line, delim: delim, spaced: row.spaced, width: len(row.cells), wanted: row.holds(wanted)}
-		fitting, trailing := 0, len(below) > 0
+		fitting := 0
+		trailing := len(below) > 0
 		for _, b := range below {
 			if len(b.cells) <= t.width && b.fields >= t.width {
 				fitting++
@@ -163,7 +166,9 @@ func guessTitles(all []sampleRow, delim rune, wanted []string) []titleLine {
 
 // holds counts the wanted names that are among the row's cells.
 func (r sampleRow) holds(wanted []string) int {
-	schema, folded, n := record.TextSchema(r.cells...), record.Fold(r.text), 0
+	schema := record.TextSchema(r.cells...)
+	folded := record.Fold(r.text)
+	n := 0
 	for _, name := range wanted {
 		// Find folds every cell, which is too slow to do for each name on each row of a wide file.
 		if !strings.Contains(folded, record.Fold(name[strings.LastIndexByte(name, '.')+1:])) {

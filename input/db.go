@@ -107,14 +107,16 @@ func (r *dbReader) Read(rec *record.Record) error {
 	if err := r.rows.Scan(r.targets...); err != nil {
 		return problem.Errorf("row %d of the query: %w", r.count, err)
 	}
-	rec.Line, rec.Values = 0, rec.Values[:0]
+	rec.Line = 0
+	rec.Values = rec.Values[:0]
 	var reject error
 	text := string(r.text)
 	for i := range r.columns {
 		c := &r.columns[i]
 		value := record.Value{Text: text[c.start:c.end], Null: c.null}
 		if !utf8.ValidString(value.Text) {
-			value.Text, c.fault = strings.ToValidUTF8(value.Text, "\uFFFD"), dbNotText
+			value.Text = strings.ToValidUTF8(value.Text, "\uFFFD")
+			c.fault = dbNotText
 		}
 		if c.fault != nil && reject == nil {
 			reject = &record.Reject{Code: c.fault.Code, Reason: fmt.Sprintf(c.fault.Reason, r.schema[i].Name)}
@@ -151,7 +153,9 @@ type dbColumn struct {
 // Scan implements sql.Scanner.
 func (c *dbColumn) Scan(value any) error {
 	text := *c.text
-	c.start, c.null, c.fault = len(text), value == nil, nil
+	c.start = len(text)
+	c.null = value == nil
+	c.fault = nil
 	// One byte past the limit shows that a value is too long, without copying all of it.
 	room := record.MaxSize - len(text) + 1
 	switch v := value.(type) {
@@ -179,9 +183,11 @@ func (c *dbColumn) Scan(value any) error {
 		return problem.Errorf("values of type %T cannot be read. Cast the column to text", value)
 	}
 	if len(text) > record.MaxSize {
-		text, c.fault = text[:c.start], dbTooLarge
+		text = text[:c.start]
+		c.fault = dbTooLarge
 	}
-	*c.text, c.end = text, len(text)
+	*c.text = text
+	c.end = len(text)
 	return nil
 }
 

@@ -88,7 +88,8 @@ func (r *fixedReader) Read(rec *record.Record) error {
 		return err
 	}
 	r.measure(string(line))
-	rec.Line, rec.Values = r.lines.no, rec.Values[:0]
+	rec.Line = r.lines.no
+	rec.Values = rec.Values[:0]
 	var reject error
 	for _, c := range r.columns {
 		text, whole := r.cut(c.From-1, c.To)
@@ -97,7 +98,8 @@ func (r *fixedReader) Read(rec *record.Record) error {
 		}
 		rec.Values = append(rec.Values, record.Value{Text: strings.Trim(text, " \t")})
 	}
-	switch rest, _ := r.cut(r.last.To, r.length); {
+	rest, _ := r.cut(r.last.To, r.length)
+	switch {
 	case reject != nil:
 		return reject
 	case !blank([]byte(rest)):
@@ -108,8 +110,11 @@ func (r *fixedReader) Read(rec *record.Record) error {
 	return nil
 }
 
+// measure makes line the one at hand, and works out where its places start.
 func (r *fixedReader) measure(line string) {
-	r.line, r.length, r.offsets = line, len(line), r.offsets[:0]
+	r.line = line
+	r.length = len(line)
+	r.offsets = r.offsets[:0]
 	if utf8.RuneCountInString(line) == len(line) {
 		return
 	}
@@ -121,7 +126,8 @@ func (r *fixedReader) measure(line string) {
 			}
 		}
 	}
-	r.length, r.offsets = len(r.offsets), append(r.offsets, int32(len(line)))
+	r.length = len(r.offsets)
+	r.offsets = append(r.offsets, int32(len(line)))
 }
 
 // cut returns what the line has between two places, counted from 0. A character that an edge splits
@@ -142,7 +148,7 @@ func (r *fixedReader) cut(from, to int) (text string, whole bool) {
 }
 
 // isCutShort tells a short line that has lost data from one that has lost only its trailing blanks.
-// Dropping those leaves no blank at the end, and cannot shorten a value that is aligned to the right.
+// A line that was trimmed has no blank at its end, and does not end inside a number that is aligned right.
 func (r *fixedReader) isCutShort() bool {
 	ended := len(r.lines.end) > 0 // an interrupted copy leaves no line end
 	if last, _ := r.cut(r.last.From-1, r.last.To); strings.HasSuffix(r.line, " ") && blank([]byte(last)) {

@@ -27,7 +27,8 @@ func (r *flatReader) Read(rec *record.Record) error {
 	if err != nil {
 		return err
 	}
-	rec.Line, rec.Values = r.lines.no, append(rec.Values[:0], record.Value{Text: string(line)})
+	rec.Line = r.lines.no
+	rec.Values = append(rec.Values[:0], record.Value{Text: string(line)})
 	return nil
 }
 

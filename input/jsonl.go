@@ -47,29 +47,41 @@ type jsonlReader struct {
 	room int
 }
 
+// survey reads the whole file once, to learn the shape of its records. A bad line is left for Read to
+// reject, unless the file has no good one.
 func (r *jsonlReader) survey(l *lines) error {
 	var firstFault error
-	for keys, isFirst := 0, true; ; isFirst = false {
+	keys := 0
+	for isFirst := true; ; isFirst = false {
 		line, err := l.nextFilled()
 		if errors.Is(err, io.EOF) {
 			if keys == 0 {
 				return firstFault
 			}
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		if reject := r.line.parse(line); reject == nil {
+		reject := r.line.parse(line)
+		switch {
+		case reject == nil:
 			keys += r.root.learn(r.line.nodes, 0)
-		} else if text := strings.TrimSpace(r.line.text); isFirst && (text == "{" || strings.HasPrefix(text, "[") && !strings.HasSuffix(text, "]")) {
+		case isFirst && opensDocument(r.line.text):
 			return problem.Errorf("%s is JSON that spreads over its lines. Put one whole object on each line, with no [ ] around them", l.name)
-		} else if firstFault == nil {
+		case firstFault == nil:
 			firstFault = problem.Errorf("%s holds no JSON record: line %d %v", l.name, l.no, problem.Quote(reject.Reason))
 		}
 		if keys > MaxColumns {
 			return problem.Errorf("%s has more than %d different keys by line %d, which is the limit. Where keys are data, such as ids, use an array of objects", l.name, MaxColumns, l.no)
 		}
 	}
+}
+
+// opensDocument reports whether a line is the start of JSON that goes on below it.
+func opensDocument(line string) bool {
+	line = strings.TrimSpace(line)
+	return line == "{" || strings.HasPrefix(line, "[") && !strings.HasSuffix(line, "]")
 }
 
 func (r *jsonlReader) Schema() record.Schema { return r.schema }
@@ -81,7 +93,8 @@ func (r *jsonlReader) Read(rec *record.Record) error {
 	if err != nil {
 		return err
 	}
-	rec.Line, rec.Values = r.lines.no, slices.Grow(rec.Values[:0], len(r.schema))[:len(r.schema)]
+	rec.Line = r.lines.no
+	rec.Values = slices.Grow(rec.Values[:0], len(r.schema))[:len(r.schema)]
 	reject := r.line.parse(line)
 	if reject == nil {
 		r.room = maxValues
@@ -96,7 +109,8 @@ func (r *jsonlReader) Read(rec *record.Record) error {
 	for i := range rec.Values {
 		rec.Values[i] = record.Value{Null: true}
 	}
-	reject.Reason, reject.Text = fmt.Sprintf("line %d %s", r.lines.no, reject.Reason), r.line.text
+	reject.Reason = fmt.Sprintf("line %d %s", r.lines.no, reject.Reason)
+	reject.Text = r.line.text
 	return reject
 }
 
@@ -107,8 +121,9 @@ func tooManyValues() *record.Reject {
 	return &record.Reject{Code: "RECORD_SIZE", Reason: fmt.Sprintf("has more than %d values, which is the limit. Divide the record", maxValues)}
 }
 
+// fillGroup gives values those of the object at node i, each at the place that the shape has for its key.
 func (r *jsonlReader) fillGroup(values []record.Value, s *shape, i int) *record.Reject {
-	// A member that is still to come is a NULL with text, which no filled value is.
+	// To find a key that comes twice, each member starts as a NULL with text, which no real value is.
 	for at := range values {
 		values[at] = record.Value{Null: true, Text: "-"}
 	}
@@ -141,7 +156,8 @@ func (r *jsonlReader) fill(v *record.Value, s *shape, i int) *record.Reject {
 	case !s.holds(n.kind):
 		return unsurveyed
 	case s.kind == record.Group:
-		if r.room -= len(s.members); r.room < 0 {
+		r.room -= len(s.members)
+		if r.room < 0 {
 			return tooManyValues()
 		}
 		v.Items = make([]record.Value, len(s.members))

@@ -37,7 +37,9 @@ type jsonLine struct {
 
 // parse returns a reject whose Reason lacks the line's number.
 func (p *jsonLine) parse(line []byte) *record.Reject {
-	p.text, p.at, p.nodes = string(line), 0, p.nodes[:0]
+	p.text = string(line)
+	p.at = 0
+	p.nodes = p.nodes[:0]
 	if !json.Valid(line) {
 		var offset int64
 		if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(line, new(json.RawMessage))); ok {
@@ -45,7 +47,8 @@ func (p *jsonLine) parse(line []byte) *record.Reject {
 		}
 		return badJSON("is not well-formed JSON at byte %d. Put one whole object on each line", offset)
 	}
-	if p.skip(); p.text[p.at] != '{' {
+	p.skip()
+	if p.text[p.at] != '{' {
 		return badJSON("is not a JSON object. Put one object, in { }, on each line")
 	}
 	return p.value("", 0)
@@ -67,13 +70,16 @@ func (p *jsonLine) value(key string, depth int) (reject *record.Reject) {
 		return tooManyValues()
 	}
 	p.skip()
-	index, start, n := len(p.nodes), p.at, jsonNode{key: key}
+	index := len(p.nodes)
+	start := p.at
+	n := jsonNode{key: key}
 	p.nodes = append(p.nodes, n)
 	switch c := p.text[start]; c {
 	case '"':
 		n.text, reject = p.quoted()
 	case '{', '[':
-		if n.kind = record.List; c == '{' {
+		n.kind = record.List
+		if c == '{' {
 			n.kind = record.Group
 		}
 		reject = p.items(n.kind, depth+1)
@@ -82,7 +88,9 @@ func (p *jsonLine) value(key string, depth int) (reject *record.Reject) {
 		for c := p.text[p.at]; c > ' ' && c != ',' && c != '}' && c != ']'; c = p.text[p.at] {
 			p.at++
 		}
-		n.text, n.kind, n.null = p.text[start:p.at], record.Boolean, c == 'n'
+		n.text = p.text[start:p.at]
+		n.kind = record.Boolean
+		n.null = c == 'n'
 		if c <= '9' {
 			n.kind = numberKind(n.text)
 		}
@@ -96,8 +104,10 @@ func (p *jsonLine) items(kind record.Kind, depth int) (reject *record.Reject) {
 	if depth > maxJSONDepth {
 		return badJSON("nests deeper than %d levels, which is the limit. Make it flatter", maxJSONDepth)
 	}
-	for p.at++; reject == nil; {
-		if p.skip(); p.text[p.at] == '}' || p.text[p.at] == ']' {
+	p.at++ // the opening bracket
+	for reject == nil {
+		p.skip()
+		if p.text[p.at] == '}' || p.text[p.at] == ']' {
 			p.at++
 			break
 		}
@@ -113,10 +123,12 @@ func (p *jsonLine) items(kind record.Kind, depth int) (reject *record.Reject) {
 }
 
 func (p *jsonLine) quoted() (string, *record.Reject) {
-	start, escaped := p.at, false
+	start := p.at
+	escaped := false
 	for p.at++; p.text[p.at] != '"'; p.at++ {
 		if p.text[p.at] == '\\' {
-			p.at, escaped = p.at+1, true
+			p.at++
+			escaped = true
 		}
 	}
 	p.at++
@@ -124,7 +136,8 @@ func (p *jsonLine) quoted() (string, *record.Reject) {
 	if !escaped {
 		return raw[1 : len(raw)-1], nil
 	}
-	// encoding/json silently turns half a surrogate pair into U+FFFD.
+	// encoding/json silently turns half a surrogate pair into U+FFFD, so any that the line does not
+	// spell itself is the sign of one.
 	var text string
 	err := json.Unmarshal([]byte(raw), &text)
 	if n := strings.Count(text, "\uFFFD"); err != nil || n > 0 && n > strings.Count(raw, "\uFFFD")+strings.Count(strings.ToLower(raw), `\ufffd`) {

@@ -37,7 +37,8 @@ func (s *shape) learn(nodes []jsonNode, i int) (added int) {
 	case n.null:
 		return 0
 	case !s.known:
-		s.known, s.kind = true, n.kind
+		s.known = true
+		s.kind = n.kind
 		if n.kind == record.List {
 			s.members = []*shape{{}}
 		}
@@ -45,13 +46,17 @@ func (s *shape) learn(nodes []jsonNode, i int) (added int) {
 	case n.kind.Numeric() && s.kind.Numeric():
 		s.kind = record.Decimal
 	default:
-		s.kind, s.members, s.places = record.Text, nil, nil
+		s.kind = record.Text
+		s.members = nil
+		s.places = nil
 	}
 	for child := i + 1; child < n.end && s.kind != record.Text && added <= MaxColumns; child = nodes[child].end {
 		at := 0
 		if s.kind == record.Group {
-			if at = s.place(nodes[child].key); at < 0 {
-				at, added = s.add(nodes[child].key), added+1
+			at = s.place(nodes[child].key)
+			if at < 0 {
+				at = s.add(nodes[child].key)
+				added++
 			}
 		}
 		added += s.members[at].learn(nodes, child)
@@ -63,8 +68,10 @@ func (s *shape) add(key string) int {
 	if s.places == nil {
 		s.places = map[string]int{}
 	}
-	at, key := len(s.members), strings.Clone(key) // the key would keep its whole line in memory
-	s.places[key], s.places[record.Fold(key)] = at, at
+	key = strings.Clone(key) // or the key would keep its whole line in memory
+	at := len(s.members)
+	s.places[key] = at
+	s.places[record.Fold(key)] = at
 	s.members = append(s.members, &shape{name: key})
 	return at
 }

@@ -61,7 +61,8 @@ func (l *lines) next() ([]byte, error) {
 			after = len(l.buf)
 		}
 		line := l.buf[l.pos:stop]
-		l.end, l.pos = l.buf[stop:after], after
+		l.end = l.buf[stop:after]
+		l.pos = after
 		l.no++
 		return line, l.check(line)
 	}
@@ -118,7 +119,9 @@ func (l *lines) fill() {
 	}
 	if l.pos > 0 {
 		l.buf = l.buf[:copy(l.buf, l.buf[l.pos:])]
-		l.lf, l.cr, l.pos = max(l.lf-l.pos, 0), max(l.cr-l.pos, 0), 0
+		l.lf = max(l.lf-l.pos, 0)
+		l.cr = max(l.cr-l.pos, 0)
+		l.pos = 0
 	}
 	l.buf = slices.Grow(l.buf, readSize)
 	n, err := l.src.Read(l.buf[len(l.buf):cap(l.buf)])
@@ -135,7 +138,8 @@ func (l *lines) fill() {
 // would: a guess from the lines before it could hide the real fault.
 func (l *lines) preview(size int) (lines, error) {
 	for l.err == nil && len(l.buf)-l.pos <= record.MaxSize {
-		l.lf, l.cr = l.seek('\n', l.lf), l.seek('\r', l.cr)
+		l.lf = l.seek('\n', l.lf)
+		l.cr = l.seek('\r', l.cr)
 		if len(l.buf)-l.pos >= size && min(l.lf, l.cr) < len(l.buf) {
 			break
 		}
@@ -149,7 +153,8 @@ func (l *lines) preview(size int) (lines, error) {
 			ahead.lf, ahead.cr = 0, 0
 		}
 	}
-	for trial := ahead; ; {
+	trial := ahead
+	for {
 		if _, err := trial.next(); errors.Is(err, io.EOF) {
 			return ahead, nil
 		} else if err != nil {

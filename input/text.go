@@ -21,7 +21,7 @@ import (
 // notText lists the first bytes of files that people take for text, with what to tell them.
 var notText = []struct{ magic, advice string }{
 	{"PK\x03\x04", "is an Excel workbook or a zip archive, not text. Save the sheet as CSV UTF-8, or unpack the archive"},
-	{"\xd0\xcf\x11\xe0", "is an Excel workbook, not text. Save the sheet as CSV UTF-8"},
+	{compoundMagic, "is an Excel workbook, not text. Save the sheet as CSV UTF-8"},
 	{"\x1f\x8b", "is packed with gzip. Unpack it, or end its name in .gz"},
 	{"%PDF-", "is a PDF document, not text. Export the data as CSV UTF-8"},
 }
@@ -62,7 +62,8 @@ func openText(ctx context.Context, src Source, inputType string) (*lines, error)
 	case bytes.HasPrefix(start, []byte("\xef\xbb\xbf")):
 		l.encoding = "UTF-8"
 	case bytes.HasPrefix(start, []byte("\xff\xfe")), bytes.HasPrefix(start, []byte("\xfe\xff")):
-		l.encoding, l.decoded = "UTF-16", true
+		l.encoding = "UTF-16"
+		l.decoded = true
 	default:
 		l.decoded = enc != unicode.UTF8
 	}

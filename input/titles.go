@@ -16,9 +16,11 @@ const untitledColumn = "_column"
 // title: in a file with no titles it is a record's value.
 func titleSchema(titles []string, twice func(first, second int) error) (schema record.Schema, guarded bool, err error) {
 	guarded = slices.ContainsFunc(titles, func(title string) bool { return record.Fold(title) == record.Fold(record.NumberColumn) })
-	schema, seen := make(record.Schema, len(titles)), make(map[string]int, len(titles))
+	schema = make(record.Schema, len(titles))
+	seen := make(map[string]int, len(titles))
 	for i, title := range titles {
-		if title = strings.TrimSpace(title); guarded {
+		title = strings.TrimSpace(title)
+		if guarded {
 			title = record.UnguardCell(title)
 		}
 		if title == "" {
@@ -27,7 +29,8 @@ func titleSchema(titles []string, twice func(first, second int) error) (schema r
 		if first, ok := seen[record.Fold(title)]; ok {
 			return nil, false, twice(first, i)
 		}
-		schema[i].Name, seen[record.Fold(title)] = title, i
+		schema[i].Name = title
+		seen[record.Fold(title)] = i
 	}
 	return schema, guarded, nil
 }
@@ -39,7 +42,8 @@ func namesColumns(values []record.Value, schema record.Schema) bool {
 	})
 }
 
-// repeatsTitles leaves out files of one column, where a value may well equal the title.
+// repeatsTitles reports whether a row is the title line again. In a file of one column it never is,
+// since there a value may well equal the title.
 func repeatsTitles(values []record.Value, schema record.Schema) bool {
 	if len(values) < 2 || values[1].Text != "" && !strings.HasSuffix(values[1].Text, schema[1].Name) {
 		return false

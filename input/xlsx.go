@@ -41,7 +41,8 @@ func XLSX(ctx context.Context, src Source) (_ Reader, err error) {
 	}
 	switch {
 	case r.untitled:
-		if r.schema, err = givenSchema(src.Columns); len(top.rows) > 0 {
+		r.schema, err = givenSchema(src.Columns)
+		if len(top.rows) > 0 {
 			r.firstRow = top.rows[0].line
 		}
 		// Empty columns on the left are a margin only if the rest fit: they may be columns without values.
@@ -76,7 +77,8 @@ type xlsxReader struct {
 }
 
 func (r *xlsxReader) readTitles(top sheetTop) error {
-	row, where := r.rows, fmt.Sprintf("the sheet %q of %s", top.sheet.name, r.book.name)
+	row := r.rows
+	where := fmt.Sprintf("the sheet %q of %s", top.sheet.name, r.book.name)
 	if top.title.stray > 0 {
 		return problem.Errorf("row %d of %s looks like a record, but stands above the title row, which is row %d. Move it below, or remove it if it is a heading", top.title.stray, where, top.title.line)
 	}
@@ -108,17 +110,20 @@ func (r *xlsxReader) Read(rec *record.Record) error {
 	}
 	values := slices.Grow(rec.Values[:0], len(r.schema))[:len(r.schema)]
 	clear(values)
-	text, outside := string(row.text), -1
+	text := string(row.text)
+	outside := -1
 	for i, s := range row.spans {
 		if at := i - r.margin; at >= 0 && at < len(values) {
-			if values[at].Text = text[s.start:s.end]; r.guarded {
+			values[at].Text = text[s.start:s.end]
+			if r.guarded {
 				values[at].Text = record.UnguardCell(values[at].Text)
 			}
 		} else if outside < 0 && !blank(row.text[s.start:s.end]) {
 			outside = i
 		}
 	}
-	rec.Line, rec.Values = row.no, values
+	rec.Line = row.no
+	rec.Values = values
 
 	switch {
 	case row.fault != nil:

@@ -82,7 +82,8 @@ func (b *workbook) openArchive(file *io.SectionReader) error {
 		}
 		if err != nil {
 			return b.readError(err)
-		} else if b.gunzipped.size == limit {
+		}
+		if b.gunzipped.size == limit {
 			return problem.Errorf("%s unpacks to more than the limit of %d MiB. Unpack it, and check that it is a workbook", b.name, limit>>20)
 		}
 		file = io.NewSectionReader(&b.gunzipped, 0, b.gunzipped.size)
@@ -94,9 +95,10 @@ func (b *workbook) openArchive(file *io.SectionReader) error {
 	if _, err := file.ReadAt(start, 0); err != nil {
 		return b.readError(err)
 	}
-	if string(start) == "\xd0\xcf\x11\xe0" {
+	if string(start) == compoundMagic {
 		return b.compoundError(file)
-	} else if !bytes.HasPrefix(start, []byte("PK")) {
+	}
+	if !bytes.HasPrefix(start, []byte("PK")) {
 		return problem.Errorf("%s is not an Excel workbook, whatever its name says. Open it and save it as .xlsx or, if it is delimited text, read it as csv", b.name)
 	}
 	archive, err := zip.NewReader(file, file.Size())
@@ -114,6 +116,9 @@ func (b *workbook) openArchive(file *io.SectionReader) error {
 	return nil
 }
 
+// compoundMagic starts a file in Microsoft's compound format.
+const compoundMagic = "\xd0\xcf\x11\xe0"
+
 // compoundError explains a file in the container that both old and encrypted workbooks use.
 func (b *workbook) compoundError(file io.ReaderAt) error {
 	if doc, err := mscfb.New(file); err == nil && slices.ContainsFunc(doc.File, func(f *mscfb.File) bool { return f.Name == "EncryptedPackage" }) {
@@ -122,7 +127,8 @@ func (b *workbook) compoundError(file io.ReaderAt) error {
 	return problem.Errorf("%s is in the old .xls format of Excel 97-2003. Open it and save it as .xlsx", b.name)
 }
 
-// readError never wraps io.EOF, which callers would take for a clean end.
+// readError explains a failure to get the workbook's bytes. It never wraps io.EOF, which callers would
+// take for a clean end.
 func (b *workbook) readError(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return problem.Errorf("%s is cut short. Copy the whole file again", b.name)
@@ -204,7 +210,8 @@ func (b *workbook) relations(from string) (all relations, err error) {
 func (b *workbook) readSheetList(main string, related relations) error {
 	worksheets := map[string]string{}
 	for _, r := range related {
-		if worksheets[r.id] = ""; r.kind == "worksheet" {
+		worksheets[r.id] = ""
+		if r.kind == "worksheet" {
 			worksheets[r.id] = r.part
 		}
 	}
@@ -216,9 +223,12 @@ func (b *workbook) readSheetList(main string, related relations) error {
 		case x.opens("calcPr"):
 			b.uncalculated = isSet("fullCalcOnLoad")
 		case x.opens("sheet"):
-			s, state := sheet{name: string(unescapeCell([]byte(x.attr("name"))))}, x.attr("state")
+			s := sheet{name: string(unescapeCell([]byte(x.attr("name"))))}
+			state := x.attr("state")
 			part, known := worksheets[x.attr("id")]
-			if s.part, s.hidden = part, state != "" && state != "visible"; !known && !s.hidden {
+			s.part = part
+			s.hidden = state != "" && state != "visible"
+			if !known && !s.hidden {
 				x.damaged("lists a sheet that the file lacks")
 			}
 			b.sheets = append(b.sheets, s)
@@ -234,7 +244,8 @@ func (b *workbook) readFormats(part string) error {
 	if part == "" {
 		return nil
 	}
-	own, within := map[string]cellFormat{}, ""
+	own := map[string]cellFormat{}
+	within := ""
 	return b.eachTag(part, func(x *xmlScanner) {
 		switch {
 		case x.depth == 1:
@@ -276,11 +287,14 @@ func (b *workbook) readShared(part string) error {
 	return x.err
 }
 
+// appendShared appends shared string n. That starts where the one before it ends, so two ends are read.
 func (b *workbook) appendShared(text []byte, n int) ([]byte, error) {
 	var span [16]byte
-	into, at := span[:], int64(n-1)*8
+	into := span[:]
+	at := int64(n-1) * 8
 	if n == 0 {
-		into, at = span[8:], 0
+		into = span[8:]
+		at = 0
 	}
 	if n < 0 || int64(n) >= b.sharedEnds.size/8 {
 		return text, b.damaged("a cell refers to a text that it lacks")
@@ -288,8 +302,10 @@ func (b *workbook) appendShared(text []byte, n int) ([]byte, error) {
 	if _, err := b.sharedEnds.ReadAt(into, at); err != nil {
 		return text, b.readError(err)
 	}
-	from, to := int64(binary.LittleEndian.Uint64(span[:])), int64(binary.LittleEndian.Uint64(span[8:]))
-	start, size := len(text), int(to-from)
+	from := int64(binary.LittleEndian.Uint64(span[:]))
+	to := int64(binary.LittleEndian.Uint64(span[8:]))
+	start := len(text)
+	size := int(to - from)
 	text = slices.Grow(text, size)[:start+size]
 	if _, err := b.sharedText.ReadAt(text[start:], from); err != nil {
 		return text, b.readError(err)

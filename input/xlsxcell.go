@@ -69,12 +69,13 @@ func parseFormat(code string) cellFormat {
 	return cellFormat{clock: clock, date: strings.ContainsAny(code, "yd") || !clock && strings.ContainsAny(code, "me")}
 }
 
-// excelDigits is how many a cell keeps. Those that a file has beyond them are noise.
+// excelDigits is how many significant digits a cell keeps. Any more in the file come from rounding to binary.
 const excelDigits = 15
 
 // appendNumber spells a stored number as what its format says it is.
 func appendNumber(text, value []byte, format cellFormat, from1904 bool) ([]byte, *cellFault) {
-	timed, start := format.date || format.clock || format.elapsed, len(text)
+	timed := format.date || format.clock || format.elapsed
+	start := len(text)
 	if !timed && isPlainNumber(value) {
 		return padCode(append(text, value...), start, format), nil
 	}
@@ -89,7 +90,8 @@ func appendNumber(text, value []byte, format cellFormat, from1904 bool) ([]byte,
 		return append(text, value...), faultDate
 	}
 	text = strconv.AppendFloat(text, n, 'e', excelDigits-1, 64)
-	switch n, _ = strconv.ParseFloat(string(text[start:]), 64); {
+	n, _ = strconv.ParseFloat(string(text[start:]), 64)
+	switch {
 	case math.Abs(n) >= 1e15:
 		// With its exponent it cannot pass for the true number when it comes back in failed.csv.
 		return strconv.AppendFloat(text[:start], n, 'E', excelDigits-1, 64), faultDigits
@@ -110,7 +112,12 @@ func isPlainNumber(value []byte) bool {
 		}
 	}
 	last := len(value) - 1
-	return last >= 0 && last < excelDigits && (value[0] != '0' || last == 0 || point == 1) && (point < 0 || point < last && value[last] != '0')
+	if last < 0 || last >= excelDigits {
+		return false
+	}
+	leadingZero := value[0] == '0' && last > 0 && point != 1
+	needlessEnd := point >= 0 && (point == last || value[last] == '0')
+	return !leadingZero && !needlessEnd
 }
 
 // padCode gives the number at start its leading zeros. Excel drops them from a postcode or an account
@@ -130,7 +137,11 @@ const (
 
 // appendSerial spells a count of days, to the millisecond. A time that the format hides is kept.
 func appendSerial(text []byte, days float64, format cellFormat, from1904 bool) (_ []byte, ok bool) {
-	const day, leapDay1900, pastYear9999 = 86_400_000, 60, 3e6
+	const (
+		day          = 86_400_000 // milliseconds
+		leapDay1900  = 60         // the number of 29 February 1900
+		pastYear9999 = 3e6
+	)
 	if math.Abs(days) > pastYear9999 {
 		return text, false
 	}
@@ -138,7 +149,8 @@ func appendSerial(text []byte, days float64, format cellFormat, from1904 bool) (
 	// Under a format with no date, less than a year is a time or a sum of times, not a day in 1900.
 	if format.elapsed || ms < 366*day && !format.date || ms < day && ms > 0 && !from1904 {
 		if ms < 0 {
-			text, ms = append(text, '-'), -ms
+			text = append(text, '-')
+			ms = -ms
 		}
 		return time.UnixMilli(ms).UTC().AppendFormat(fmt.Appendf(text, "%02d", ms/3_600_000), clockLayout[2:]), true
 	}

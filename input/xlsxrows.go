@@ -37,11 +37,14 @@ func (b *workbook) openSheet(s sheet, skip int64) (*sheetRows, error) {
 	return &sheetRows{x: x, skip: skip}, err
 }
 
+// rowDepth is how many elements lie around a row: worksheet and sheetData.
+const rowDepth = 2
+
 // next returns io.EOF only when the whole part has been read, since its checksum comes last.
 func (r *sheetRows) next() error {
 	x := r.x
 	for x.next() {
-		if x.depth != 2 || !x.opens("row") {
+		if x.depth != rowDepth || !x.opens("row") {
 			continue
 		}
 		no := r.no + 1
@@ -54,8 +57,14 @@ func (r *sheetRows) next() error {
 		if no <= r.no {
 			x.damaged("has rows out of order")
 		}
-		r.no, r.text, r.spans, r.width, r.fault, r.sums = no, r.text[:0], r.spans[:0], 0, nil, false
-		for column := -1; x.within(2); {
+		r.no = no
+		r.text = r.text[:0]
+		r.spans = r.spans[:0]
+		r.width = 0
+		r.fault = nil
+		r.sums = false
+		column := -1
+		for x.within(rowDepth) {
 			if x.opens("c") {
 				column = r.readCell(column + 1)
 			}
@@ -73,9 +82,12 @@ func (r *sheetRows) next() error {
 
 // readCell reads the cell just opened, which is in column unless it names another, and returns its column.
 func (r *sheetRows) readCell(column int) int {
-	x, format := r.x, cellFormat{}
+	x := r.x
+	format := cellFormat{}
 	style := 0
-	r.kind, r.value, r.formula = r.kind[:0], r.value[:0], r.formula[:0]
+	r.kind = r.kind[:0]
+	r.value = r.value[:0]
+	r.formula = r.formula[:0]
 	for name, value, rest := cutAttr(x.attrs); len(name) > 0; name, value, rest = cutAttr(rest) {
 		switch string(name) {
 		case "r":
@@ -93,15 +105,21 @@ func (r *sheetRows) readCell(column int) int {
 		x.damaged("has a cell outside the columns A to XFD")
 		return 0
 	}
-	start, stored, inline, calculated := len(r.text), false, false, false
+	start := len(r.text)
+	stored := false
+	inline := false
+	calculated := false
 	for depth := x.depth; x.within(depth); {
 		switch {
 		case x.opens("v"):
-			r.value, stored = x.appendContent(r.value), true
+			r.value = x.appendContent(r.value)
+			stored = true
 		case x.opens("f"):
-			r.formula, calculated = x.appendContent(r.formula), true
+			r.formula = x.appendContent(r.formula)
+			calculated = true
 		case x.opens("is"):
-			r.text, inline = x.appendRich(r.text), true
+			r.text = x.appendRich(r.text)
+			inline = true
 		}
 	}
 	r.sums = r.sums || calculated && sumsColumn(r.formula, column)
@@ -112,19 +130,22 @@ func (r *sheetRows) readCell(column int) int {
 	switch {
 	case inline:
 	case calculated && (!stored || len(r.value) == 0 && !isText || x.book.uncalculated && string(r.value) == "0"):
-		r.text, fault = append(append(r.text, '='), r.formula...), faultFormula
+		r.text = append(append(r.text, '='), r.formula...)
+		fault = faultFormula
 	case len(r.value) > 0:
 		fault = r.appendValue(format)
 	}
 	if fault != nil && r.fault == nil {
-		r.fault, r.faultAt = fault, column
+		r.fault = fault
+		r.faultAt = column
 	}
 	r.place(column, start)
 	return column
 }
 
 func (r *sheetRows) appendValue(format cellFormat) (fault *cellFault) {
-	book, value := r.x.book, bytes.TrimSpace(r.value)
+	book := r.x.book
+	value := bytes.TrimSpace(r.value)
 	switch string(r.kind) {
 	case "", "n":
 		r.text, fault = appendNumber(r.text, value, format, book.from1904)
@@ -145,9 +166,11 @@ func (r *sheetRows) appendValue(format cellFormat) (fault *cellFault) {
 		}
 		r.text = strconv.AppendBool(r.text, set)
 	case "e":
-		r.text, fault = append(r.text, value...), faultError
+		r.text = append(r.text, value...)
+		fault = faultError
 	default:
-		r.text, fault = append(r.text, value...), faultType
+		r.text = append(r.text, value...)
+		fault = faultType
 	}
 	return fault
 }
@@ -165,13 +188,15 @@ func (r *sheetRows) place(column, start int) {
 	} else if r.spans[column].end > 0 {
 		r.x.damaged("has the cell " + r.ref(column) + " twice")
 	}
-	if r.spans[column] = (span{int32(start), int32(len(r.text))}); !blank(r.text[start:]) {
+	r.spans[column] = (span{int32(start), int32(len(r.text))})
+	if !blank(r.text[start:]) {
 		r.width = max(r.width, column+1)
 	}
 }
 
 func (r *sheetRows) texts() []string {
-	text, cells := string(r.text), make([]string, len(r.spans))
+	text := string(r.text)
+	cells := make([]string, len(r.spans))
 	for i, s := range r.spans {
 		cells[i] = text[s.start:s.end]
 	}
@@ -190,6 +215,7 @@ func (r *sheetRows) ref(column int) string {
 // parseColumn returns the column of a name such as B7, from 0, or -1.
 func parseColumn(ref []byte) int {
 	n := 0
+	// Setting the bit 0x20 makes a letter lower case.
 	for i := 0; i < len(ref) && n <= MaxColumns && ref[i]|0x20-'a' < 26; i++ {
 		n = n*26 + int(ref[i]|0x20-'a') + 1
 	}

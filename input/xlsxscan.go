@@ -37,6 +37,7 @@ type xmlScanner struct {
 
 func (x *xmlScanner) opens(name string) bool { return x.start && string(x.name) == name }
 
+// fail keeps the first error. It returns false, so that next can return its result.
 func (x *xmlScanner) fail(err error) bool {
 	if x.err == nil {
 		x.err = err
@@ -68,12 +69,16 @@ func (x *xmlScanner) next() bool {
 		}
 		if size == 0 {
 			if x.eof {
-				return (x.depth > 0 || open >= 0 || !x.end) && x.damaged("is cut short")
+				if x.depth > 0 || open >= 0 || !x.end {
+					x.damaged("is cut short")
+				}
+				return false
 			}
 			x.fill()
 			continue
 		}
-		if x.pos += open + size; x.keep {
+		x.pos += open + size
+		if x.keep {
 			x.text = appendXMLText(x.text, rest[:open])
 		}
 		tag := rest[open+1 : open+size-1]
@@ -114,12 +119,17 @@ func markupSize(b []byte) int {
 }
 
 func (x *xmlScanner) setTag(tag []byte) bool {
-	if x.start, x.end = tag[0] != '/', tag[0] == '/'; x.end {
-		if tag, x.depth = tag[1:], x.depth-1; x.depth < 0 {
+	x.end = tag[0] == '/'
+	x.start = !x.end
+	if x.end {
+		tag = tag[1:]
+		x.depth--
+		if x.depth < 0 {
 			return x.damaged("is not XML")
 		}
 	} else if tag[len(tag)-1] == '/' {
-		tag, x.end = tag[:len(tag)-1], true
+		tag = tag[:len(tag)-1]
+		x.end = true
 	}
 	x.name, x.attrs = cutXMLName(tag)
 	return true
@@ -141,7 +151,8 @@ func (x *xmlScanner) fill() {
 		x.fail(err)
 		return
 	}
-	x.buf, x.pos = x.buf[:copy(x.buf, x.buf[x.pos:])], 0
+	x.buf = x.buf[:copy(x.buf, x.buf[x.pos:])]
+	x.pos = 0
 	if len(x.buf) > record.MaxSize {
 		x.tooLong()
 		return
@@ -150,7 +161,9 @@ func (x *xmlScanner) fill() {
 	x.buf = slices.Grow(x.buf, max(readSize/2, len(x.buf)))
 	for len(x.buf) < cap(x.buf) && !x.eof && x.err == nil {
 		n, err := x.src.Read(x.buf[len(x.buf):cap(x.buf)])
-		if x.buf, x.eof = x.buf[:len(x.buf)+n], errors.Is(err, io.EOF); err != nil && !x.eof {
+		x.buf = x.buf[:len(x.buf)+n]
+		x.eof = errors.Is(err, io.EOF)
+		if err != nil && !x.eof {
 			x.fail(x.book.readError(err))
 		}
 	}
@@ -191,8 +204,10 @@ func (x *xmlScanner) appendContent(text []byte) []byte {
 	if x.end {
 		return text
 	}
-	x.keep, x.text = true, text
-	switch x.next(); {
+	x.keep = true
+	x.text = text
+	x.next()
+	switch {
 	case x.start:
 		x.damaged("has a tag within a value")
 	case len(x.text) > record.MaxSize:
@@ -226,18 +241,22 @@ func appendXMLText(text, raw []byte) []byte {
 		for i < len(raw) && raw[i] != '&' && raw[i] != '\r' {
 			i++
 		}
-		if text, raw = append(text, raw[:i]...), raw[i:]; len(raw) == 0 {
+		text = append(text, raw[:i]...)
+		raw = raw[i:]
+		if len(raw) == 0 {
 			return text
 		}
 		if raw[0] == '\r' {
-			text, raw = append(text, '\n'), bytes.TrimPrefix(raw[1:], []byte("\n"))
+			text = append(text, '\n')
+			raw = bytes.TrimPrefix(raw[1:], []byte("\n"))
 			continue
 		}
 		size := max(1, bytes.IndexByte(raw[:min(len(raw), 16)], ';')+1)
 		digits, numeric := bytes.CutPrefix(raw[:size-1], []byte("&#"))
 		base := 10
 		if hex, ok := bytes.CutPrefix(digits, []byte("x")); ok {
-			digits, base = hex, 16
+			digits = hex
+			base = 16
 		}
 		if !numeric {
 			text = append(text, html.UnescapeString(string(raw[:size]))...)
@@ -264,12 +283,14 @@ func unescapeCell(text []byte) []byte {
 			if err != nil {
 				break
 			}
-			units, text = append(units, uint16(unit)), text[size:]
+			units = append(units, uint16(unit))
+			text = text[size:]
 		}
 		if len(units) > 0 {
 			plain = append(plain, string(utf16.Decode(units))...)
 		} else {
-			plain, text = append(plain, text[0]), text[1:]
+			plain = append(plain, text[0])
+			text = text[1:]
 		}
 	}
 	return plain

@@ -53,7 +53,9 @@ func (b *workbook) chooseSheet(src Source) (sheetTop, error) {
 		case len(best.rows) == 0:
 			best = top
 		case top.title.wanted > best.title.wanted:
-			best, rival, first = top, "", false
+			best = top
+			rival = ""
+			first = false
 		case top.title.wanted == best.title.wanted && !first:
 			rival = s.name
 		}
@@ -89,7 +91,8 @@ func (b *workbook) findSheet(name string) (sheet, error) {
 func (b *workbook) sheetNames() string {
 	names := make([]string, len(b.sheets))
 	for i, s := range b.sheets {
-		if names[i] = fmt.Sprintf("%d %q", i+1, s.name); s.hidden {
+		names[i] = fmt.Sprintf("%d %q", i+1, s.name)
+		if s.hidden {
 			names[i] += " (hidden)"
 		}
 	}
@@ -122,7 +125,8 @@ func (b *workbook) readTop(s sheet, src Source) (sheetTop, error) {
 	top.margin = marginOf(top.rows)
 	top.width -= top.margin
 	for i, row := range top.rows {
-		top.rows[i].cells, top.rows[i].fields = row.cells[top.margin:], top.width
+		top.rows[i].cells = row.cells[top.margin:]
+		top.rows[i].fields = top.width
 	}
 	top.title = slices.MinFunc(guessTitles(top.rows, 0, src.Wanted), compareTitles)
 	return top, nil

@@ -36,8 +36,10 @@ type cachedPage struct {
 // Write appends p. It must not follow ReadAt.
 func (s *spill) Write(p []byte) (int, error) {
 	room := min(len(p), spillMemory-len(s.head))
-	s.head, s.tail = append(s.head, p[:room]...), append(s.tail, p[room:]...)
-	if s.size += int64(len(p)); len(s.tail) >= readSize {
+	s.head = append(s.head, p[:room]...)
+	s.tail = append(s.tail, p[room:]...)
+	s.size += int64(len(p))
+	if len(s.tail) >= readSize {
 		return len(p), s.flush()
 	}
 	return len(p), nil
@@ -47,13 +49,15 @@ func (s *spill) flush() (err error) {
 	if s.file == nil {
 		if s.file, err = os.CreateTemp("", "mdmbatch-xlsx-"); err == nil {
 			// Removed at once, it leaves no record behind when the process is killed.
-			s.named, s.pages = os.Remove(s.file.Name()) != nil, make([]cachedPage, spillPages)
+			s.named = os.Remove(s.file.Name()) != nil
+			s.pages = make([]cachedPage, spillPages)
 		}
 	}
 	if err == nil {
 		_, err = s.file.Write(s.tail)
 	}
-	if s.tail = s.tail[:0]; err != nil {
+	s.tail = s.tail[:0]
+	if err != nil {
 		return problem.Errorf("a large workbook needs a temporary file: %w. Make room there, or set TMPDIR", err)
 	}
 	return nil
@@ -90,7 +94,8 @@ func (s *spill) fromFile(at int64) ([]byte, error) {
 		if page.data == nil {
 			page.data = make([]byte, spillPage)
 		}
-		page.no, page.data = no, page.data[:min(spillPage, s.size-spillMemory-no*spillPage)]
+		page.no = no
+		page.data = page.data[:min(spillPage, s.size-spillMemory-no*spillPage)]
 		if _, err := s.file.ReadAt(page.data, no*spillPage); err != nil {
 			page.data = nil
 			return nil, err
@@ -101,7 +106,8 @@ func (s *spill) fromFile(at int64) ([]byte, error) {
 
 func (s *spill) close() (err error) {
 	if s.file != nil {
-		if err = s.file.Close(); s.named {
+		err = s.file.Close()
+		if s.named {
 			err = errors.Join(err, os.Remove(s.file.Name()))
 		}
 	}

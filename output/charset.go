@@ -60,8 +60,11 @@ func (c charset) write(w io.Writer, at Place, fill func(*bufio.Writer) error) er
 	if err := fill(buffered); err != nil {
 		return err
 	}
-	if err := buffered.Flush(); err != nil || encoder == nil {
+	if err := buffered.Flush(); err != nil {
 		return err
+	}
+	if encoder == nil {
+		return nil
 	}
 	return encoder.Close()
 }

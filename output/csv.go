@@ -75,15 +75,17 @@ type csvWriter struct {
 func (c csvWriter) CheckAppend(old io.Reader) error {
 	decoder := cmp.Or(c.enc, encoding.Nop).NewDecoder()
 	r := csv.NewReader(transform.NewReader(io.LimitReader(old, record.MaxSize), unicode.BOMOverride(decoder)))
-	r.Comma, r.LazyQuotes = c.delimiter, true
+	r.Comma = c.delimiter
+	r.LazyQuotes = true
 	titles, err := r.Read()
 	same := func(a, b string) bool { return record.Fold(strings.TrimSpace(a)) == record.Fold(strings.TrimSpace(b)) }
 	if errors.Is(err, io.EOF) {
 		return nil
-	} else if err != nil || slices.EqualFunc(titles, c.titles, same) {
+	}
+	if err != nil || slices.EqualFunc(titles, c.titles, same) {
 		return err
 	}
-	// The first line is not quoted, for it may be a record.
+	// The message leaves out the file's own first line, since that may be a record.
 	return problem.Errorf("its title line is not %s, so the new rows would stand under the wrong titles. Give the writer the file's `columns` and `delimiter`, or another file",
 		problem.Quote(strings.Join(c.titles, string(c.delimiter))))
 }
@@ -125,7 +127,9 @@ func appendRow(b []byte, cells []string, delimiter rune) []byte {
 			b = utf8.AppendRune(b, delimiter)
 		}
 		if needsQuotes(cell, delimiter) || cell == "" && len(cells) == 1 {
-			b = append(append(append(b, '"'), strings.ReplaceAll(cell, `"`, `""`)...), '"')
+			b = append(b, '"')
+			b = append(b, strings.ReplaceAll(cell, `"`, `""`)...)
+			b = append(b, '"')
 		} else {
 			b = append(b, cell...)
 		}

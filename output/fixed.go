@@ -71,7 +71,7 @@ func formatLayout(format string, columns []column, cs charset) (layout, error) {
 	return l, nil
 }
 
-// placeLayout takes places in rising order.
+// placeLayout makes the layout of columns that have places. The places must be in rising order.
 func placeLayout(places []record.Column, columns []column) (l layout, err error) {
 	end := 0
 	for i, p := range places {

@@ -64,7 +64,8 @@ func writeHTML(w io.Writer, t *table) error {
 		err := t.allRows(func(names []string) error {
 			fmt.Fprint(w, "<thead><tr>")
 			for i, name := range names {
-				if name = escapeHTML(name); len(names) > fewColumns {
+				name = escapeHTML(name)
+				if len(names) > fewColumns {
 					name = strings.ReplaceAll(name, "_", "_<wbr>")
 				}
 				fmt.Fprintf(w, `<th scope="col"%s>%s</th>`, classes[i], name)

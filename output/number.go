@@ -23,14 +23,17 @@ var notNumber = &misfit{codeNumber, "is not a number. Write it with digits and a
 
 func parseNumber(text string) (n number, ok bool) {
 	text = strings.TrimSpace(text)
-	if text, n.negative = strings.CutPrefix(text, "-"); !n.negative {
+	text, n.negative = strings.CutPrefix(text, "-")
+	if !n.negative {
 		text = strings.TrimPrefix(text, "+")
 	}
 	n.whole, n.fraction, _ = strings.Cut(text, ".")
-	if size := len(n.whole) + len(n.fraction); size == 0 || size > maxDigits || !usertext.AllDigits(n.whole) || !usertext.AllDigits(n.fraction) {
+	size := len(n.whole) + len(n.fraction)
+	if size == 0 || size > maxDigits || !usertext.AllDigits(n.whole) || !usertext.AllDigits(n.fraction) {
 		return number{}, false
 	}
-	if n.whole = strings.TrimLeft(n.whole, "0"); n.whole == "" {
+	n.whole = strings.TrimLeft(n.whole, "0")
+	if n.whole == "" {
 		n.whole = "0"
 		n.negative = n.negative && n.scale() > 0
 	}
@@ -53,7 +56,9 @@ func (n number) digits(scale int, grouped bool) string {
 	}
 	fraction := n.fraction[:n.scale()]
 	if scale > 0 || fraction != "" {
-		b = pad(append(append(b, '.'), fraction...), '0', scale-len(fraction))
+		b = append(b, '.')
+		b = append(b, fraction...)
+		b = pad(b, '0', scale-len(fraction))
 	}
 	return string(b)
 }

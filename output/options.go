@@ -36,7 +36,7 @@ var (
 		Doc: "The columns that a report adds up."})
 )
 
-// lineFormat may hold a tab, which one line of text may not.
+// lineFormat is the kind of a printf-style format. Unlike option.Text it may hold a tab.
 func lineFormat() option.Kind[string] {
 	kind := option.AnyText()
 	kind.Form = option.OneValue

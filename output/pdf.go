@@ -38,6 +38,7 @@ type document struct {
 	faces *faces
 	// y is where the next row starts, and top where the first of the page did.
 	y, top float64
+	// rowsOn counts the rows on the page, of which every second gets a stripe.
 	rowsOn int
 	// spelled is set once a character has been spelled out.
 	spelled bool
@@ -103,12 +104,14 @@ func (d *document) wrap(f *face, text string, ems float64) []string {
 	return wrap(text, ems, f.em)
 }
 
+// newPage starts a page, with the title and the headings.
 func (d *document) newPage() error {
 	if d.pdf.PageNo() == maxPDFPages {
 		return problem.Errorf("a PDF report holds %d pages, and this one needs more. %s", maxPDFPages, pdfAdvice)
 	}
 	d.pdf.AddPage()
-	d.y, d.rowsOn = margin, 0
+	d.y = margin
+	d.rowsOn = 0
 	size := 10.0
 	if d.pdf.PageNo() == 1 {
 		size = 17
@@ -135,7 +138,8 @@ func (d *document) newPage() error {
 	d.y += 2
 	d.draw(&d.faces.bold, cells, 0, lines)
 	d.y += 2
-	if d.top = d.y; d.linesLeft() < 3 {
+	d.top = d.y
+	if d.linesLeft() < 3 {
 		return problem.Errorf("the title and the headings of the report fill its page. Shorten them")
 	}
 	d.use(&d.faces.regular, d.size, ink)
@@ -163,6 +167,7 @@ func (d *document) cells(f *face, texts []string) (cells [][]string, lines int) 
 	return cells, lines
 }
 
+// record draws the row of one record.
 func (d *document) record(texts []string) error {
 	cells, lines := d.cells(&d.faces.regular, texts)
 	for from := 0; from < lines; {
@@ -173,7 +178,8 @@ func (d *document) record(texts []string) error {
 			}
 		}
 		to := min(lines, from+d.linesLeft())
-		if d.rowsOn++; d.rowsOn%2 == 0 {
+		d.rowsOn++
+		if d.rowsOn%2 == 0 {
 			d.band(stripe, d.rowHeight(to-from))
 		}
 		d.draw(&d.faces.regular, cells, from, to)
@@ -232,7 +238,9 @@ func (d *document) rule(y float64) {
 // footers come last, when the number of pages is known.
 func (d *document) footers() {
 	const size = 8
-	f, pages, y := &d.faces.regular, d.pdf.PageCount(), d.height-margin+10
+	f := &d.faces.regular
+	pages := d.pdf.PageCount()
+	y := d.height - margin + 10
 	for page := 1; page <= pages; page++ {
 		d.pdf.SetPage(page)
 		d.use(f, size, grey)

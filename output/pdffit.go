@@ -23,14 +23,18 @@ type pageFit struct {
 // and with just its words whole. heading is what its heading takes on one line.
 type need struct{ ample, fair, least, heading float64 }
 
+// needs measures every row, to learn the room that each column wants.
 func (t *table) needs(f *faces) ([]need, error) {
+	// These cap, in ems, what one value can make its column want.
 	const longLine, shortValue, longWord, longNumber = 45, 20, 14, 40
 	needs := make([]need, len(t.columns))
 	widen := func(f *face, heading bool) func([]string) error {
 		return func(cells []string) error {
 			for i, text := range cells {
 				text, _ = f.drawable(text)
-				n, line, word := &needs[i], 0.0, 0.0
+				n := &needs[i]
+				line := 0.0
+				word := 0.0
 				for l := range strings.SplitSeq(text, "\n") {
 					line = max(line, f.width(l))
 				}
@@ -38,10 +42,12 @@ func (t *table) needs(f *faces) ([]need, error) {
 				for w := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ' ' || r == '\n' || heading && breaksAfter(r) }) {
 					word = max(word, min(f.width(w)+f.em('_'), line))
 				}
-				if n.ample = max(n.ample, min(line, longLine)); t.columns[i].number && !heading {
+				n.ample = max(n.ample, min(line, longLine))
+				if t.columns[i].number && !heading {
 					n.least = max(n.least, min(line, longNumber))
 				}
-				if n.least = max(n.least, min(word, longWord)); heading {
+				n.least = max(n.least, min(word, longWord))
+				if heading {
 					n.heading = min(line, shortValue)
 				} else {
 					n.fair = max(n.fair, min(line, shortValue))

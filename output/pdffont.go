@@ -65,7 +65,7 @@ func (f *face) drawable(text string) (_ string, spelled bool) {
 	return shown, shown != text
 }
 
-// em takes a character of drawable text.
+// em returns the width of a character, which must come from drawable.
 func (f *face) em(r rune) float64 { return float64(max(f.ems[r], 0)) }
 
 func (f *face) width(text string) (ems float64) {

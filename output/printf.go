@@ -32,12 +32,14 @@ func parseLayout(format string) (layout, error) {
 	var l layout
 	for format != "" {
 		literal, _, _ := strings.Cut(format, "%")
-		l.after, format = l.after+literal, format[len(literal):]
+		l.after += literal
+		format = format[len(literal):]
 		switch {
 		case format == "" || format == "%n": // Java's line end, which every line gets anyway
 			return l, nil
 		case strings.HasPrefix(format, "%%"):
-			l.after, format = l.after+"%", format[2:]
+			l.after += "%"
+			format = format[2:]
 			continue
 		}
 		m := verbForm.FindStringSubmatch(format)
@@ -59,7 +61,9 @@ func parseLayout(format string) (layout, error) {
 		case v.letter == 'f':
 			v.scale = precision
 		}
-		l.verbs, l.after, format = append(l.verbs, v), "", format[len(m[0]):]
+		l.verbs = append(l.verbs, v)
+		l.after = ""
+		format = format[len(m[0]):]
 	}
 	return l, nil
 }
@@ -87,7 +91,9 @@ func (v *verb) append(b []byte, text string) ([]byte, *misfit) {
 		if n.scale() > v.scale {
 			return b, misfitf(codeFit, "has more decimals than the %d that the format shows. Round it in a set, or show more", v.scale)
 		}
-		if text, zeros = n.digits(v.scale, v.grouped), v.zeros; n.negative {
+		text = n.digits(v.scale, v.grouped)
+		zeros = v.zeros
+		if n.negative {
 			sign = "-"
 		} else if v.plus {
 			sign = "+"
@@ -98,13 +104,20 @@ func (v *verb) append(b []byte, text string) ([]byte, *misfit) {
 		return b, misfitf(codeFit, "takes %d characters, and its column has room for %d. Widen the column, or shorten the value", size, v.limit)
 	}
 	b = append(b, v.before...)
-	switch room := v.width - size; {
+	room := v.width - size
+	switch {
 	case v.left:
-		return pad(append(append(b, sign...), text...), ' ', room), nil
+		b = append(b, sign...)
+		b = append(b, text...)
+		return pad(b, ' ', room), nil
 	case zeros:
-		return append(pad(append(b, sign...), '0', room), text...), nil
+		b = append(b, sign...)
+		b = pad(b, '0', room)
+		return append(b, text...), nil
 	default:
-		return append(append(pad(b, ' ', room), sign...), text...), nil
+		b = pad(b, ' ', room)
+		b = append(b, sign...)
+		return append(b, text...), nil
 	}
 }
 

@@ -61,7 +61,8 @@ func (r *tableWriter) setFormat(spec *Spec) error {
 		return err
 	}
 	r.check = cs.check
-	format, taken := strings.ToLower(spec.Format), []string{"format", "columns", "title", "totals"}
+	format := strings.ToLower(spec.Format)
+	taken := []string{"format", "columns", "title", "totals"}
 	switch format {
 	case "pdf":
 		r.render = writePDF
@@ -123,7 +124,8 @@ func (r *tableWriter) Write(w io.Writer, records Records, at Place) error {
 	}
 	t := &table{title: r.title, time: r.time, columns: make([]tableColumn, len(r.columns))}
 	for i, c := range r.columns {
-		if t.columns[i].column = c; slices.Contains(r.totals, i) {
+		t.columns[i].column = c
+		if slices.Contains(r.totals, i) {
 			t.columns[i].total = &sum{}
 		}
 	}

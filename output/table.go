@@ -35,7 +35,8 @@ type tableColumn struct {
 // measure reads the records. With infer, text that is a plain number in every record counts as numbers.
 func (t *table) measure(records Records, infer bool) error {
 	t.records = records
-	seen, whole := make([]bool, len(t.columns)), make([]int, len(t.columns))
+	seen := make([]bool, len(t.columns))
+	whole := make([]int, len(t.columns))
 	for i := range t.columns {
 		c := &t.columns[i]
 		c.number = c.numeric() || c.total != nil || infer && c.Field.Kind == record.Text
@@ -48,7 +49,8 @@ func (t *table) measure(records Records, infer bool) error {
 			if blank(text) {
 				continue
 			}
-			seen[i], c.width = true, max(c.width, terminalWidth(text))
+			seen[i] = true
+			c.width = max(c.width, terminalWidth(text))
 			if !c.number {
 				continue
 			}
@@ -62,13 +64,15 @@ func (t *table) measure(records Records, infer bool) error {
 				// 007 and +4930 are codes, which would lose a character as numbers.
 				c.number = ok && n.spell(len(n.fraction), false) == text
 			}
-			c.scale, whole[i] = max(c.scale, len(n.fraction)), max(whole[i], len(n.whole))
+			c.scale = max(c.scale, len(n.fraction))
+			whole[i] = max(whole[i], len(n.whole))
 		}
 		return nil
 	})
 	for i := range t.columns {
 		c := &t.columns[i]
-		if c.number = c.number && (seen[i] || c.numeric() || c.total != nil); c.number {
+		c.number = c.number && (seen[i] || c.numeric() || c.total != nil)
+		if c.number {
 			c.width = max(c.width, len(c.show(strings.Repeat("9", whole[i])))+1)
 		}
 	}
@@ -88,8 +92,8 @@ func (c *tableColumn) show(text string) string {
 			return n.spell(c.scale, c.grouped())
 		}
 	}
-	if c.Field.Kind == record.Timestamp && len(text) > 10 && text[10] == 'T' {
-		return text[:10] + " " + text[11:]
+	if dateEnd := len(time.DateOnly); c.Field.Kind == record.Timestamp && len(text) > dateEnd && text[dateEnd] == 'T' {
+		return text[:dateEnd] + " " + text[dateEnd+1:]
 	}
 	return text
 }
@@ -118,12 +122,14 @@ func (t *table) totals() []string {
 	if t.count == 0 || !slices.ContainsFunc(t.columns, func(c tableColumn) bool { return c.total != nil }) {
 		return nil
 	}
-	cells, label := make([]string, len(t.columns)), "Total"
+	cells := make([]string, len(t.columns))
+	label := "Total"
 	for i, c := range t.columns {
 		if c.total != nil {
 			cells[i] = c.total.String()
 		} else {
-			cells[i], label = label, ""
+			cells[i] = label
+			label = ""
 		}
 	}
 	return cells
@@ -163,7 +169,7 @@ func (t *table) caption() string {
 	return text
 }
 
-// terminal is not runewidth's default, which depends on the locale.
+// terminal measures characters the same everywhere. runewidth's default depends on the locale.
 var terminal = &runewidth.Condition{StrictEmojiNeutral: true}
 
 func terminalWidth(text string) (width int) {
@@ -196,7 +202,8 @@ func visible(text string, shows func(rune) bool) string {
 	return b.String()
 }
 
-// printable leaves out the characters that turn text around, which would reach into the next column.
+// printable reports whether r may be shown. The characters that change the direction of text may not,
+// since their effect would reach into the next column.
 func printable(r rune) bool {
 	return !unicode.IsControl(r) && (r < '\u202a' || r > '\u202e') && (r < '\u2066' || r > '\u2069')
 }
@@ -210,13 +217,17 @@ func wrap(text string, room float64, width func(rune) float64) (lines []string) 
 			w := width(r)
 			for used+w > room && r != ' ' && i > start {
 				if cut <= start {
-					cut, atCut = i, used
+					cut = i
+					atCut = used
 				}
 				lines = append(lines, strings.TrimRight(paragraph[start:cut], " "))
-				start, used = cut, used-atCut
+				start = cut
+				used -= atCut
 			}
-			if used += w; breaksAfter(r) && i > start {
-				cut, atCut = i+1, used
+			used += w
+			if breaksAfter(r) && i > start {
+				cut = i + 1
+				atCut = used
 			}
 		}
 		lines = append(lines, paragraph[start:])

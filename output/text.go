@@ -104,7 +104,8 @@ func (t *textWriter) once(what, text string, sources template.Sources) ([]byte, 
 	if err != nil {
 		return nil, problem.Errorf("%s: %w", what, err)
 	}
-	if strings.Count(filled, "\n")+strings.Count(filled, "\r") > strings.Count(text, "\n")+strings.Count(text, "\r") {
+	lineEnds := func(s string) int { return strings.Count(s, "\n") + strings.Count(s, "\r") }
+	if lineEnds(filled) > lineEnds(text) {
 		return nil, problem.Errorf("a value in the %s has a line break, which would pass for the start of a record. Remove it", what)
 	}
 	if m := t.check(filled); m != nil {
@@ -115,7 +116,8 @@ func (t *textWriter) once(what, text string, sources template.Sources) ([]byte, 
 
 func (t *textWriter) footerText(count int64, sums []sum) ([]byte, error) {
 	sources := t.sources
-	sources.Schema, sources.Context = nil, record.Context{}
+	sources.Schema = nil
+	sources.Context = record.Context{}
 	maps.Copy(sources.Context, t.sources.Context)
 	sources.Context["COUNT"] = record.Scalar{Kind: record.Integer, Text: strconv.FormatInt(count, 10)}
 	for i, s := range sums {
@@ -134,7 +136,8 @@ func (t *textWriter) Check(rec *record.Record) error {
 }
 
 func (t *textWriter) Write(w io.Writer, records Records, at Place) error {
-	count, sums := int64(0), make([]sum, len(t.totals))
+	count := int64(0)
+	sums := make([]sum, len(t.totals))
 	counted := func(yield func(*record.Record, error) bool) {
 		for rec, err := range records {
 			count++

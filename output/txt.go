@@ -49,8 +49,11 @@ func writeTXT(w *bufio.Writer, t *table) error {
 				if line < len(lines) {
 					text = lines[line]
 				}
-				if room := widths[i] - terminalWidth(text); t.columns[i].number {
-					b = append(append(pad(b, ' ', room), text...), "  "...)
+				room := widths[i] - terminalWidth(text)
+				if t.columns[i].number {
+					b = pad(b, ' ', room)
+					b = append(b, text...)
+					b = append(b, "  "...)
 				} else {
 					b = pad(append(b, text...), ' ', room+2)
 				}

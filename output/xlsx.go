@@ -43,7 +43,8 @@ func XLSX(spec Spec) (Writer, error) {
 
 func (r *tableWriter) useWorkbook(sheet string, report bool) error {
 	sheet = cmp.Or(sheet, "Sheet1")
-	if len(utf16.Encode([]rune(sheet))) > sheetName || strings.ContainsAny(sheet, "[]:*?/\\\t\r\n") || strings.Trim(sheet, "'") != sheet || checkCell(sheet) != nil {
+	tooLong := len(utf16.Encode([]rune(sheet))) > sheetName
+	if tooLong || strings.ContainsAny(sheet, "[]:*?/\\\t\r\n") || strings.Trim(sheet, "'") != sheet || checkCell(sheet) != nil {
 		return problem.Errorf(`sheet: Excel does not allow the name %q. Use at most %d characters, none of [ ] : * ? / \ and no ' at either end`, sheet, sheetName)
 	}
 	if len(r.columns) > sheetColumns {
@@ -95,7 +96,8 @@ const (
 )
 
 func (b *workbook) write(w io.Writer) error {
-	b.zip, b.out = zip.NewWriter(w), bufio.NewWriterSize(nil, 64<<10)
+	b.zip = zip.NewWriter(w)
+	b.out = bufio.NewWriterSize(nil, 64<<10)
 	b.zip.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 2) })
 	for i := range b.columns {
 		b.letters = append(b.letters, columnLetters(i))
@@ -124,6 +126,7 @@ func (b *workbook) write(w io.Writer) error {
 	return b.zip.Close()
 }
 
+// part ends the open part of the archive, and starts another.
 func (b *workbook) part(name string) error {
 	if err := b.out.Flush(); err != nil {
 		return err
@@ -140,9 +143,11 @@ func (b *workbook) part(name string) error {
 }
 
 func (b *workbook) openSheet() error {
-	b.sheets, b.row, b.top = b.sheets+1, 0, 1
+	b.sheets++
+	b.row = 0
+	b.top = 1
 	if b.report {
-		b.top = 4
+		b.top = 4 // below the title, the caption and an empty row
 	}
 	if err := b.part(fmt.Sprintf("xl/worksheets/sheet%d.xml", b.sheets)); err != nil {
 		return err
@@ -166,16 +171,19 @@ func (b *workbook) openSheet() error {
 	return nil
 }
 
-// width allows for headings being bold and often capitals.
+// width returns that of a column, in characters. A heading counts a quarter more, since it is bold and
+// often in capitals.
 func (b *workbook) width(i int) int {
 	c := &b.columns[i]
 	return min(max(c.width, terminalWidth(c.Name)*5/4, 6), txtColumn) + 3
 }
 
 func (b *workbook) closeSheet() {
-	width, orientation := 0, "portrait"
+	width := 0
+	orientation := "portrait"
 	for i := range b.columns {
-		if width += b.width(i); width > 100 {
+		width += b.width(i)
+		if width > 100 {
 			orientation = "landscape"
 		}
 	}
@@ -202,10 +210,16 @@ func (b *workbook) addRow(cells []string, role cellRole) error {
 	}
 	b.row++
 	row := strconv.Itoa(b.row)
-	buf := append(append(append(b.buf[:0], `<row r="`...), row...), `">`...)
+	buf := b.buf[:0]
+	buf = append(buf, `<row r="`...)
+	buf = append(buf, row...)
+	buf = append(buf, `">`...)
 	for i, text := range cells {
 		if text != "" || role == totalCell {
-			buf = append(append(append(append(buf, `<c r="`...), b.letters[i]...), row...), '"')
+			buf = append(buf, `<c r="`...)
+			buf = append(buf, b.letters[i]...)
+			buf = append(buf, row...)
+			buf = append(buf, '"')
 			buf = b.appendCell(buf, &b.columns[i], text, role)
 		}
 	}
@@ -227,7 +241,8 @@ func (b *workbook) sheetTitle(n int) string {
 	if n == 1 {
 		return b.name
 	}
-	name, suffix := []rune(b.name), fmt.Sprintf(" (%d)", n)
+	name := []rune(b.name)
+	suffix := fmt.Sprintf(" (%d)", n)
 	for len(utf16.Encode(name))+len(suffix) > sheetName {
 		name = name[:len(name)-1]
 	}
@@ -243,7 +258,9 @@ func (b *workbook) writeIndex() error {
 	)
 	var sheets, repeated, sheetLinks, kinds []byte
 	for n := 1; n <= b.sheets; n++ {
-		id, path, title := fmt.Sprint("rId", n), fmt.Sprintf("worksheets/sheet%d.xml", n), b.sheetTitle(n)
+		id := fmt.Sprint("rId", n)
+		path := fmt.Sprintf("worksheets/sheet%d.xml", n)
+		title := b.sheetTitle(n)
 		sheets = fmt.Appendf(sheets, `<sheet name="%s" sheetId="%d" r:id="%s"/>`, appendXML(nil, title), n, id)
 		repeated = fmt.Appendf(repeated, `<definedName name="_xlnm.Print_Titles" localSheetId="%d">'%s'!$%d:$%[3]d</definedName>`,
 			n-1, appendXML(nil, strings.ReplaceAll(title, "'", "''")), b.top)

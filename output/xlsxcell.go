@@ -18,24 +18,34 @@ const (
 
 // appendCell ends a <c> element. A value that Excel's own type would change is written as text.
 func (b *workbook) appendCell(buf []byte, c *tableColumn, text string, role cellRole) []byte {
-	s, value, kind := style{role: role}, "", ""
+	s := style{role: role}
+	value := ""
+	kind := ""
 	switch {
 	case c.number:
 		n, ok := parseNumber(text)
-		if s.scale = len(n.fraction); b.report {
-			s.scale, s.grouped = c.scale, c.grouped()
+		s.scale = len(n.fraction)
+		if b.report {
+			s.scale = c.scale
+			s.grouped = c.grouped()
 		}
 		if ok && len(strings.TrimLeft(n.whole+n.fraction[:n.scale()], "0")) <= excelDigits && s.scale <= excelDecimals {
-			value, s.format = n.spell(0, false), "0"
+			value = n.spell(0, false)
+			s.format = "0"
 		}
 	case c.Field.Kind == record.Boolean && text == "true":
-		value, kind = "1", ` t="b"`
+		value = "1"
+		kind = ` t="b"`
 	case c.Field.Kind == record.Boolean && text == "false":
-		value, kind = "0", ` t="b"`
+		value = "0"
+		kind = ` t="b"`
 	case c.Field.Kind == record.Date:
-		value, s.format = serial(time.DateOnly, text), "yyyy\\-mm\\-dd"
+		value = serial(time.DateOnly, text)
+		s.format = "yyyy\\-mm\\-dd"
 	case c.Field.Kind == record.Timestamp:
-		if value, s.format = serial("2006-01-02T15:04:05", text), "yyyy\\-mm\\-dd\\ hh:mm:ss"; strings.Contains(text, ".") {
+		value = serial("2006-01-02T15:04:05", text)
+		s.format = "yyyy\\-mm\\-dd\\ hh:mm:ss"
+		if strings.Contains(text, ".") {
 			s.scale = 3
 		}
 	}
@@ -43,13 +53,19 @@ func (b *workbook) appendCell(buf []byte, c *tableColumn, text string, role cell
 		return b.appendText(buf, text, style{role: role, right: c.number, wrapped: b.report && c.width > txtColumn})
 	}
 	buf = append(b.styles.appendID(buf, s), kind...)
-	return append(append(append(buf, "><v>"...), value...), "</v></c>"...)
+	buf = append(buf, "><v>"...)
+	buf = append(buf, value...)
+	return append(buf, "</v></c>"...)
 }
 
 // serial returns Excel's number for a time, or nothing for one with a zone, with less than whole
 // milliseconds, or from before March 1900, where Excel's calendar is wrong.
 func serial(layout, text string) string {
-	const unixEpoch, march1900, day = 25569, 61, 86_400_000
+	const (
+		unixEpoch = 25569      // Excel's number for 1 January 1970
+		march1900 = 61         // and for 1 March 1900
+		day       = 86_400_000 // milliseconds
+	)
 	t, err := time.Parse(layout, text)
 	days := float64(t.UnixMilli()+unixEpoch*day) / day
 	if err != nil || t.Nanosecond()%1e6 != 0 || days < march1900 {
@@ -72,14 +88,22 @@ func appendXML(buf []byte, text string) []byte {
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c == '<' || c == '>' || c == '&' || c == '"' || c == '\r':
-			buf = append(strconv.AppendInt(append(buf, "&#"...), int64(c), 10), ';')
-		case c == '_' && len(text) > i+6 && text[i+1] == 'x' && text[i+6] == '_' && strings.Trim(text[i+2:i+6], "0123456789abcdefABCDEF") == "":
+			buf = append(buf, "&#"...)
+			buf = strconv.AppendInt(buf, int64(c), 10)
+			buf = append(buf, ';')
+		case c == '_' && looksEscaped(text[i:]):
 			buf = append(buf, "_x005F_"...) // or Excel reads _x0041_ as A
 		default:
 			buf = append(buf, c)
 		}
 	}
 	return buf
+}
+
+// looksEscaped reports whether text starts with one of Excel's own escapes, such as _x0041_.
+func looksEscaped(text string) bool {
+	const size = len("_x0041_")
+	return len(text) >= size && text[1] == 'x' && text[size-1] == '_' && strings.Trim(text[2:size-1], "0123456789abcdefABCDEF") == ""
 }
 
 // A cellRole is also the position of its font in the style sheet.
@@ -113,7 +137,8 @@ func (list *styles) appendID(buf []byte, s style) []byte {
 	}
 	i := slices.Index(*list, s)
 	if i < 0 {
-		i, *list = len(*list), append(*list, s)
+		i = len(*list)
+		*list = append(*list, s)
 	}
 	return append(strconv.AppendInt(append(buf, ` s="`...), int64(i+1), 10), '"')
 }
@@ -131,10 +156,13 @@ func (list *styles) xml() string {
 			if s.scale > 0 {
 				s.format += "." + strings.Repeat("0", s.scale)
 			}
-			id, count = firstOwnFormat+count, count+1
+			id = firstOwnFormat + count
+			count++
 			formats = fmt.Appendf(formats, `<numFmt numFmtId="%d" formatCode="%s"/>`, id, s.format)
 		}
-		fill, border, align := 0, 0, "general"
+		fill := 0
+		border := 0
+		align := "general"
 		if s.role == headingCell {
 			fill = 2
 		}

@@ -35,7 +35,8 @@ func ParseAddTask(text string, zone *time.Location) (a AddTask, err error) {
 	fields, err := addTaskFields(text)
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 		return a, fmt.Errorf("line %d is not well-formed XML: %s. If the comment holds < or &, wrap it in <![CDATA[ ]]>", syntax.Line, syntax.Msg)
-	} else if err != nil {
+	}
+	if err != nil {
 		return a, err
 	}
 	for _, name := range []string{"TaskBObj", "TCRMTxType", "TaskDefinitionId", "PriorityType", "TaskDueDate"} {
@@ -85,26 +86,30 @@ func addTaskFields(text string) (map[string][]string, error) {
 		return "&lt;&lt;" + m[2:len(m)-2] + "&gt;&gt;"
 	})))
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // the text is already decoded
-	fields, path := map[string][]string{}, []string{""}
+	fields := map[string][]string{}
+	path := []string{""}
 	for {
 		token, err := d.Token()
 		if errors.Is(err, io.EOF) {
 			return fields, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		switch t := token.(type) {
 		case xml.EndElement:
 			path = path[:len(path)-1]
 		case xml.StartElement:
-			name, value := t.Name.Local, ""
+			name := t.Name.Local
+			value := ""
 			switch path[len(path)-1] + "/" + name {
 			case "TCRMTx/TCRMTxType", "TaskBObj/TaskDefinitionId", "TaskBObj/PriorityType", "TaskBObj/TaskDueDate", "TaskCommentBObj/CommentText":
 				if value, err = innerText(d, true); err != nil {
 					return nil, err
 				}
 			default:
-				if path = append(path, name); name != "TaskBObj" {
+				path = append(path, name)
+				if name != "TaskBObj" {
 					continue
 				}
 			}
@@ -130,7 +135,8 @@ func innerText(d *xml.Decoder, tags bool) (string, error) {
 			known := findTag(t.Name.Local)
 			if !tags {
 				return "", fmt.Errorf("<%s> stands inside another tag of the comment. Move it out, or wrap the value in <![CDATA[ ]]>", excerpt(t.Name.Local))
-			} else if known == nil {
+			}
+			if known == nil {
 				return "", unknownTag(t.Name.Local)
 			}
 			value, err := innerText(d, false)
@@ -145,7 +151,7 @@ func innerText(d *xml.Decoder, tags bool) (string, error) {
 	}
 }
 
-// parseDueDate takes a fraction after the seconds in every layout, as time.Parse does.
+// parseDueDate reads a TaskDueDate. The layouts name no fraction of a second, since time.Parse accepts one anyway.
 func parseDueDate(text string, zone *time.Location) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil

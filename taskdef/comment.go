@@ -1,5 +1,5 @@
-// Package taskdef reads what a task row asks for: the tags of its definition comment, and the query
-// that they describe. Values are bound to that query, never spliced into it.
+// Package taskdef reads what a task asks for: the tags of its definition comment, a job file, and the
+// SQL in either. Values are bound to that SQL, never spliced into it.
 package taskdef
 
 import (

@@ -37,9 +37,11 @@ func (s *Step) summary() string {
 	case s.CheckEmpty != nil:
 		return strings.TrimSpace("checkEmpty " + s.CheckEmpty.Keyword() + " " + s.CheckEmpty.File)
 	}
-	summary, separator := strings.TrimSpace(s.Read.Keyword()+" "+s.Read.File), " → "
+	summary := strings.TrimSpace(s.Read.Keyword() + " " + s.Read.File)
+	separator := " → "
 	for _, w := range s.Write {
-		summary, separator = summary+separator+w.summary(), ", "
+		summary = summary + separator + w.summary()
+		separator = ", "
 	}
 	return summary
 }

@@ -19,7 +19,8 @@ func (p *jobParser) link(j *Job, nexts []node) {
 		if first := steps[strings.ToLower(s.Name)]; first != nil {
 			p.fail(s.Line, "the step on line %d is named %s too: give each step a name of its own", first.Line, first.Name)
 		}
-		steps[strings.ToLower(s.Name)], targets[strings.ToLower(s.Name)] = s, s.Name
+		steps[strings.ToLower(s.Name)] = s
+		targets[strings.ToLower(s.Name)] = s.Name
 	}
 	for i, s := range j.Steps {
 		nexts[i].next(s, targets)
@@ -27,6 +28,12 @@ func (p *jobParser) link(j *Job, nexts []node) {
 	if p.err != nil {
 		return
 	}
+	p.checkNoCycle(j, steps, nexts)
+	p.checkSharedFiles(j)
+}
+
+// checkNoCycle refuses a flow that leads back to a step. steps is keyed by name in lower case.
+func (p *jobParser) checkNoCycle(j *Job, steps map[string]*Step, nexts []node) {
 	done := map[*Step]bool{}
 	var path []string
 	var visit func(s *Step)
@@ -41,14 +48,14 @@ func (p *jobParser) link(j *Job, nexts []node) {
 				visit(next)
 			}
 		}
-		path, done[s] = path[:len(path)-1], true
+		path = path[:len(path)-1]
+		done[s] = true
 	}
 	for _, s := range j.Steps {
 		if !done[s] {
 			visit(s)
 		}
 	}
-	p.checkSharedFiles(j)
 }
 
 // contextValue matches a placeholder whose value may differ from step to step.
@@ -60,7 +67,8 @@ func (p *jobParser) checkSharedFiles(j *Job) {
 		Write
 		step int
 	}
-	uses, positions := map[string][]use{}, map[string]int{}
+	uses := map[string][]use{}
+	positions := map[string]int{}
 	for i, s := range j.Steps {
 		positions[s.Name] = i
 	}
@@ -98,7 +106,8 @@ func (p *jobParser) checkSharedFiles(j *Job) {
 	}
 }
 
-// next takes a bare target for that of result 0, so that any other result still fails the job.
+// next reads a step's `next`. A bare target is that of result 0 alone, so that any other result still
+// fails the job.
 func (n node) next(s *Step, targets map[string]string) {
 	entries := []node{{n.p, "0", n.line, n.yaml}}
 	if !n.is(yaml.ScalarNode) || n.null() {

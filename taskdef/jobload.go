@@ -59,11 +59,7 @@ func parseJob(path, text string, own option.Own) (*Job, error) {
 	j.Placeholders = placeholdersIn(top)
 	j.Group = o.get("group").text()
 	for _, item := range o.get("require").items() {
-		r := item.object(withDatasource("query", "reason", "otherwise")...)
-		j.Require = append(j.Require, Requirement{
-			At: r.at(), Datasource: r.datasource(), Query: r.need("query").text(), Cancel: r.get("otherwise").oneOf("wait", "cancel") == "cancel",
-			Reason: cmp.Or(r.get("reason").text(), fmt.Sprintf("that of line %d of %s", r.line, p.file)),
-		})
+		j.Require = append(j.Require, item.requirement())
 	}
 	items := o.need("steps").items()
 	if len(items) > maxSteps {
@@ -74,7 +70,8 @@ func parseJob(path, text string, own option.Own) (*Job, error) {
 	for i, item := range items {
 		item.key = "a step"
 		step := item.object(stepKeys...)
-		j.Steps, nexts[i] = append(j.Steps, step.step()), step.get("next")
+		j.Steps = append(j.Steps, step.step())
+		nexts[i] = step.get("next")
 	}
 	p.link(j, nexts)
 	if p.err != nil {
@@ -83,7 +80,19 @@ func parseJob(path, text string, own option.Own) (*Job, error) {
 	return j, nil
 }
 
-// placeholdersIn does not follow aliases, since it meets what they stand for where that is written.
+func (n node) requirement() Requirement {
+	o := n.object(withDatasource("query", "reason", "otherwise")...)
+	return Requirement{
+		At:         o.at(),
+		Datasource: o.datasource(),
+		Query:      o.need("query").text(),
+		Cancel:     o.get("otherwise").oneOf("wait", "cancel") == "cancel",
+		Reason:     cmp.Or(o.get("reason").text(), fmt.Sprintf("that of line %d of %s", o.line, n.p.file)),
+	}
+}
+
+// placeholdersIn returns the name of every placeholder under n. It need not follow an alias, since it
+// meets the anchor's own text elsewhere.
 func placeholdersIn(n *yaml.Node) []string {
 	names := template.Placeholders(n.Value)
 	for _, child := range n.Content {
@@ -111,7 +120,7 @@ func (n node) params() (params []Param) {
 	return params
 }
 
-// scalar takes for text whatever would lose digits as a number, such as 007.
+// scalar reads a value with the kind that it looks like. What would lose digits as a number, such as 007, is text.
 func (n node) scalar() record.Scalar {
 	if n.null() {
 		return record.Scalar{Null: true}
@@ -119,13 +128,14 @@ func (n node) scalar() record.Scalar {
 	s := record.Scalar{Text: n.literal()}
 	_, notDate := time.Parse(time.DateOnly, s.Text)
 	switch {
-	case n.yaml.Style != 0:
+	case n.yaml.Style != 0: // in quotes, or a block
 	case plainNumeral.MatchString(s.Text) && strings.Contains(s.Text, "."):
 		s.Kind = record.Decimal
 	case plainNumeral.MatchString(s.Text):
 		s.Kind = record.Integer
 	case strings.EqualFold(s.Text, "true"), strings.EqualFold(s.Text, "false"):
-		s.Kind, s.Text = record.Boolean, strings.ToLower(s.Text)
+		s.Kind = record.Boolean
+		s.Text = strings.ToLower(s.Text)
 	case notDate == nil:
 		s.Kind = record.Date
 	case timestampForm.MatchString(s.Text):

@@ -55,6 +55,7 @@ func (n node) text() string {
 	return t
 }
 
+// placed is text, together with its line.
 func (n node) placed() Text {
 	if !n.given() {
 		return Text{}
@@ -89,14 +90,14 @@ func (n node) flag() bool {
 	return t == "true" || t == "yes"
 }
 
-// items takes one value for a list of one.
+// items returns the items of a list. A single value counts as a list of one.
 func (n node) items() []node {
 	if !n.given() {
 		return nil
 	}
 	if !n.is(yaml.SequenceNode) {
 		if n.null() {
-			n.text()
+			n.text() // fails, and says that the value is missing
 		}
 		return []node{n}
 	}
@@ -117,7 +118,7 @@ func (n node) names() (names []Text) {
 		name := item.literal()
 		id := record.Fold(name)
 		if id == "" {
-			item.text()
+			item.text() // fails, and says that the name is empty
 		} else if seen[id] {
 			item.fail("%s lists %s twice: remove or rename one", n.key, excerpt(name))
 		}
@@ -134,8 +135,8 @@ func valuesOf(texts []Text) (values []string) {
 	return values
 }
 
-// entries returns a mapping's values in order, those merged in with << at its place. Keys that fold
-// to the same text are the same key. No value is an empty mapping.
+// entries returns a mapping's values in order, with those that << merges in at its place. Keys that fold
+// to the same text are the same key. A key with no value counts as an empty mapping.
 func (n node) entries(fold func(string) string) (entries []node) {
 	if !n.given() || n.null() || n.p.err != nil {
 		return nil
@@ -152,7 +153,7 @@ func (n node) entries(fold func(string) string) (entries []node) {
 		if first, seen := lines[fold(name)]; seen {
 			key.fail("%s is given twice, first on line %d: remove one, or start a new list item with -", excerpt(name), first)
 		} else if fold(name) == "" {
-			key.text()
+			key.text() // fails, and says that the key is empty
 		}
 		lines[fold(name)] = key.line
 		own = append(own, n.child(name, key.line, pair[1]))
@@ -174,12 +175,13 @@ func (n node) entries(fold func(string) string) (entries []node) {
 	return entries
 }
 
-// An object is a mapping whose keys are ours.
+// An object is a mapping whose keys the format of job files fixes, unlike one of params or fields.
 type object struct {
 	node
 	values []node
 }
 
+// object reads a mapping that may have only the given keys.
 func (n node) object(keys ...string) object {
 	if n.given() && !n.null() && !n.is(yaml.MappingNode) {
 		n.fail("%s takes keys with values, as in {%s: …}; its keys are %s", n.key, keys[0], strings.Join(keys, ", "))
@@ -209,6 +211,7 @@ func (o object) get(key string) node {
 	return node{p: o.p, key: key, line: o.line}
 }
 
+// need is get for a key that must be given.
 func (o object) need(key string) node {
 	n := o.get(key)
 	if !n.given() {
@@ -227,7 +230,8 @@ func (o object) choose(keys ...string) (chosen node) {
 			if chosen.given() {
 				o.p.fail(max(n.line, chosen.line), "%s has both %s and %s: keep one, or give each a list item of its own", o.key, chosen.key, key)
 			}
-			chosen, chosen.key = n, key
+			chosen = n
+			chosen.key = key
 		}
 	}
 	if !chosen.given() {
@@ -245,6 +249,7 @@ func (o object) refuse(why string, keys ...string) {
 	}
 }
 
+// didYouMean returns the start of a sentence that suggests the nearest of words, or "" if none is near.
 func didYouMean(word string, words []string) string {
 	if len(word) > 100 {
 		return ""

@@ -155,9 +155,11 @@ func (o object) columns(n node, withPlaces bool) (columns []record.Column) {
 
 var placePattern = regexp.MustCompile(`^(\d{1,9})(?: *- *(\d{1,9}))?$`)
 
-// place refuses a mix of ranges and widths, in which a lone 11 could be a position or a width.
+// place gives each column its place, from a range or a width. It refuses a mix of the two, in which a
+// lone 11 could be a position or a width.
 func place(columns []record.Column, places []node) {
-	end, ranges := 0, false
+	end := 0
+	ranges := false
 	for i, n := range places {
 		c := &columns[i]
 		m := placePattern.FindStringSubmatch(n.text())
@@ -176,7 +178,8 @@ func place(columns []record.Column, places []node) {
 		if !ranges {
 			c.From, c.To = end+1, end+c.From
 		}
-		if end = c.To; c.From < 1 || c.To < c.From || c.To > record.MaxSize {
+		end = c.To
+		if c.From < 1 || c.To < c.From || c.To > record.MaxSize {
 			n.fail("%s cannot lie at %d-%d: count from 1, and give it at least one position, up to %d", c.Name, c.From, c.To, record.MaxSize)
 		}
 	}

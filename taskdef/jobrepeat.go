@@ -8,8 +8,8 @@ import (
 
 // Harmless reports whether the step has no effect but to write files anew.
 func (s *Step) Harmless() bool {
-	lasts := func(w Write) bool { return w.File == nil || w.File.Append }
-	return s.Script == nil && s.Command == nil && !slices.ContainsFunc(slices.Concat(s.Write, s.OnSkip), lasts)
+	hasEffect := func(w Write) bool { return w.File == nil || w.File.Append }
+	return s.Script == nil && s.Command == nil && !slices.ContainsFunc(slices.Concat(s.Write, s.OnSkip), hasEffect)
 }
 
 // Repeatable reports whether the step may run again without being asked.

@@ -31,7 +31,8 @@ func (o object) step() *Step {
 		name.fail("%s is a word of `next`: give the step another name", s.Name)
 	}
 	o.key = "step " + s.Name
-	s.Before, s.After = o.get("before").hook("set"), o.get("after").hook("set", "result")
+	s.Before = o.get("before").hook("set")
+	s.After = o.get("after").hook("set", "result")
 
 	kind := o.choose(stepKinds...)
 	s.Idempotent = o.get("idempotent").flag()
@@ -41,12 +42,16 @@ func (o object) step() *Step {
 			o.refuse("belongs to a step with `read` or `report`: move it to one", "fields", "groupBy", "process")
 		}
 	}
-	s.Fields, s.GroupBy, s.Process = o.get("fields").fields(), o.get("groupBy").names(), o.get("process").actions()
+	s.Fields = o.get("fields").fields()
+	s.GroupBy = o.get("groupBy").names()
+	s.Process = o.get("process").actions()
 	switch kind.key {
 	case "read":
-		s.Read, s.Totals = kind.reader(), o.get("totals").names()
+		s.Read = kind.reader()
+		s.Totals = o.get("totals").names()
 		s.Control = o.get("control").control()
-		s.Write, s.OnSkip = o.get("write").writers(), o.get("onSkip").writers()
+		s.Write = o.get("write").writers()
+		s.OnSkip = o.get("onSkip").writers()
 		o.p.checkWriters(s)
 	case "script":
 		s.Script = kind.script()
@@ -116,7 +121,8 @@ func (n node) actions() (actions []Action) {
 		case "validate":
 			if kind.is(yaml.MappingNode) {
 				o := kind.object("rule", "reason")
-				a.Rule, a.Reason = o.need("rule").placed(), o.get("reason").text()
+				a.Rule = o.need("rule").placed()
+				a.Reason = o.get("reason").text()
 			} else {
 				a.Rule = kind.placed()
 			}
@@ -124,7 +130,8 @@ func (n node) actions() (actions []Action) {
 		case "filter":
 			a.Filter = kind.placed()
 		case "set":
-			if a.Set = kind.assignments(); a.Set == nil {
+			a.Set = kind.assignments()
+			if a.Set == nil {
 				kind.fail("set is empty: write {NAME: expression}")
 			}
 		}
@@ -140,7 +147,8 @@ var kindNames = []string{record.Text: "text", record.Integer: "integer", record.
 func (n node) fields() (fields []Field) {
 	for _, e := range n.entries(record.Fold) {
 		f := Field{At: e.at(), Name: e.key}
-		typeName, o := e, object{node: e}
+		typeName := e
+		o := object{node: e}
 		if e.is(yaml.MappingNode) {
 			o = e.object("type", "format", "encode", "required")
 			typeName = o.get("type")
@@ -149,7 +157,8 @@ func (n node) fields() (fields []Field) {
 		if i := slices.Index(kindNames, typeName.oneOf(kindNames...)); i >= 0 {
 			f.Kind = record.Kind(i)
 		}
-		f.Format, f.Required = o.get("format").text(), o.get("required").flag()
+		f.Format = o.get("format").text()
+		f.Required = o.get("required").flag()
 		if f.Kind == record.Text || f.Kind == record.Boolean {
 			o.refuse("belongs to a number, date or timestamp: set the field's type, or remove it", "format")
 		}
@@ -191,7 +200,8 @@ func (o object) command(args node, s *Step) {
 		args.fail("the command is empty: write [program, argument, …]")
 		return
 	}
-	if program := items[0].constant("a command's program"); args.is(yaml.ScalarNode) && strings.ContainsAny(program, " \t\n") {
+	program := items[0].constant("a command's program")
+	if args.is(yaml.ScalarNode) && strings.ContainsAny(program, " \t\n") {
 		args.fail("no shell splits a command into words: write it as a list, as in [gzip, -k, report.pdf]")
 	}
 	for _, item := range items {

@@ -21,7 +21,8 @@ func (n node) writers() (writers []Write) {
 		case "submit":
 			w.Submit = o.submit()
 		case "table":
-			w.Datasource, w.Table = o.datasource(), o.table()
+			w.Datasource = o.datasource()
+			w.Table = o.table()
 		case "sql":
 			w.Datasource = o.datasource()
 			w.Statement = &Statement{SQL: o.need("statement").text(), AnyRows: o.get("expectRows").oneOf("any") == "any"}
@@ -33,13 +34,15 @@ func (n node) writers() (writers []Write) {
 	return writers
 }
 
-// inlineTemplate does not match <<NAME>>.xml, which is a file's name with a placeholder.
+// inlineTemplate matches the start of XML or JSON. It does not match <<NAME>>.xml, which is a file's
+// name with a placeholder.
 var inlineTemplate = regexp.MustCompile(`^\s*([{\[]|<[^<]|<<<)`)
 
 func (o object) submit() *Submit {
 	n := o.need("template")
 	s := &Submit{Template: n.text(), Key: valuesOf(o.get("key").names())}
-	if s.Inline = inlineTemplate.MatchString(s.Template); !s.Inline {
+	s.Inline = inlineTemplate.MatchString(s.Template)
+	if !s.Inline {
 		n.constant("the name of a template")
 	}
 	for _, name := range o.p.own.Submitters.All().Names() {
@@ -81,7 +84,8 @@ func (o object) file(name string) *File {
 		}
 	case "report":
 		extension := strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")), ".")
-		if f.Format = cmp.Or(o.get("format").oneOf(reportFormats...), extension); !slices.Contains(reportFormats, f.Format) {
+		f.Format = cmp.Or(o.get("format").oneOf(reportFormats...), extension)
+		if !slices.Contains(reportFormats, f.Format) {
 			o.fail("the report has no format: add `format`, or end its file's name in one of %s", strings.Join(reportFormats, ", "))
 		}
 	}
@@ -90,7 +94,8 @@ func (o object) file(name string) *File {
 
 func (n node) report(s *Step) {
 	o := n.object(withDatasource(slices.Concat([]string{"query"}, writerKeys(n.p.own)["report"])...)...)
-	s.Read, s.Totals = o.query(), o.get("totals").names()
+	s.Read = o.query()
+	s.Totals = o.get("totals").names()
 	f := o.file(o.get("file").text())
 	f.Name = cmp.Or(f.Name, s.Name+"."+f.Format)
 	s.Write = []Write{{At: o.at(), File: f}}

@@ -123,7 +123,8 @@ func (p *jobParser) measure(n *yaml.Node) int {
 	}
 	size := 1 + len(n.Value)
 	for _, child := range n.Content {
-		if size += p.measure(child); size > maxExpandedSize {
+		size += p.measure(child)
+		if size > maxExpandedSize {
 			p.fail(child.Line, "with its aliases written out the file is larger than 4 MiB: use fewer of them")
 			return 0
 		}

@@ -44,11 +44,14 @@ func nextMark(text string, from int) (mark, bool) {
 			return mark{}, false
 		}
 		rest := text[from:]
-		all, name, ending := rest[m[0]:m[1]], rest[m[4]:m[5]], rest[m[6]:m[7]]
+		all := rest[m[0]:m[1]]
+		name := rest[m[4]:m[5]]
+		ending := rest[m[6]:m[7]]
 		found := mark{name: name, closing: m[3] > m[2], whole: strings.HasPrefix(ending, ">"), tag: findTag(name)}
 		found.start = from + m[0] + strings.LastIndexByte(all, '<')
 		found.end = from + m[6] + min(len(ending), 1)
-		if found.closing || ending != ">>" || !strings.HasPrefix(all, "<<") {
+		isPlaceholder := !found.closing && ending == ">>" && strings.HasPrefix(all, "<<")
+		if !isPlaceholder {
 			return found, true
 		}
 		from += m[1]
@@ -64,9 +67,11 @@ func findTag(name string) *tag {
 	return nil
 }
 
+// scanComment returns the tags of a comment with their values, in order.
 func scanComment(text string) ([]element, error) {
 	var elements []element
-	for at := 0; ; {
+	at := 0
+	for {
 		m, found := nextOpening(text, at)
 		free := text[at:]
 		if found {
@@ -135,7 +140,8 @@ func scanValue(text string, open mark) (value string, end int, err error) {
 		}
 		return "", 0, fmt.Errorf("the CDATA section in <%s> must wrap the whole value. End it with ]]></%[1]s>", name)
 	}
-	for at := open.end; ; {
+	at := open.end
+	for {
 		m, found := nextMark(text, at)
 		switch {
 		case !found:

@@ -51,7 +51,9 @@ func (s Syntax) bindScript(sql string, src template.Sources) ([]Bound, error) {
 
 // split cuts at each semicolon outside parentheses and outside the body of a trigger or function.
 func (ts tokens) split() (statements []tokens) {
-	start, depth, inBody := 0, 0, false
+	start := 0
+	depth := 0
+	inBody := false
 	for i, t := range ts {
 		switch {
 		case t.is("("):
@@ -67,7 +69,8 @@ func (ts tokens) split() (statements []tokens) {
 			if i > start {
 				statements = append(statements, ts[start:i])
 			}
-			start, depth = i+1, 0
+			start = i + 1
+			depth = 0
 		}
 	}
 	if start < len(ts) {
@@ -85,6 +88,7 @@ func (ts tokens) onlyTransactionWords() bool {
 	return true
 }
 
+// fitsScript refuses a statement that cannot run inside the script's one transaction.
 func (ts tokens) fitsScript() error {
 	toSavepoint := ts.at(1).is("TO") || ts.at(2).is("TO")
 	switch first := ts[0]; {
@@ -102,7 +106,8 @@ func (ts tokens) fitsScript() error {
 	return nil
 }
 
-// markCode sets aside what only looks like a parameter: a function's $1, and a <<label>> in its body.
+// markCode marks the tokens that only look like parameters, so that nothing is bound to them: a
+// function's $1, and a <<label>> in its body.
 func (ts tokens) markCode(src template.Sources) error {
 	if !ts[0].is("CREATE", "DO", "PREPARE") {
 		return nil

@@ -113,7 +113,7 @@ func (w *walk) measure(ops []op) error {
 	for i := 0; i < len(ops); i++ {
 		o := &ops[i]
 		if o.before != "" {
-			w.size = w.size + len(o.before)
+			w.size += len(o.before)
 			w.last = o.before[len(o.before)-1]
 		}
 		var n int
@@ -145,7 +145,7 @@ func (w *walk) measure(ops []op) error {
 			return o.reject(f)
 		}
 		if n > 0 {
-			w.size = w.size + n
+			w.size += n
 			w.last = 0
 		}
 		if w.size > w.limit {

@@ -52,7 +52,7 @@ func walkXML(text string, visit func(token xml.Token, start, end int) *fault) *f
 			if reason := checkAttributes(token.Attr, raw); reason != "" {
 				return notXML(start, reason)
 			}
-			depth = depth + 1
+			depth++
 			rooted = true
 		case xml.EndElement:
 			depth--

@@ -113,8 +113,8 @@ func (c *xmlCompiler) charData(start, end int) *fault {
 	where := xmlText
 	if strings.HasPrefix(c.text[start:], cdataOpen) {
 		where = xmlCDATA
-		start = start + len(cdataOpen)
-		end = end - len(cdataClose)
+		start += len(cdataOpen)
+		end -= len(cdataClose)
 	} else {
 		c.guardClose(where, start, end)
 	}

@@ -42,7 +42,7 @@ func (r *Run) Add(tick time.Time) {
 		r.First = tick
 	}
 	r.Last = tick
-	r.Count = r.Count + 1
+	r.Count++
 }
 
 func (r Run) String() string {
