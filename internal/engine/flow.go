@@ -83,7 +83,7 @@ func (f *flow) take(ctx context.Context, step *plan.Step, jobContext record.Cont
 	return done, nil
 }
 
-// startAfresh makes a step one that has not begun, and finds the number of its round.
+// startAfresh makes a step one that has not begun, and finds what its earlier rounds have left it.
 func (f *flow) startAfresh(ctx context.Context, s *stepRun) (err error) {
 	if s.step != nil {
 		if err := s.assignment().CheckRunAgain(s.step); err != nil {
@@ -94,7 +94,7 @@ func (f *flow) startAfresh(ctx context.Context, s *stepRun) (err error) {
 		}
 		s.step = nil
 	}
-	s.round, err = f.db.Round(ctx, s.planned.Spec.Name)
+	s.inherited, err = f.db.Inherited(ctx, s.planned.Spec.Name)
 	return err
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"mdmbatch/internal/engine/publish"
@@ -20,7 +21,7 @@ func (r *run) notes(steps store.Steps) task.Notes {
 		notes = append(notes, r.plan.Lowered()...)
 	}
 	for _, step := range steps {
-		for _, note := range replyNotes(step) {
+		for _, note := range slices.Concat(replyNotes(step), fileNotes(step)) {
 			if step.Facts.Folder != "" {
 				note = "step " + step.Name + ": " + note
 			}
@@ -37,6 +38,16 @@ func replyNotes(step *store.Step) (notes []string) {
 	}
 	for _, name := range step.Facts.Unmatched {
 		notes = append(notes, fmt.Sprintf("the capture %s matched nothing in any reply, so its column of %s is empty. Check Submitter.capture", name, publish.SucceededFile))
+	}
+	return notes
+}
+
+// fileNotes names the files of a step that were not put in their places.
+func fileNotes(step *store.Step) (notes []string) {
+	for _, path := range slices.Sorted(maps.Keys(step.Facts.Files)) {
+		if instead := step.Facts.Files[path].Instead; instead != "" {
+			notes = append(notes, fmt.Sprintf("%s was left alone, since it is no longer the file that this task wrote. The task's newer one is %s in its folder", path, instead))
+		}
 	}
 	return notes
 }

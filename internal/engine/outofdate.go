@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/store"
 	"mdmbatch/problem"
 )
@@ -26,6 +27,11 @@ func (r *run) outOfDateReason(steps store.Steps) (reason error) {
 			one = problem.Errorf("%w.\n%w", reason, one)
 		}
 		reason = one
+	}
+	gained := func(c store.Change) bool { return c.Gained > 0 }
+	if slices.ContainsFunc(behind, func(step *store.Step) bool { return slices.ContainsFunc(steps.Missed(step), gained) }) {
+		reason = problem.Errorf("%w.\nThe missed records are those that %v lists by number under the restarts and resolves since, but for any still in failed.csv or in-doubt.csv",
+			reason, problem.TaskStatus.Say("`mdmbatch status %d`", r.job.TaskID))
 	}
 	return reason
 }
@@ -57,11 +63,15 @@ func (r *run) waysOn(steps store.Steps, step *store.Step) error {
 			problem.Resolve.Say("`mdmbatch resolve %d --step %s --as succeeded` or `--as failed`", r.job.TaskID, step.Name))
 	}
 	way, next := steps.Way(r.plan.Steps[0].Spec.Name)
+	taken := publish.TakenPlace(step)
 	switch spec := planned.Spec; {
 	case !slices.Contains(way, step) && next != "":
 		return problem.Errorf("The flow now leads to %s instead, which waits. If that may run as well, say so with %s", next, resolve)
 	case !slices.Contains(way, step):
 		return problem.Errorf("The flow no longer leads to it. Undo what it did, if need be, and say so with %v", resolve)
+	case spec.Repeatable() && taken != "":
+		return problem.Errorf("It was not run again, since %s is no longer the file that it wrote, and may be a later task's. Leave the step as it is with %s. Or move that file away, and %v",
+			taken, resolve, problem.DoRestart.Say("run `mdmbatch restart %d`", r.job.TaskID))
 	case spec.Repeatable():
 		return problem.Errorf("It was not run again, since %s is no longer the file that it read. Put that back and %v, or leave the step as it is with %s",
 			step.Facts.Input, problem.DoRestart.Say("run `mdmbatch restart %d`", r.job.TaskID), resolve)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -43,8 +44,12 @@ func (s *stepRun) moveRecords(ctx context.Context) (err error) {
 // the first record is read.
 func (s *stepRun) stage(ctx context.Context, to *deliver.Destinations) (err error) {
 	start := time.Now()
+	handed, err := s.findHandedFile(ctx)
+	if err != nil {
+		return err
+	}
 	checks := stage.Checks{Layout: func(facts *store.Facts) error {
-		facts.Round = s.round
+		facts.Inherit(&s.inherited)
 		if to == nil {
 			return nil
 		}
@@ -52,16 +57,20 @@ func (s *stepRun) stage(ctx context.Context, to *deliver.Destinations) (err erro
 	}}
 	ownFile := s.planned.ReadsOwnFile()
 	readToEnd := false
-	if ownFile {
-		checks.File = func(facts *store.Facts) error {
-			readToEnd = true
-			return s.acceptStaged(ctx, facts)
+	checks.File = func(facts *store.Facts) error {
+		readToEnd = true
+		if err := handed.check(facts.SHA256); err != nil || !ownFile {
+			return err
 		}
+		return s.acceptStaged(ctx, facts)
 	}
 	s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.planned, s.values, checks)
-	if err != nil && ownFile && !readToEnd && s.watch.stop.Err() == nil {
-		// The real cause may be that the file is no longer the one that the task was given.
-		return stage.ExplainCopy(s.plan, err)
+	if err != nil && !readToEnd && s.watch.stop.Err() == nil {
+		// The real cause may be that the file is no longer the one that the task was given, or has written.
+		if ownFile {
+			err = stage.ExplainCopy(s.plan, err)
+		}
+		return cmp.Or(handed.checkNow(), err)
 	}
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"mdmbatch/internal/engine/deliver"
+	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/engine/stage"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
@@ -15,9 +16,10 @@ import (
 // A step is out of date when an earlier one has gained successes since it began: see store.Steps.Missed.
 // This file decides whether such a step runs again, and outofdate.go tells the operator if it does not.
 
-// mayRunAgain reports whether a step that is out of date can start afresh without being asked.
+// mayRunAgain reports whether a step that is out of date can start afresh without being asked. It cannot
+// if it would write over a newer file.
 func (s *stepRun) mayRunAgain(ctx context.Context) bool {
-	return (s.planned.Spec.Repeatable() || s.leftNoTrace(ctx)) && s.inputStands(ctx)
+	return (s.planned.Spec.Repeatable() || s.leftNoTrace(ctx)) && s.inputStands(ctx) && publish.TakenPlace(s.step) == ""
 }
 
 // leftNoTrace reports whether there is proof that the step has had no effect, other than files that it

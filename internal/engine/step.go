@@ -27,8 +27,8 @@ type stepRun struct {
 	// planned is the step as today's plan has it, and step as the database has it. That is nil until it has begun.
 	planned *plan.Step
 	step    *store.Step
-	// round is that of a step that has not begun.
-	round int
+	// inherited is what a step that has not begun takes over from its earlier rounds.
+	inherited store.Facts
 	// values is the context: the params, job.x and step.x.
 	values record.Context
 	// watch is nil until the step is being worked.
@@ -113,12 +113,12 @@ func (s *stepRun) act(ctx context.Context) (result int, err error) {
 	}
 	if s.step == nil {
 		s.step = &store.Step{Name: spec.Name, Pass: 1}
-		s.step.Facts.Round = s.round
+		s.step.Facts.Inherit(&s.inherited)
 	}
 	s.step.Facts.Settings = s.planned.Settings.Values
 	s.step.Facts.Context = s.values
 	if spec.CheckEmpty != nil {
-		return s.checkEmpty()
+		return s.checkEmpty(ctx)
 	}
 	if _, err := s.assignment().SettleLosses(ctx, s.step); err != nil {
 		return 0, err
@@ -134,14 +134,21 @@ func (s *stepRun) commandLog() string {
 }
 
 // checkEmpty returns 1 for an input with no record, and otherwise 0. A broken record is a record.
-func (s *stepRun) checkEmpty() (int, error) {
+func (s *stepRun) checkEmpty(ctx context.Context) (int, error) {
+	handed, err := s.findHandedFile(ctx)
+	if err == nil {
+		err = handed.checkNow()
+	}
+	if err != nil {
+		return 0, err
+	}
 	in, err := s.planned.Input(s.values)
 	if err != nil {
 		return 0, err
 	}
-	ctx, cancel := context.WithCancel(s.watch.stop)
+	stop, cancel := context.WithCancel(s.watch.stop)
 	defer cancel()
-	reading, err := stage.StartReading(ctx, in)
+	reading, err := stage.StartReading(stop, in)
 	if err == nil {
 		err = reading.Read(&record.Record{})
 		cancel() // so that closing does not wait for the rest of a query

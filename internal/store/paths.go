@@ -24,14 +24,21 @@ func (s *Store) local(path string) string {
 
 // withPaths returns the facts with each path converted, and leaves f as it is.
 func (f Facts) withPaths(convert func(string) string) Facts {
-	written, appends := f.Written, f.Appends
-	f.Written, f.Appends = nil, maps.Clone(appends)
-	clear(f.Appends)
+	written := f.Written
+	f.Written = nil
 	for _, path := range written {
 		f.Written = append(f.Written, convert(path))
 	}
-	for path, state := range appends {
-		f.Appends[convert(path)] = state
-	}
+	f.Appends = convertKeys(f.Appends, convert)
+	f.Files = convertKeys(f.Files, convert)
 	return f
+}
+
+func convertKeys[V any](byPath map[string]V, convert func(string) string) map[string]V {
+	converted := maps.Clone(byPath)
+	clear(converted)
+	for path, value := range byPath {
+		converted[convert(path)] = value
+	}
+	return converted
 }

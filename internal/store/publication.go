@@ -9,6 +9,9 @@ type Publication struct {
 	Published string `json:"published,omitempty"`
 	// Written holds the paths of the files that its writers have written.
 	Written []string `json:"written,omitempty"`
+	// Files is keyed by the path of a file that the step replaces, and that nothing else is meant to change.
+	// It outlasts a round, so that a step which runs again still knows its files.
+	Files map[string]WrittenFile `json:"files,omitempty"`
 	// Appends is keyed by the path of a file that the step appends to.
 	Appends map[string]*Append `json:"appends,omitempty"`
 	// Unmatched names the captures that no reply had a value for.
@@ -23,6 +26,14 @@ type Publication struct {
 
 // IsPublished reports whether the step's files show the outcomes as they now stand.
 func (s *Step) IsPublished() bool { return s.Facts.Published == s.Version() }
+
+// A WrittenFile is what a writer of a step has last made for a path.
+type WrittenFile struct {
+	SHA256 string `json:"sha256"`
+	// Instead is empty if the file was put at its path. If another file had taken that place, it says where
+	// this one is, below the task's folder.
+	Instead string `json:"instead,omitempty"`
+}
 
 // An Append is what a step has added to a file that others add to as well.
 type Append struct {

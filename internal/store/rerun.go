@@ -31,7 +31,7 @@ func (r *Run) Forget(ctx context.Context, step *Step) error {
 	return r.write(ctx, func(t *tx, _ task.Status) error { return t.forget(r.taskID, step) })
 }
 
-// forget keeps only the number of the step's next round, in facts that belong to no step until it begins.
+// forget keeps only the number of the step's next round and what is known of its files, in facts that belong to no step until it begins.
 func (t *tx) forget(taskID int64, step *Step) error {
 	for _, statement := range []string{
 		`UPDATE task_step SET position = position - 1 WHERE task_id = $1
@@ -46,20 +46,26 @@ func (t *tx) forget(taskID int64, step *Step) error {
 	if err := t.discard(taskID); err != nil {
 		return err
 	}
-	return t.putFacts(taskID, step.Name, Facts{Setup: Setup{Round: step.Facts.Round + 1}})
+	kept := Facts{Setup: Setup{Round: step.Facts.Round + 1}, Publication: Publication{Files: step.Facts.Files}}
+	return t.putFacts(taskID, step.Name, kept)
 }
 
-// Round returns how many runs of a step have been forgotten.
-func (r *Run) Round(ctx context.Context, step string) (int, error) {
-	return retry(ctx, r, func() (int, error) {
+// Inherited returns what Forget has kept for a step that has not begun. It is empty in the first round.
+func (r *Run) Inherited(ctx context.Context, step string) (Facts, error) {
+	return retry(ctx, r, func() (facts Facts, err error) {
 		stored, err := list[[]byte](r.store.read(ctx), `SELECT facts FROM task_step_facts WHERE task_id = $1 AND step = $2`, r.taskID, step)
 		if err != nil || len(stored) == 0 {
-			return 0, err
+			return facts, err
 		}
-		var facts Facts
 		err = json.Unmarshal(stored[0], &facts)
-		return facts.Round, err
+		return facts.withPaths(r.store.local), err
 	})
+}
+
+// Inherit starts a step's facts from what Inherited has returned.
+func (f *Facts) Inherit(kept *Facts) {
+	f.Round = kept.Round
+	f.Files = kept.Files
 }
 
 // Reopen ends the run of a task that is Completed With Errors and makes it New, since steps are to run

@@ -2,9 +2,7 @@ package publish
 
 import (
 	"context"
-	"io"
 	"path/filepath"
-	"slices"
 
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/engine/transform"
@@ -22,10 +20,7 @@ func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Wr
 		if f.Append {
 			err = p.appendTo(ctx, step, f, records)
 		} else {
-			err = p.replace(ctx, f, records)
-			if !slices.Contains(step.Facts.Written, f.Path) {
-				step.Facts.Written = append(step.Facts.Written, f.Path)
-			}
+			err = p.replace(ctx, step, f, records)
 		}
 		if err != nil {
 			return problem.Errorf("%s: %w", f.Path, err)
@@ -49,20 +44,6 @@ func (p *Publisher) writeFiles(ctx context.Context, step *store.Step, w *plan.Wr
 func locate(f plan.File) (dir, name string, err error) {
 	root, rel, err := f.Roots.Locate(f.Path)
 	return filepath.Join(root, filepath.Dir(rel)), filepath.Base(rel), err
-}
-
-func (p *Publisher) replace(ctx context.Context, f plan.File, records output.Records) error {
-	dir, name, err := locate(f)
-	if err != nil {
-		return err
-	}
-	return p.inFolder(ctx, f.Roots, dir, "", func(in *folder) error {
-		d, err := in.create(name)
-		if err != nil {
-			return err
-		}
-		return writeContent(d, f, func(w io.Writer) error { return f.Write(w, records, output.Start) })
-	})
 }
 
 // succeeded returns the records that succeeded.

@@ -35,6 +35,8 @@ type Publisher struct {
 	Output store.Output
 	// LockDir holds the locks of files that tasks append to.
 	LockDir string
+	// RunsCommands says that the job has a command, which may edit the files in the task's own folder.
+	RunsCommands bool
 }
 
 // Step writes the result files of a step and, unless writers is nil, the files of its writers.
