@@ -80,7 +80,7 @@ func TestARowMustBeTheFailedRecordThatItNames(t *testing.T) {
 		"a record that is pending":       {"1,10,DE,1,STAMP\n", "not a failed record"},
 		"a record past the last":         {"9,10,DE,9,STAMP\n", "not a failed record"},
 		"one record twice":               {"2,10,DE,2,STAMP\n2,11,DE,2,STAMP\n", "twice"},
-		"the same input in another task": {"2,10,DE,2,FOREIGN\n", "result file of task 2"},
+		"the same input in another task": {"2,10,DE,2,FOREIGN\n", "the stamp of task 2"},
 		"another record's stamp":         {"2,10,DE,5,STAMP2\n", "the stamp of record 2"},
 		"an old stamp, and its key":      {"2,10,DE,2,OLD\n", ""},
 		"an old stamp, another key":      {"9,10,DE,2,OLD\n", "neither its key nor its values"},

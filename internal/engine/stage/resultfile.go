@@ -177,7 +177,7 @@ func (f *ResultFile) parseRow(read *record.Record, numberAt, reasonAt int) (row 
 func (f *ResultFile) checkStamp(stamp record.Stamp, row *resultRow) error {
 	switch {
 	case stamp.NamesRecord() && stamp.Task != f.Task.Task.ID:
-		return problem.Errorf("line %d of %s is from a result file of task %d, and this is task %d. Give the right file, or the right task",
+		return problem.Errorf("line %d of %s is from another task: it has the stamp of task %d, and this is task %d. Give the right file, or the right task",
 			row.Line, f.Name, stamp.Task, f.Task.Task.ID)
 	case stamp.Input != "" && stamp.Input != f.Step.Facts.Stamp:
 		return problem.Errorf("%s is a result file of another task or step: its stamp has the input %s, and this one's has %s. Give the right file, or the right task",
