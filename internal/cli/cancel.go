@@ -29,7 +29,8 @@ func (a *app) cancel(ctx context.Context, o *ops.Ops, id int64) error {
 	if err != nil {
 		return err
 	}
-	if t, err = o.Cancel(ctx, id); err != nil {
+	t, err = o.Cancel(ctx, id)
+	if err != nil {
 		return err
 	}
 	// No node takes up a task before the losses of a restored database are acknowledged.

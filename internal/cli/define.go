@@ -46,7 +46,8 @@ TASK_DEFINITION_ID, TASK_NAME, TASK_LAUNCH_ACTION_DATA and METADATA_KEY.`,
 		if export != "" {
 			return a.importDefinitions(ctx, o, export)
 		}
-		if d.Name = args[0]; cmd.Flags().Changed("key") {
+		d.Name = args[0]
+		if cmd.Flags().Changed("key") {
 			d.Key = key
 		}
 		if cmd.Flags().Changed("group") {

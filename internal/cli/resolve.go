@@ -34,7 +34,8 @@ With --step alone, say that a step which is out of date needs nothing more.`,
 		if r.As != "" && r.As != task.RecordSucceeded && r.As != task.RecordFailed {
 			return problem.WrongCall.Errorf("--as is %q. Give succeeded or failed", r.As)
 		}
-		if r.Records, err = parseNumbers("--records", records); err != nil {
+		r.Records, err = parseNumbers("--records", records)
+		if err != nil {
 			return err
 		}
 		resolved, err := o.Resolve(ctx, id, r)

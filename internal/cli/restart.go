@@ -33,7 +33,8 @@ records that failed or are in doubt. A record that succeeded is never sent again
 	f.BoolVar(&r.Again, "again", false, "run the script or command of --step once more, if it is out of date")
 	wait := f.Bool("wait", false, "wait for the task as run does")
 	cmd.RunE = a.withTask(func(ctx context.Context, o *ops.Ops, id int64) (err error) {
-		if r.Blocks, err = parseNumbers("--blocks", *blocks); err != nil {
+		r.Blocks, err = parseNumbers("--blocks", *blocks)
+		if err != nil {
 			return err
 		}
 		r.NotFailed = f.Changed("failed") && !r.Failed

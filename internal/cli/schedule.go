@@ -75,7 +75,8 @@ func (a *app) scheduleAddCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("at", "cron", "quartz")
 	flags := addRecurringFlags(cmd)
 	cmd.RunE = a.withOps(func(ctx context.Context, o *ops.Ops, args []string) (err error) {
-		if n.Submission, err = flags.parse(args[0]); err != nil {
+		n.Submission, err = flags.parse(args[0])
+		if err != nil {
 			return err
 		}
 		for _, syntax := range []schedule.Syntax{schedule.At, schedule.Cron, schedule.Quartz} {

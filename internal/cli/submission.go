@@ -50,10 +50,12 @@ func addRecurringFlags(cmd *cobra.Command) *submissionFlags {
 func (f *submissionFlags) parse(definition string) (s ops.Submission, err error) {
 	s = f.Submission
 	s.Definition, s.Priority = definition, int(f.priority)
-	if s.Settings, err = parsePairs("--set", f.sets); err != nil {
+	s.Settings, err = parsePairs("--set", f.sets)
+	if err != nil {
 		return s, err
 	}
-	if s.Variables, err = parseVariables("--var", f.vars); err != nil {
+	s.Variables, err = parseVariables("--var", f.vars)
+	if err != nil {
 		return s, err
 	}
 	fields, err := parseVariables("--record", f.fields)
@@ -80,7 +82,8 @@ func parseVariables(what string, texts []string) (variables []template.Variable,
 func parsePairs(what string, texts []string) (pairs []runtimeoverride.Pair, err error) {
 	for _, text := range texts {
 		name, value, ok := strings.Cut(text, "=")
-		if name = strings.TrimSpace(name); !ok || name == "" || strings.Contains(name, ";") {
+		name = strings.TrimSpace(name)
+		if !ok || name == "" || strings.Contains(name, ";") {
 			return nil, problem.WrongCall.Errorf("%s takes NAME=VALUE, and %q is not that", what, text)
 		}
 		earlier := slices.IndexFunc(pairs, func(p runtimeoverride.Pair) bool { return record.Fold(p.Name) == record.Fold(name) })
