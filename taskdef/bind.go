@@ -1,10 +1,9 @@
 package taskdef
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/template"
 )
@@ -16,7 +15,7 @@ const (
 	maxArgBytes = 16 << 20
 )
 
-var errTooManyValues = errors.New("the SQL has more than 30,000 values, or more than 16 MiB of them. Put the list in a file or a table")
+var errTooManyValues = problem.Errorf("the SQL has more than 30,000 values, or more than 16 MiB of them. Put the list in a file or a table")
 
 // Bound is a statement of a job, with the sources of its parameters in their order.
 type Bound struct {
@@ -72,7 +71,7 @@ func (b *binder) fill(s slot) (string, error) {
 			return b.add(s, names, values)
 		}
 		if len(values) > 1 {
-			return "", fmt.Errorf("<<%s>> has %d values where one fits. Write IN (<<%[1]s>>), or give one value", excerpt(part.Text), len(values))
+			return "", problem.Errorf("<<%s>> has %d values where one fits. Write IN (<<%[1]s>>), or give one value", excerpt(part.Text), len(values))
 		}
 		pieces = append(pieces, values[0])
 	}
@@ -124,7 +123,7 @@ func recordNames(src template.Sources) func(string) ([]Operand, error) {
 	return func(name string) ([]Operand, error) {
 		o, err := NamedOperand(name, src)
 		if err != nil {
-			return nil, fmt.Errorf("the placeholder %w", err)
+			return nil, problem.Errorf("the placeholder %w", err)
 		}
 		return []Operand{o}, nil
 	}
@@ -136,7 +135,7 @@ func constantNames(src template.Sources) func(string) ([]Operand, error) {
 	resolve := recordNames(src)
 	return func(name string) ([]Operand, error) {
 		if folded := record.Fold(name); folded == "RECORDNO" || folded == "REQUESTID" {
-			return nil, fmt.Errorf("<<%s>> belongs to a record, and there is none here. Use it in a writer", name)
+			return nil, problem.Errorf("<<%s>> belongs to a record, and there is none here. Use it in a writer", name)
 		}
 		operands, err := resolve(name)
 		for i := range operands {
@@ -165,10 +164,10 @@ func (s Syntax) BindStatement(sql string, src template.Sources) (Bound, error) {
 	}
 	statements := ts.split()
 	if len(statements) > 1 {
-		return Bound{}, errors.New("the SQL holds more than one statement. Give each a writer of its own")
+		return Bound{}, problem.Errorf("the SQL holds more than one statement. Give each a writer of its own")
 	}
 	if len(statements) == 0 || !statements[0].changesRows() {
-		return Bound{}, errors.New("the SQL is not an INSERT, UPDATE or DELETE. Write one of those, or use a script step")
+		return Bound{}, problem.Errorf("the SQL is not an INSERT, UPDATE or DELETE. Write one of those, or use a script step")
 	}
 	b := binder{syntax: s, resolve: recordNames(src)}
 	return b.bindStatement(statements[0], sql)

@@ -1,11 +1,10 @@
 package taskdef
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 
 	"mdmbatch/config"
+	"mdmbatch/problem"
 	"mdmbatch/template"
 )
 
@@ -54,21 +53,21 @@ func (s Syntax) BindComment(c Comment, key []string, search config.Search, built
 
 func (c Comment) override(b *binder, names *commentNames, criteria []*source) (string, error) {
 	if c.SQLPrefix != "" || c.SQLSuffix != "" {
-		return "", errors.New("SQLPrefix and SQLSuffix go around the generated search, which SQLOverride replaces. Write their text into the SQLOverride")
+		return "", problem.Errorf("SQLPrefix and SQLSuffix go around the generated search, which SQLOverride replaces. Write their text into the SQLOverride")
 	}
 	for _, criterion := range criteria {
 		if len(criterion.values) == 0 {
-			return "", fmt.Errorf("the TaskParameter %s is a flag of the generated search, which SQLOverride replaces. Write its condition into the SQLOverride", excerpt(criterion.name))
+			return "", problem.Errorf("the TaskParameter %s is a flag of the generated search, which SQLOverride replaces. Write its condition into the SQLOverride", excerpt(criterion.name))
 		}
 	}
 	names.sources = append(names.sources, criteria...)
 	sql, err := b.bind(c.SQLOverride)
 	if err != nil {
-		return "", fmt.Errorf("SQLOverride: %w", err)
+		return "", problem.Errorf("SQLOverride: %w", err)
 	}
 	for _, criterion := range criteria {
 		if !criterion.used {
-			return "", fmt.Errorf("the TaskParameter %s would filter nothing: the SQLOverride has no <<%[1]s>>. Use it there, or remove the tag", excerpt(criterion.name))
+			return "", problem.Errorf("the TaskParameter %s would filter nothing: the SQLOverride has no <<%[1]s>>. Use it there, or remove the tag", excerpt(criterion.name))
 		}
 	}
 	return sql, nil
@@ -86,21 +85,21 @@ func (s Syntax) OneQuery(sql string) (string, error) {
 		ts = ts[:len(ts)-1]
 	}
 	if len(ts) == 0 {
-		return "", errors.New("the SQL holds no statement. Write a SELECT")
+		return "", problem.Errorf("the SQL holds no statement. Write a SELECT")
 	}
 	first := 0
 	for ts.at(first).is("(") {
 		first++
 	}
 	if !ts.at(first).is("SELECT", "WITH", "VALUES", "TABLE") {
-		return "", fmt.Errorf("the SQL starts with %s, but a task's SQL is read-only. Write one SELECT, which may start with WITH", excerpt(ts[min(first, len(ts)-1)].text))
+		return "", problem.Errorf("the SQL starts with %s, but a task's SQL is read-only. Write one SELECT, which may start with WITH", excerpt(ts[min(first, len(ts)-1)].text))
 	}
 	for i, t := range ts {
 		if t.is(";") {
-			return "", errors.New("the SQL holds more than one statement. Keep one SELECT, and remove the ; and the rest")
+			return "", problem.Errorf("the SQL holds more than one statement. Keep one SELECT, and remove the ; and the rest")
 		}
 		if ts.writesAt(i) {
-			return "", fmt.Errorf("the SQL writes (%s), but a task's SQL is read-only. Select the rows, and make the change outside the task", strings.ToUpper(t.text))
+			return "", problem.Errorf("the SQL writes (%s), but a task's SQL is read-only. Select the rows, and make the change outside the task", strings.ToUpper(t.text))
 		}
 	}
 	return sql[ts[0].offset:ts[len(ts)-1].end()], nil

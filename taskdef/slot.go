@@ -1,11 +1,11 @@
 package taskdef
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"mdmbatch/problem"
 	"mdmbatch/template"
 )
 
@@ -45,7 +45,7 @@ func (ts tokens) replaceToken(i int, fill func(slot) (string, error)) (string, e
 	}
 	if t.kind == codeToken || !slices.ContainsFunc(parts, func(p template.Part) bool { return p.Placeholder }) {
 		if t.kind == wordToken && parameterPattern.MatchString(t.text) {
-			return "", fmt.Errorf("%s has no value. Write <<NAME>> in its place, and give NAME in a VariableParameter", excerpt(t.text))
+			return "", problem.Errorf("%s has no value. Write <<NAME>> in its place, and give NAME in a VariableParameter", excerpt(t.text))
 		}
 		return t.text, nil
 	}
@@ -54,15 +54,15 @@ func (ts tokens) replaceToken(i int, fill func(slot) (string, error)) (string, e
 	namesTable := before.is("JOIN", "INTO", "UPDATE", "TABLE") || before.is("FROM") && !after.is(")", "FOR") && !ts.at(i-2).is("DISTINCT")
 	switch {
 	case t.kind == quotedNameToken || before.is(".") || after.is(".") || namesTable:
-		return "", fmt.Errorf("%s stands for a table or a column, but a placeholder is always a value. Write the name itself", shown)
+		return "", problem.Errorf("%s stands for a table or a column, but a placeholder is always a value. Write the name itself", shown)
 	case before.is("BY") && ts.at(i-2).is("ORDER", "GROUP") && t.kind == placeholderToken:
-		return "", fmt.Errorf("%s after BY would be a constant, not a column. Write the column's name itself", shown)
+		return "", problem.Errorf("%s after BY would be a constant, not a column. Write the column's name itself", shown)
 	case t.kind == escapeStringToken:
-		return "", fmt.Errorf("%s holds a placeholder. Write it in plain quotes, without the E", shown)
+		return "", problem.Errorf("%s holds a placeholder. Write it in plain quotes, without the E", shown)
 	case touches:
-		return "", fmt.Errorf("%s touches the word beside it, but a placeholder is always a whole value. Put a space between them, or quotes around both", shown)
+		return "", problem.Errorf("%s touches the word beside it, but a placeholder is always a whole value. Put a space between them, or quotes around both", shown)
 	case before.is("DATE", "TIME", "TIMESTAMP", "TIMESTAMPTZ", "INTERVAL"):
-		return "", fmt.Errorf("%s %s cannot take a bound value. Write CAST(%[2]s AS %[1]s)", before.text, shown)
+		return "", problem.Errorf("%s %s cannot take a bound value. Write CAST(%[2]s AS %[1]s)", before.text, shown)
 	}
 	return fill(slot{
 		parts:    parts,

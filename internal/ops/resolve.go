@@ -35,7 +35,8 @@ func (o *Ops) Resolve(ctx context.Context, id int64, r Resolution) (resolved int
 	}
 	var checked *store.Step
 	if r.File != "" {
-		if checked, r.Records, err = o.readResolveFile(ctx, id, r); err != nil {
+		checked, r.Records, err = o.readResolveFile(ctx, id, r)
+		if err != nil {
 			return 0, err
 		}
 		r.Step = checked.Name

@@ -142,6 +142,6 @@ func (t *trail) add(b ops.Block, newCell bool) {
 	}
 	cell := &t.Cells[len(t.Cells)-1]
 	cell.LastNo, cell.Last, cell.Done = b.No, b.Last, cell.Done && b.Done
-	cell.Failed = cell.Failed + b.Failed
-	cell.InDoubt = cell.InDoubt + b.InDoubt
+	cell.Failed += b.Failed
+	cell.InDoubt += b.InDoubt
 }

@@ -164,7 +164,7 @@ func bar(c task.Counts) (segments []segment) {
 		if part.n > 0 {
 			width := max(1, 100*float64(part.n)/float64(c.Total))
 			segments = append(segments, segment{part.class, x, width})
-			x = x + width
+			x += width
 		}
 	}
 	for i := range segments {
