@@ -7,7 +7,7 @@ import (
 )
 
 func TestJobTasksAppendToOneFileAtOnce(t *testing.T) {
-	h := onSQLite(t, "")
+	h := onSQLite(t, "", allowSameFile)
 	h.write(t, "jobs/add.yaml", "steps: [{name: add, read: csv, write: [{csv: {file: all.csv, append: true}}]}]")
 	rows := strings.Join(sequence(5000), "\n") + "\n"
 	h.write(t, "input/n.csv", "ID\n"+rows)

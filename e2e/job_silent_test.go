@@ -15,7 +15,11 @@ func (h jobHome) runSteps(t *testing.T, exitCode int, steps string, args ...stri
 	t.Helper()
 	h.write(t, "input/in.csv", threePayments)
 	h.write(t, "jobs/j.yaml", "params: {X: a, out-name: b}\nsteps:\n"+steps)
-	return h.ended(t, exitCode, append([]string{"run", "j", "--file", "in.csv"}, args...)...)
+	// A file that no step reads is refused.
+	if strings.Contains(steps, "read: csv") {
+		args = append(args, "--file", "in.csv")
+	}
+	return h.ended(t, exitCode, append([]string{"run", "j"}, args...)...)
 }
 
 func TestJobCommandHasTheParamsInItsEnvironment(t *testing.T) {
