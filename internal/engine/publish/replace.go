@@ -48,10 +48,12 @@ func (p *Publisher) replace(ctx context.Context, step *store.Step, f plan.File, 
 			return err
 		})
 	}
-	if err == nil {
-		p.noteWritten(&step.Facts, f.Path, now)
+	if err != nil {
+		return err
 	}
-	return err
+	p.noteWritten(&step.Facts, f.Path, now)
+	// This is stored at once, since a run that only writes files stores no step afterwards.
+	return p.Run.Save(ctx, step)
 }
 
 // draftWhole drafts a writer's file, and returns its checksum.
@@ -89,10 +91,7 @@ func (p *Publisher) Rewrite(ctx context.Context, step *store.Step, w *plan.Write
 	isOther := func(f plan.File) bool { return f.Path != path || f.Append }
 	w.Files = slices.DeleteFunc(w.Files, isOther)
 	w.SkipFiles = slices.DeleteFunc(w.SkipFiles, isOther)
-	if err := p.writeFiles(ctx, step, w); err != nil {
-		return err
-	}
-	return p.Run.Save(ctx, step)
+	return p.writeFiles(ctx, step, w)
 }
 
 // TakenPlace returns a path at which the step has written a file and another now lies, or "" if there is none.
