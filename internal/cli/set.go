@@ -18,7 +18,7 @@ Submitter.number and Submitter.rate within 2 s. Other settings count from its ne
 		Example: "  mdmbatch set 12 Submitter.number=32\n  mdmbatch set 12 Submitter.rate=100",
 		Args:    takes(2, -1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			changes, err := parsePairs("set", args[1:])
+			changes, err := parseSettings("set", args[1:])
 			if err != nil {
 				return err
 			}

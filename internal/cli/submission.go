@@ -50,7 +50,7 @@ func addRecurringFlags(cmd *cobra.Command) *submissionFlags {
 func (f *submissionFlags) parse(definition string) (s ops.Submission, err error) {
 	s = f.Submission
 	s.Definition, s.Priority = definition, int(f.priority)
-	s.Settings, err = parsePairs("--set", f.sets)
+	s.Settings, err = parseSettings("--set", f.sets)
 	if err != nil {
 		return s, err
 	}
@@ -77,6 +77,21 @@ func parseVariables(what string, texts []string) (variables []template.Variable,
 		variables = append(variables, template.Variable(p))
 	}
 	return variables, err
+}
+
+// parseSettings refuses a blank value, since an unset shell variable must not lift a rate. As in a
+// RuntimeOverride, two double quotes stand for an empty value that is meant.
+func parseSettings(what string, texts []string) ([]runtimeoverride.Pair, error) {
+	pairs, err := parsePairs(what, texts)
+	for i, p := range pairs {
+		switch strings.TrimSpace(p.Value) {
+		case "":
+			return nil, problem.WrongCall.Errorf(`%s %s is empty. Give it a value, or write '%s=""' to clear the setting`, what, p.Name, p.Name)
+		case `""`:
+			pairs[i].Value = ""
+		}
+	}
+	return pairs, err
 }
 
 func parsePairs(what string, texts []string) (pairs []runtimeoverride.Pair, err error) {
