@@ -1,6 +1,7 @@
 package submitter
 
 import (
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -36,6 +37,15 @@ type Result[R any] struct {
 	// Reply tells how the target is, by which requests are paced. Outcome tells what became of a record.
 	Reply Reply
 	Took  time.Duration
+	// Panic is nil unless the Render or the Submitter has panicked. The Reply then still says what is
+	// known of the records, and the pool's owner should send no more.
+	Panic *Panic
+}
+
+// A Panic is a panic that the pool has recovered from.
+type Panic struct {
+	Value any
+	Stack []byte
 }
 
 // Outcome returns what became of the record at that place in the parcel.
@@ -66,16 +76,36 @@ func (p *Pool[R]) work() {
 	var req Request
 	for parcel := range p.parcels {
 		result := Result[R]{Parcel: parcel}
-		req.Records = len(parcel.Records)
-		result.Err = render(parcel.Records, &req)
-		if result.Err == nil {
-			start := time.Now()
-			result.Reply = p.submitter.Submit(&req)
-			result.Took = time.Since(start)
-			result.Reply.cover(len(parcel.Records))
-		}
+		p.send(render, &req, &result)
 		p.results <- result
 	}
+}
+
+// send renders and submits one parcel. It recovers from a panic, which on a goroutine of the pool would end the process.
+func (p *Pool[R]) send(render Render[R], req *Request, result *Result[R]) {
+	submitted := false
+	defer func() {
+		value := recover()
+		if value == nil {
+			return
+		}
+		result.Panic = &Panic{Value: value, Stack: debug.Stack()}
+		if submitted {
+			result.Reply = newReply(InDoubt, "PANIC", "the submitter panicked. %s", lookItUp)
+		} else {
+			result.Reply = newReply(Misconfigured, "PANIC", "making the request panicked, so it was not sent")
+		}
+	}()
+	req.Records = len(result.Records)
+	result.Err = render(result.Records, req)
+	if result.Err != nil {
+		return
+	}
+	submitted = true
+	start := time.Now()
+	result.Reply = p.submitter.Submit(req)
+	result.Took = time.Since(start)
+	result.Reply.cover(len(result.Records))
 }
 
 // Results yields one result for each parcel. The owner calls Done for each that it takes.

@@ -113,3 +113,17 @@ func TestEachRecordOfAParcelGetsAnOutcome(t *testing.T) {
 		}
 	}
 }
+
+func TestAParcelWhoseRenderPanicsIsNotSent(t *testing.T) {
+	// The barrier expects no request, so one would panic too, and be in doubt.
+	pool := NewPool(&barrier{}, func() Render[int] {
+		return func([]int, *Request) error { panic("a broken render") }
+	})
+	defer pool.Close()
+	pool.Send(Parcel[int]{Records: []int{1}})
+	result := <-pool.Results()
+	pool.Done()
+	if result.Panic == nil || result.Panic.Value != "a broken render" || result.Reply.Category != Misconfigured {
+		t.Errorf("the result is %+v", result)
+	}
+}

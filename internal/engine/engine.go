@@ -71,7 +71,7 @@ func (e *Engine) Work(ctx context.Context, job Job) {
 	r.log = log
 	r.db.Urgent = r.order.Task.IsTicket
 
-	ending := r.catchPanic(func() error { return r.attempt(ctx) })
+	ending := deliver.CatchPanic(r.log, func() error { return r.attempt(ctx) })
 	if errors.Is(ending, errDeferred) {
 		return
 	}

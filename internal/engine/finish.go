@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"mdmbatch/internal/engine/deliver"
 	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
@@ -95,7 +96,7 @@ func (r *run) writeFiles(ctx context.Context, steps store.Steps, result taskResu
 		reason = result.reason.Error()
 	}
 	summary := publish.NewSummary(r.order.Task, status, reason)
-	err := r.catchPanic(func() error { return r.publish(ctx, steps, summary) })
+	err := deliver.CatchPanic(r.log, func() error { return r.publish(ctx, steps, summary) })
 	_, alreadySaid := errors.AsType[outputError](ending)
 	if err == nil || alreadySaid {
 		return result

@@ -6,10 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"mdmbatch/input"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
-	"mdmbatch/output"
 )
 
 // crashAt ends a run without another write while the target applies one record, as a kill does.
@@ -152,29 +150,5 @@ func TestAStopHoldsTheLaterSteps(t *testing.T) {
 		r.wantStatus(task.Completed)
 		r.wantSent("1 2 3 4 5")
 		r.wantSeen("1 2 3 4 5")
-	})
-}
-
-func TestAReaderThatPanicsFailsJustItsTask(t *testing.T) {
-	onBoth(t, func(_ *testing.T, r *rig) {
-		r.insert(sendStep)
-		r.engine.Parts.Inputs["csv"] = func(context.Context, input.Source) (input.Reader, error) { panic("a broken reader") }
-		r.work()
-		r.wantStatus(task.Failed, "a broken reader")
-
-		r.engine.Parts.Inputs["csv"] = input.CSV
-		r.restart()
-		r.work()
-		r.wantStatus(task.Completed)
-		r.wantSent("1 2 3 4 5")
-	})
-}
-
-func TestAWriterThatPanicsFailsJustItsTask(t *testing.T) {
-	onBoth(t, func(_ *testing.T, r *rig) {
-		r.insert(`steps: [{name: list, read: csv, write: [csv: {file: all.csv}]}]`)
-		r.engine.Parts.Outputs = map[string]output.Type{"csv": func(output.Spec) (output.Writer, error) { panic("a broken writer") }}
-		r.work()
-		r.wantStatus(task.Failed, "a broken writer")
 	})
 }

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
-	"runtime/debug"
 
 	"go.uber.org/zap"
 
@@ -12,7 +10,6 @@ import (
 	"mdmbatch/internal/logging"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
-	"mdmbatch/problem"
 )
 
 // A run is one job at work.
@@ -36,17 +33,6 @@ func (r *run) load(ctx context.Context) (err error) {
 	}
 	r.order, err = r.db.Order(ctx)
 	return err
-}
-
-// catchPanic turns a panic, as of a custom reader or writer, into the failure of this one task.
-func (r *run) catchPanic(work func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			r.log.Error("panic", logging.Event("task.panic"), zap.ByteString("stack", debug.Stack()))
-			err = problem.Errorf("mdmbatch has a fault (%v). The log has the details", problem.Quote(fmt.Sprint(p)))
-		}
-	}()
-	return work()
 }
 
 // attempt does as much of the task as it can. It returns nil when the job has reached its end.

@@ -87,11 +87,16 @@ func (t *Target) runOnce(ctx context.Context, tx transaction) (ran bool, err err
 		return false, t.explain(ctx, err)
 	}
 	defer conn.Close()
+	// This is deferred for the sake of a panic. The next block would otherwise commit the part that is written, with its marker.
+	reusable := false
+	defer func() {
+		if !reusable {
+			// This closes the connection for good, which rolls back whatever state it is in.
+			_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+		}
+	}()
 	ran, err = t.runOn(ctx, conn, tx)
-	if err != nil || tx.leavesState {
-		// This closes the connection for good, which rolls back whatever state it is in.
-		_ = conn.Raw(func(any) error { return driver.ErrBadConn })
-	}
+	reusable = err == nil && !tx.leavesState
 	return ran, err
 }
 

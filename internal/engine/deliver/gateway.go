@@ -26,6 +26,8 @@ type gateway struct {
 type pingAnswer struct {
 	reply submitter.Reply
 	down  bool
+	// panicked is nil unless the Pinger has.
+	panicked error
 }
 
 // noteGatewayError closes the gateway, and returns how long to wait before the first ping.
@@ -50,14 +52,19 @@ func (s *sender) ping(ctx context.Context, now time.Time) {
 	answer := make(chan pingAnswer, 1)
 	g.answer = answer
 	go func() {
-		reply, down := g.pinger.Ping(ctx)
-		answer <- pingAnswer{reply, down}
+		var a pingAnswer
+		a.panicked = CatchPanic(s.Log, func() error {
+			a.reply, a.down = g.pinger.Ping(ctx)
+			return nil
+		})
+		answer <- a
 	}()
 }
 
 // settlePing prolongs the pause, or lets one record go as a probe. Only that record's reply ends an outage.
 func (s *sender) settlePing(now time.Time, a pingAnswer) {
 	s.gateway.answer = nil
+	s.stopFor(a.panicked)
 	s.gateway.closed = a.down
 	if a.down {
 		s.traffic.noteDown()

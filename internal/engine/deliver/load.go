@@ -112,7 +112,10 @@ func (l *loader) startUnits(stop context.Context, write writeFunc) {
 		l.writing++
 		go func() {
 			start := time.Now()
-			u.rejects, u.err = write(stop, u)
+			u.err = CatchPanic(l.Log, func() (err error) {
+				u.rejects, err = write(stop, u)
+				return err
+			})
 			u.took = time.Since(start)
 			l.written <- u
 		}()

@@ -20,6 +20,9 @@ const loggedFailures = 100
 // settle takes the result of a parcel. The pace follows the request, and each record its own outcome.
 func (s *sender) settle(now time.Time, r *result) {
 	s.pool.Done()
+	if r.Panic != nil {
+		s.stopFor(reportPanic(s.Log, r.Panic.Value, r.Panic.Stack))
+	}
 	if r.Err != nil {
 		s.rejectUnrendered(r)
 		return
