@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"mdmbatch/internal/dates"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -167,10 +168,11 @@ func shift(by func(time.Time, int) time.Time) func(*compiler, []node) node {
 			if !ok {
 				return null
 			}
-			if t = by(t, n); t.Year() < 1 || t.Year() > 9999 {
+			t = by(t, n)
+			if t.Year() < 1 || t.Year() > 9999 {
 				return e.fail(date.Name + " would leave the years 1 to 9999. Test it first, with ? :")
 			}
-			return record.Value{Text: momentText(date.Kind, t, zoned)}
+			return record.Value{Text: dates.Format(date.Kind, t, zoned)}
 		})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"mdmbatch/internal/dates"
 	"mdmbatch/record"
 )
 
@@ -142,7 +143,7 @@ func (c *compiler) typeLiteral(n, other node) node {
 	text := n.eval(nil).Text
 	if plainNumber.MatchString(text) {
 		return c.read(n, &parser{kind: record.Decimal, mark: '.'})
-	} else if startsWithDate(text) {
+	} else if dates.StartsWithDate(text) {
 		return c.read(n, &parser{kind: record.Timestamp})
 	}
 	for _, kind := range []record.Kind{record.Timestamp, record.Decimal} {

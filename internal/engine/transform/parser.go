@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mdmbatch/internal/dates"
 	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
@@ -26,14 +27,10 @@ var (
 	tooManyDigits = &flaw{problem: fmt.Sprintf("has more than %d digits", maxDigits), wayOut: "Correct the value"}
 	rounded       = &flaw{problem: "has an exponent in place of its last digits, as when a spreadsheet rounds a long number", wayOut: "Export the column as text"}
 	notBoolean    = &flaw{problem: "is not true or false, yes or no, Y or N, 1 or 0", wayOut: "Correct the value, or give the field its spellings with encode"}
-	notDate       = &flaw{problem: "is not a date or time that exists, in a usual spelling", wayOut: "Correct the value, or give the field a format"}
-	hasTime       = &flaw{problem: "has a time of day, which a date would lose", wayOut: "Make the field a timestamp"}
 	missing       = &flaw{problem: "is empty, and is required", wayOut: "Fill it in"}
 
 	ambiguousNumber = &flaw{"has one separator before three digits, which may mark thousands or decimal places", "Give the field a format: #,##0.00 or #.##0,00", true}
 	mixedMarks      = &flaw{"has values with a decimal comma and values with a point before three digits, which may mark thousands", "Give the field a format: #,##0.00 or #.##0,00", true}
-	ambiguousDate   = &flaw{"may have the day or the month first", "Give the field a format, such as dd/MM/yyyy or MM/dd/yyyy", true}
-	ambiguousYear   = &flaw{"has a year of two digits, so its order and century are unclear", "Give the field a format, such as dd/MM/yy", true}
 )
 
 // A parser turns the values of one column into the canonical text of a kind.
@@ -118,9 +115,9 @@ func (p *parser) canonical(text string) bool {
 		}
 		return true
 	case record.Date:
-		return p.pattern == nil && canonicalDate(text)
+		return p.pattern == nil && dates.IsDate(text)
 	case record.Timestamp:
-		return p.pattern == nil && canonicalTimestamp(text)
+		return p.pattern == nil && dates.IsTimestamp(text)
 	}
 	return false
 }

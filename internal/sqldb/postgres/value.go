@@ -3,7 +3,7 @@ package postgres
 import (
 	"fmt"
 
-	"mdmbatch/internal/engine/transform"
+	"mdmbatch/internal/dates"
 	"mdmbatch/internal/sqldb/dialect"
 	"mdmbatch/record"
 )
@@ -32,9 +32,9 @@ func (p *param) spell(rec *record.Record) (text string, null bool, fault *dialec
 	if null || p.moment == record.Text || text == "infinity" || text == "-infinity" {
 		return text, null, nil
 	}
-	text, err := transform.ISOMoment(p.moment, text)
+	text, err := dates.ISO(p.moment, text)
 	if err != nil {
-		reason := fmt.Sprintf("%s: %v. Correct it, or give %s its type and format in `fields`", p.Name, err, p.Names[0])
+		reason := fmt.Sprintf("%s: the value %v. Correct it, or give %s its type and format in `fields`", p.Name, err, p.Names[0])
 		return "", false, &dialect.Fault{Code: "22007", Reason: reason}
 	}
 	return text, text == "", nil
