@@ -151,10 +151,11 @@ func (c *cursor) readRow() (row, error) {
 	err := c.rows.Read(&rec)
 	next := row{values: rec.Values}
 	if err != nil {
-		var isReject bool
-		if next.reject, isReject = errors.AsType[*record.Reject](err); !isReject {
+		reject, isReject := errors.AsType[*record.Reject](err)
+		if !isReject {
 			return row{}, err
 		}
+		next.reject = reject
 	}
 	for _, value := range next.values {
 		next.size += len(value.Text)

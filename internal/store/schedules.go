@@ -206,7 +206,9 @@ func (t *tx) tick(s Schedule, due schedule.Due, to Announce) (done Ticked, err e
 		if err != nil {
 			return done, err
 		}
-		if done.Tasks, s.Skipping = append(done.Tasks, id), false; s.Overlap == schedule.OverlapSkip {
+		done.Tasks = append(done.Tasks, id)
+		s.Skipping = false
+		if s.Overlap == schedule.OverlapSkip {
 			busy = id
 		}
 	}

@@ -33,7 +33,8 @@ func (s *Store) clearSlack(ctx context.Context) error {
 	// The first page starts with the file's header, and holds no records.
 	for first := int64(2); err == nil && first <= pages; first += pagesAtOnce {
 		var cleared []page
-		if cleared, err = s.read(ctx).clearedPages(first); len(cleared) > 0 {
+		cleared, err = s.read(ctx).clearedPages(first)
+		if len(cleared) > 0 {
 			err = s.write(ctx, func(t *tx) error { return t.clearPages(first) })
 		}
 	}

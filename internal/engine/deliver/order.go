@@ -58,7 +58,8 @@ func (o *order) noteFailed(rec *stagedRecord) {
 // its key has failed, it is not kept, and blocker is the number of that one.
 func (o *order) enter(rec *stagedRecord) (blocker int64, mayGo bool) {
 	key := o.key(rec)
-	if blocker = o.failed[key]; blocker != 0 {
+	blocker = o.failed[key]
+	if blocker != 0 {
 		return blocker, false
 	}
 	rec.queue = o.queues[key]

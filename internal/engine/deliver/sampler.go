@@ -33,12 +33,14 @@ func newSampler(meter Meter, c task.Counts) sampler {
 }
 
 func (s *sampler) observe(took time.Duration) {
-	s.took, s.ended = s.took+took, s.ended+1
+	s.took += took
+	s.ended++
 	s.meter.Observe(took)
 }
 
 func (s *sampler) setInFlight(n int) {
-	if s.peak = max(s.peak, n); n != s.inFlight {
+	s.peak = max(s.peak, n)
+	if n != s.inFlight {
 		s.meter.AddInFlight(n - s.inFlight)
 		s.inFlight = n
 	}

@@ -162,7 +162,8 @@ func (h *holdings) judge(c Candidate) Verdict {
 	// A task that was admitted before, or is only to be wound down, passes. A row that was inserted as
 	// Pending has not been admitted, and waits as a New one does.
 	if c.Status.WantsWork() && (!c.Active || c.Status == New) {
-		if v.Wait = h.obstacle(c); v.Wait != "" {
+		v.Wait = h.obstacle(c)
+		if v.Wait != "" {
 			return v
 		}
 		for _, group := range h.groupsOf(c.Claim) {
