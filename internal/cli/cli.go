@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
@@ -47,7 +46,7 @@ func exitFor(t task.Task) error {
 
 // An app is one call of the program.
 type app struct {
-	parts          plan.Parts
+	parts          ops.Parts
 	stdout, stderr io.Writer
 	configFlag     string
 	json           bool
@@ -56,7 +55,7 @@ type app struct {
 }
 
 // Run runs one command and returns its exit code.
-func Run(parts plan.Parts, args []string, stdout, stderr io.Writer) int {
+func Run(parts ops.Parts, args []string, stdout, stderr io.Writer) int {
 	a := &app{parts: parts, stdout: stdout, stderr: stderr}
 	root := a.root()
 	root.SetArgs(args)

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"mdmbatch/internal/demo"
-	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/store/task"
 )
 
@@ -84,11 +83,7 @@ func (a *app) demo(interrupt context.Context) (t task.Task, err error) {
 	if err := a.printOutcome(ctx, d.Ops, t); err != nil || !t.Status.Completed() {
 		return t, err
 	}
-	a.printTable("  ", table{
-		{publish.SucceededFile, "each record with the PartyId that the server gave it"},
-		{publish.FailedFile, "each record with its reason, ready to be corrected and sent again"},
-		{publish.SummaryFile, "the counts, and each setting with its origin"},
-	})
+	a.printTable("  ", demo.ResultFiles)
 
 	if err := d.StopDaemon(); err != nil {
 		return t, err

@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/ops"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
@@ -48,7 +47,7 @@ func (a *app) printFailures(t task.Task, groups []ops.FailureGroup) {
 	}
 	for _, g := range groups {
 		heading := count(g.Count) + " " + string(g.Outcome)
-		if g.Step != plan.SubmitStep {
+		if g.Step != task.SubmitStep {
 			heading += " in " + g.Step
 		}
 		a.heading("\n" + heading + ": " + oneLine(g.Code))

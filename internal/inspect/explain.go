@@ -112,7 +112,7 @@ func Explain(ctx context.Context, d Draft, requests int) (*Explanation, error) {
 		values = p.Context(values.Job())
 		e.Steps = append(e.Steps, one)
 	}
-	if p.Steps[0].Label == "" {
+	if p.StepIsTask {
 		e.StepExplanation, e.Steps = e.Steps[0], nil
 	}
 	return e, nil

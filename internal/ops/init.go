@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"mdmbatch/config"
-	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/home"
 )
 
@@ -33,7 +32,7 @@ func ConfigIn(dir string) string {
 }
 
 // Init adds what a home lacks of its settings, folders and database. It overwrites nothing.
-func Init(ctx context.Context, configPath string, parts plan.Parts) (h NewHome, err error) {
+func Init(ctx context.Context, configPath string, parts Parts) (h NewHome, err error) {
 	if err := home.ActAsOwner(filepath.Dir(configPath)); err != nil {
 		return h, err
 	}

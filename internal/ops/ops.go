@@ -15,6 +15,9 @@ import (
 	"mdmbatch/internal/store"
 )
 
+// Parts are the readers, writers, submitters and functions of the program. A front end only hands them on.
+type Parts = plan.Parts
+
 // Ops works on one home and its database.
 type Ops struct {
 	home  *home.Home
@@ -23,7 +26,7 @@ type Ops struct {
 }
 
 // Open reads Batch.properties and opens the task database.
-func Open(ctx context.Context, configPath string, parts plan.Parts) (*Ops, error) {
+func Open(ctx context.Context, configPath string, parts Parts) (*Ops, error) {
 	h, err := home.Open(ctx, configPath, parts)
 	if err != nil {
 		return nil, err

@@ -14,9 +14,6 @@ import (
 // A classic task has no job file: its definition holds a template and a key, and its comment says what to
 // read. This file lowers the two to a job of one step, which is then planned and run like any other.
 
-// SubmitStep is the name of that step.
-const SubmitStep = "submit"
-
 // lowerComment gives the plan the job of a classic task.
 //
 // The one step stands for the whole task, so it has no Folder, Label or KeySuffix of its own. The job has no
@@ -24,6 +21,7 @@ const SubmitStep = "submit"
 func (p *Plan) lowerComment() {
 	p.Job = classicJob(p.order, p.comment)
 	p.Steps = []*Step{{Spec: p.Job.Steps[0]}}
+	p.StepIsTask = true
 	p.variables = p.comment.Variables
 }
 
@@ -35,7 +33,7 @@ func classicJob(order task.Order, comment taskdef.Comment) *taskdef.Job {
 		submit.Inline = true
 	}
 	step := &taskdef.Step{
-		Name:  SubmitStep,
+		Name:  task.SubmitStep,
 		Read:  classicReader(order, comment, submit.Key),
 		Write: []taskdef.Write{{Submit: submit}},
 	}

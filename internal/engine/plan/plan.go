@@ -34,8 +34,10 @@ type Parts struct {
 type Plan struct {
 	Job *taskdef.Job
 	// Steps is parallel to Job.Steps.
-	Steps  []*Step
-	Output Output
+	Steps []*Step
+	// StepIsTask says that users know the only step as the task itself, so it is not shown as a step.
+	StepIsTask bool
+	Output     Output
 	// Folder is where the task's files go. It is Output.Dir, unless the engine finds that taken.
 	Folder string
 

@@ -15,6 +15,9 @@ type Definition struct {
 	Group    string `db:"process_group" json:"process_group"`
 }
 
+// SubmitStep is the name of the one step of a task whose definition is a template.
+const SubmitStep = "submit"
+
 // DefaultPriority is the priority of a task that names none. Lower goes first.
 const DefaultPriority = 100
 
