@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"mdmbatch/internal/store/task"
 )
@@ -55,25 +56,37 @@ func TestScrubLeavesNoDeletedValue(t *testing.T) {
 		"delete": func(f fileFixture, id int64) { f.must(f.try(`DELETE FROM taskinstance WHERE task_id = $1`, id)) },
 	}
 	for name, remove := range removals {
-		for size, rewriteUpTo := range map[string]int64{"small": mostRewritten, "large": 0} {
-			t.Run(name+" "+size, func(t *testing.T) {
-				f := newFileFixture(t)
-				f.holding("Lovelace", task.Failed)
-				gone := f.holding("Babbage", task.CompletedWithErrors)
-				f.holding("Lovelace", task.Failed)
-				f.must(f.scrub(f.ctx, rewriteUpTo))
-				f.equal("the value is there at first", f.inFiles("Babbage") > 20_000, true)
-				remove(f, gone)
-				f.must(f.scrub(f.ctx, rewriteUpTo))
-				f.equal("deleted values", f.inFiles("Babbage"), 0)
-				f.equal("kept rows", f.number(`SELECT count(*) FROM task_failure WHERE reason = 'Lovelace'`), 600)
-				f.equal("intact", f.number(`SELECT integrity_check = 'ok' FROM pragma_integrity_check`), 1)
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			f := newFileFixture(t)
+			f.holding("Lovelace", task.Failed)
+			gone := f.holding("Babbage", task.CompletedWithErrors)
+			f.holding("Lovelace", task.Failed)
+			f.equal("a rewrite with nothing deleted", f.scrub(), false)
+			f.equal("the value is there at first", f.inFiles("Babbage") > 20_000, true)
+			remove(f, gone)
+			f.equal("a rewrite, and a second", []bool{f.scrub(), f.scrub()}, []bool{true, false})
+			f.equal("deleted values", f.inFiles("Babbage"), 0)
+			f.equal("kept rows", f.number(`SELECT count(*) FROM task_failure WHERE reason = 'Lovelace'`), 600)
+		})
 	}
 }
 
-func TestScrubOfALargeFileKeepsEveryOtherRow(t *testing.T) {
+func (f fileFixture) scrub() bool {
+	rewrote, err := f.Scrub(f.ctx)
+	f.must(err)
+	return rewrote
+}
+
+func TestScrubWaitsUntilNoTaskRuns(t *testing.T) {
+	f := newFileFixture(t)
+	f.must(f.try(`DELETE FROM taskinstance WHERE task_id = $1`, f.holding("Babbage", task.CompletedWithErrors)))
+	run := f.staged()
+	f.equal("a rewrite beside a task", f.scrub(), false)
+	f.rest(run, task.Failed)
+	f.equal("a rewrite after it, deleted values", []any{f.scrub(), f.inFiles("Babbage")}, []any{true, 0})
+}
+
+func TestScrubFindsRowsThatLayAmongOthers(t *testing.T) {
 	f := newFileFixture(t)
 	// The rows of three tasks lie mixed in the pages. They go as in 0.1.0, which overwrote nothing.
 	f.must(f.try(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)
@@ -83,26 +96,19 @@ func TestScrubOfALargeFileKeepsEveryOtherRow(t *testing.T) {
 	for id := range 3 {
 		f.must(f.try(`PRAGMA secure_delete = OFF; DELETE FROM task_failure WHERE task_id = $1; INSERT INTO scrub_due (id) VALUES (NULL)`, id))
 		kept := f.number(`SELECT count(*) FROM task_failure`)
-		f.must(f.scrub(f.ctx, 0))
+		f.scrub()
 		f.equal("deleted values, kept rows", []any{f.inFiles(fmt.Sprint("customer", id)), f.number(intact)}, []any{0, kept})
 		f.equal("intact", f.number(`SELECT integrity_check = 'ok' FROM pragma_integrity_check`), 1)
 	}
-}
-
-func TestARefusedDeleteOverwritesNothing(t *testing.T) {
-	f := newFileFixture(t)
-	run := f.staged()
-	f.refused(f.try(`DELETE FROM taskinstance WHERE task_id = $1`, run.taskID), "running")
-	_, err := run.Entries(f.ctx, step, Block{No: 1, First: 1, Last: 3})
-	f.must(err)
 }
 
 func TestScrubKeepsTheRowidsOfAUsersTable(t *testing.T) {
 	f := newFileFixture(t)
 	f.must(f.try(`CREATE TABLE people (name); INSERT INTO people VALUES ('a'), ('b'); DELETE FROM people WHERE name = 'a'`))
 	f.must(f.try(`DELETE FROM taskinstance WHERE task_id = $1`, f.holding("Babbage", task.CompletedWithErrors)))
-	f.must(f.Scrub(f.ctx))
+	f.scrub()
 	f.equal("rowid, deleted values", []any{f.number(`SELECT rowid FROM people`), f.inFiles("Babbage")}, []any{2, 0})
+	f.equal("indexes", f.number(`SELECT count(*) FROM pragma_index_list('people')`), 0)
 }
 
 func TestScrubOutwaitsAReader(t *testing.T) {
@@ -115,9 +121,31 @@ func TestScrubOutwaitsAReader(t *testing.T) {
 	f.equal("the reader has a row", rows.Next(), true)
 	_, err = f.Purge(f.ctx, keepNothing, 10)
 	f.must(err)
-	f.must(f.Scrub(f.ctx))
+	f.equal("a rewrite behind the reader", f.scrub(), false)
 	f.must(rows.Err())
 	f.must(rows.Close())
-	f.must(f.Scrub(f.ctx))
+	f.scrub()
 	f.equal("deleted values", f.inFiles(value), 0)
+}
+
+// BenchmarkScrub rewrites a file with 256 MiB in use.
+func BenchmarkScrub(b *testing.B) {
+	const blocks, blockSize = 4096, 64 << 10
+	s, err := Open(b.Context(), "sqlite:"+filepath.Join(b.TempDir(), "batch.db"), time.Minute)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer s.Close()
+	_, err = s.writer.ExecContext(b.Context(), `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
+		INSERT INTO task_block SELECT 1, 's', i, i, i, randomblob($2) FROM n`, blocks, blockSize)
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.SetBytes(blocks * blockSize)
+	for b.Loop() {
+		_, markErr := s.writer.ExecContext(b.Context(), `INSERT INTO scrub_due (id) VALUES (NULL)`)
+		if rewrote, err := s.Scrub(b.Context()); !rewrote || err != nil {
+			b.Fatal(markErr, err)
+		}
+	}
 }

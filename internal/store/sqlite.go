@@ -64,8 +64,6 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 
 type sqliteDialect struct {
 	path string
-	// logEmptied is false while the write-ahead log may hold deleted records.
-	logEmptied atomic.Bool
 
 	mu sync.Mutex
 	// restUntil is when the rest that our writes have earned is over.
