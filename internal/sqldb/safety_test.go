@@ -93,7 +93,12 @@ func TestSQLCannotReadOtherTasks(t *testing.T) {
 	_, err = f.prepare(titled("ID"), statement("INSERT INTO task_list SELECT record FROM task_failure WHERE task_id = <<ID>>"))
 	f.wantError(err, "prohibited")
 	f.wantError(f.script("ALTER TABLE task_failure RENAME TO open"), "not authorized")
-	if err := f.script("INSERT INTO task_request (task_name, description) SELECT min(task_name), '' FROM taskdefinition"); err != nil {
+	for _, query := range []string{"SELECT record FROM task_failure", "SELECT reason FROM taskinstance", "SELECT description FROM alert"} {
+		f.wantError(f.script("WITH taskinstance_delete AS ("+query+") INSERT INTO task_list SELECT * FROM taskinstance_delete"), "prohibited")
+	}
+	// Our own triggers still work.
+	if err := f.script(`INSERT INTO task_request (task_name, description) SELECT min(task_name), '' FROM taskdefinition;
+		UPDATE taskinstance SET due_at = '2030-01-31 08:00'; UPDATE taskinstance SET status = 'Terminated'; DELETE FROM taskinstance`); err != nil {
 		t.Error(err)
 	}
 

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	modernc "modernc.org/sqlite"
@@ -47,7 +48,7 @@ func (c *conn) authorize(action modernc.AuthorizerActionCode, first, second, sch
 	denied := false
 	switch action {
 	case modernc.AuthRead:
-		ownTrigger := c.mayWrite && migrations.Triggers()[within]
+		ownTrigger := c.mayWrite && migrations.Triggers()[within] && slices.Contains(readByTriggers[first], second)
 		denied = !ownTrigger && c.hides(schema, first, second)
 	case modernc.AuthAlterTable:
 		// Under a new name, a table or a column would be open.
@@ -63,6 +64,24 @@ func (c *conn) authorize(action modernc.AuthorizerActionCode, first, second, sch
 		return modernc.AuthorizerDeny
 	}
 	return modernc.AuthorizerOK
+}
+
+// readByTriggers lists the hidden columns that our triggers read when a script adds, steers or deletes a task.
+// None holds anything of a record. That matters, since a view or a WITH can take the name of a trigger.
+var readByTriggers = map[string][]string{
+	"alert":               {"instance_pk"},
+	"task_action":         {"action_id", "task_id", "verb", "via", "who"},
+	"task_action_records": {"action_id"},
+	"task_block":          {"task_id"},
+	"task_capture":        {"task_id"},
+	"task_drop":           {"task_id"},
+	"task_failure":        {"task_id"},
+	"task_input":          {"task_id", "step", "task_definition_id", "sha256", "variables", "target", "recordless", "on_failure"},
+	"task_run":            {"task_id", "status", "active", "purge"},
+	"task_sample":         {"task_id"},
+	"task_step":           {"task_id", "step", "staged", "succeeded", "failed", "in_doubt"},
+	"task_step_facts":     {"task_id"},
+	"task_tally":          {"task_id"},
 }
 
 // rawPages is the virtual table that gives the bytes of any attached file.

@@ -67,11 +67,12 @@ WHEN NEW.status = 'Terminated' AND OLD.status <> 'Terminated' BEGIN
         UNION SELECT task_id FROM taskinstance later
         WHERE process_id = NEW.process_id AND status NOT IN ('Completed', 'Completed With Errors', 'Terminated') AND total > 0
           AND EXISTS (SELECT 1 FROM task_action WHERE task_id = later.task_id AND verb = 'cancel'));
+    UPDATE taskinstance SET waiting_for = NULL, updated_at = strftime('%Y-%m-%d %H:%M:%f'), ended_at = strftime('%Y-%m-%d %H:%M:%f')
+    WHERE task_id = NEW.task_id;
     UPDATE taskinstance SET waiting_for = NULL, updated_at = strftime('%Y-%m-%d %H:%M:%f'), ended_at = strftime('%Y-%m-%d %H:%M:%f'),
-        status = 'Terminated', reason = iif(task_id = NEW.task_id, reason, 'task ' || NEW.task_id || ' of its chain was cancelled')
+        status = 'Terminated', reason = 'task ' || NEW.task_id || ' of its chain was cancelled'
     WHERE task_id IN (
-        SELECT NEW.task_id
-        UNION SELECT task_id FROM taskinstance later
+        SELECT task_id FROM taskinstance later
         WHERE process_id = NEW.process_id AND status NOT IN ('Completed', 'Completed With Errors', 'Terminated')
           AND EXISTS (SELECT 1 FROM task_action WHERE task_id = later.task_id AND verb = 'cancel'));
 END;
