@@ -51,7 +51,7 @@ steps:
 }
 
 func TestCommandsChildrenDieWithTheNode(t *testing.T) {
-	for name, child := range map[string]string{"in its group": "sh", "under timeout": "timeout 50 sh"} {
+	for name, child := range map[string]string{"in its group": "sh", "under timeout": "timeout 50 sh", "in a session of its own": "setsid -w sh"} {
 		t.Run(name, func(t *testing.T) {
 			h := onSQLite(t, "")
 			// The grandchild holds a lock for as long as it lives.

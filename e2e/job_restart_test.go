@@ -63,7 +63,7 @@ steps:
 		name, _, _ := strings.Cut(line, "=")
 		names = append(names, name)
 	}
-	if slices.Sort(names); strings.Join(names, " ") != "LANG MDMBATCH_JOB_DIR MDMBATCH_PARAM_CODE MDMBATCH_PROCESS_ID MDMBATCH_TASK_ID PATH" {
+	if slices.Sort(names); strings.Join(names, " ") != "LANG MDMBATCH_COMMAND_ID MDMBATCH_JOB_DIR MDMBATCH_PARAM_CODE MDMBATCH_PROCESS_ID MDMBATCH_TASK_ID PATH" {
 		t.Errorf("the command's environment has %v", names)
 	}
 	wantMentions(t, h.ended(t, 1, "run", "codes", "--var", "CODE=4").reason, "step exit", "result 4")
