@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
 
 	"mdmbatch/submitter/internal/transport"
 )
@@ -33,6 +34,8 @@ func (s *httpSubmitter) Ping(ctx context.Context) (Reply, bool) {
 		reply.Status = status
 		reply.RetryAfter = retryAfter
 		return reply, true
+	case slices.Contains(s.statuses.notApplied, status):
+		return Reply{Category: NotApplied, Status: status}, false
 	}
 	return Reply{}, false
 }

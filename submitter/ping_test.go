@@ -32,6 +32,14 @@ func TestOnlyAGatewayErrorToAPingMeansDown(t *testing.T) {
 	}
 }
 
+func TestAPingThatIsTurnedAwaySaysSo(t *testing.T) {
+	target := targetAt(answering(t, rawReply(429, "")))
+	target.NotAppliedStatus = []int{429}
+	if reply, down := openHTTP(t, target).(Pinger).Ping(t.Context()); down || reply.Category != NotApplied || reply.Status != 429 {
+		t.Errorf("got %+v, and down is %t", reply, down)
+	}
+}
+
 func TestAPingCarriesNoRecord(t *testing.T) {
 	for path, want := range map[string]string{
 		"/mdm?a=1": "/mdm?a=1", "/party/p<<ID>>/name": "/party/", "/mdm?a=1&id=<<ID>>": "/mdm?a=1", "?id=<<ID>>": "/",

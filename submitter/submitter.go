@@ -30,7 +30,8 @@ type Submitter interface {
 // A Submitter that is no Pinger is tried with one record at a time.
 type Pinger interface {
 	// Ping has no effect on the target, and returns when ctx ends. If the target is down, the reply
-	// gives the Codes, the Reason and any RetryAfter.
+	// gives the Codes, the Reason and any RetryAfter. If it is up but too busy even for a ping, the reply
+	// is NotApplied and has the Status; no record is then blamed for being turned away.
 	Ping(ctx context.Context) (reply Reply, down bool)
 }
 

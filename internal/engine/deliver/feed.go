@@ -24,6 +24,8 @@ type stagedRecord struct {
 	failedBefore bool
 	// requeued marks a record whose failure row goes if it succeeds.
 	requeued bool
+	// earlierCode is the reason code with which a requeued record had failed.
+	earlierCode string
 	// doubted marks a record that an earlier request may have applied.
 	doubted bool
 	// passedOver marks a record that the submit writer's `when` does not take.
@@ -134,6 +136,7 @@ func (f *feeder) load(ctx context.Context, b store.Block) ([]stagedRecord, error
 		if failure, ok := failures[e.No]; ok {
 			rec.pass = failure.Pass
 			rec.requeued = true
+			rec.earlierCode = failure.Code
 			rec.doubted = failure.Outcome == task.RecordInDoubt
 			rec.send = failure.Queued
 			rec.failedBefore = !failure.Queued

@@ -7,10 +7,13 @@ import (
 	"mdmbatch/submitter"
 )
 
-// firstGatewayWait is the wait after the first probe that a gateway could not deliver. It doubles
-// without a cap. A gateway may answer pings by itself while its server is down, and then the few probes
-// that may be lost have to last until the server has restarted.
-const firstGatewayWait = 50 * time.Millisecond
+// gatewayWaits holds the wait after each probe in a row that a gateway could not deliver, and the last is repeated.
+// A gateway may answer pings by itself while its server is down, and each probe is then a record in doubt.
+// The first waits are short all the same, since a few records in a row may be what the server cannot answer.
+var gatewayWaits = []time.Duration{
+	100 * time.Millisecond, 200 * time.Millisecond, 400 * time.Millisecond, time.Second, 4 * time.Second, 15 * time.Second,
+	30 * time.Second, time.Minute, 2 * time.Minute, 4 * time.Minute, 8 * time.Minute, 15 * time.Minute,
+}
 
 // A gateway follows whether the server behind a gateway is up. A record sent to find that out would
 // be in doubt, so it asks with pings.
@@ -21,6 +24,8 @@ type gateway struct {
 	closed bool
 	// answer is nil unless a ping is under way.
 	answer chan pingAnswer
+	// lostProbes counts the probes that have got a gateway's error since the last clear reply.
+	lostProbes int
 }
 
 type pingAnswer struct {
@@ -36,7 +41,13 @@ func (s *sender) noteGatewayError(r *result) time.Duration {
 	if !r.Probe {
 		return r.Reply.RetryAfter
 	}
-	return max(r.Reply.RetryAfter, firstGatewayWait<<min(s.failures.lostProbes, mostLostProbes))
+	if s.mayRepeat(r.Records[0]) {
+		// This probe has cost nothing, so the next may follow soon.
+		return max(r.Reply.RetryAfter, gatewayWaits[0])
+	}
+	wait := gatewayWaits[min(s.gateway.lostProbes, len(gatewayWaits)-1)]
+	s.gateway.lostProbes++
+	return max(r.Reply.RetryAfter, wait)
 }
 
 // ping starts a ping if one is due.
@@ -66,6 +77,9 @@ func (s *sender) settlePing(now time.Time, a pingAnswer) {
 	s.gateway.answer = nil
 	s.stopFor(a.panicked)
 	s.gateway.closed = a.down
+	if !a.down && turnedAway(&a.reply) {
+		s.traffic.notePingTurnedAway()
+	}
 	if a.down {
 		s.traffic.noteDown()
 		s.pacer.Observe(now, submitter.Attempt{Category: submitter.NotApplied, RetryAfter: a.reply.RetryAfter, Probe: true})

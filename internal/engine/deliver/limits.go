@@ -18,7 +18,7 @@ type failureCounts struct {
 	// inARow counts the records that the target has refused with lastCode, with no success between them.
 	inARow   int
 	lastCode string
-	// lostProbes counts the probes that have ended in doubt since the last clear reply.
+	// lostProbes counts the probes that have ended in doubt since the last clear reply, other than by a gateway's error.
 	lostProbes int
 }
 

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
+	"mdmbatch/internal/slowtests"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
@@ -159,4 +161,65 @@ func TestASubmitterThatCannotPingIsProbedWithRecords(t *testing.T) {
 	}
 	r.must(r.send(t.Context(), t.Context()))
 	r.wantCounts(task.Counts{Total: 20, Succeeded: 17, InDoubt: 3})
+}
+
+func TestAPingTellsAnOutageFromTheLastRecords(t *testing.T) {
+	for name, c := range map[string]struct {
+		ping submitter.Reply
+		want task.Counts
+	}{
+		"taken":       {submitter.Reply{}, task.Counts{Total: 20, Succeeded: 17, Failed: 3}},
+		"turned away": {answered(submitter.NotApplied, 429), task.Counts{Total: 20, Succeeded: 17, Pending: 3}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, 20, 0, "Submitter.outageLimit=700ms")
+			r.pingReply = &c.ping
+			r.answer = turnAwayAbove(17)
+			err := r.send(t.Context(), t.Context())
+			if isOutage := c.want.Pending > 0; strings.Contains(fmt.Sprint(err), "outageLimit") != isOutage {
+				t.Errorf("got the error %v", err)
+			}
+			r.wantCounts(c.want)
+		})
+	}
+}
+
+func turnAwayAbove(last int64) func(int64, string) submitter.Reply {
+	return func(no int64, _ string) submitter.Reply {
+		if no > last {
+			return answered(submitter.NotApplied, 429)
+		}
+		return success(no)
+	}
+}
+
+func TestRestartedRecordsThatAreStillTurnedAwayFailAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, 20, 0, "Submitter.outageLimit=700ms")
+	r.pingReply = &submitter.Reply{}
+	r.answer = turnAwayAbove(17)
+	r.must(r.send(t.Context(), t.Context()))
+	r.requeue()
+	r.must(r.send(t.Context(), t.Context()))
+	r.wantCounts(task.Counts{Total: 20, Succeeded: 17, Failed: 3})
+}
+
+func TestAGatewayThatAnswersPingsItselfIsWaitedOut(t *testing.T) {
+	slowtests.SkipUnlessWanted(t, "eleven probes take twelve seconds")
+	// The test is not parallel, since it shortens the waits of all.
+	usual := gatewayWaits
+	gatewayWaits = []time.Duration{time.Millisecond}
+	t.Cleanup(func() { gatewayWaits = usual })
+	const lost = mostLostProbes + 1
+	r := newRig(t, 20, 0, "Submitter.number=1")
+	r.pingReply = &submitter.Reply{}
+	r.answer = func(no int64, _ string) submitter.Reply {
+		if no <= lost {
+			return answered(submitter.InDoubt, 502)
+		}
+		return success(no)
+	}
+	r.must(r.send(t.Context(), t.Context()))
+	r.wantCounts(task.Counts{Total: 20, Succeeded: 20 - lost, InDoubt: lost})
 }

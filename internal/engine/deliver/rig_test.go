@@ -46,6 +46,8 @@ type rig struct {
 	// parcelSize, if it is above one, has the records go in parcels. unrenderable names a record that spoils its parcel.
 	parcelSize   int
 	unrenderable int64
+	// pingReply, if it is set, makes the target a Pinger that is up and answers so.
+	pingReply *submitter.Reply
 
 	mu sync.Mutex
 	// answer is called with mu held.
@@ -142,6 +144,10 @@ func (r *rig) renderLines(records []*stagedRecord, req *submitter.Request) error
 
 func (*rig) Close() error { return nil }
 
+type pingingRig struct{ *rig }
+
+func (r pingingRig) Ping(context.Context) (submitter.Reply, bool) { return *r.pingReply, false }
+
 func reply(c submitter.Category, code string) submitter.Reply {
 	return submitter.Reply{Category: c, Codes: []string{code}, Reason: code}
 }
@@ -175,6 +181,9 @@ func (r *rig) send(ctx, stop context.Context) error {
 	writers, err := r.plan.Steps[0].Bind(nil, &step.Facts.Layout, step.Facts.Input)
 	r.must(err)
 	d := Delivery{Run: r.run, Step: step, Requests: writers.Requests, Target: r, Settings: settings, Key: "k", Live: r.live, Owned: r.owned, Log: zap.NewNop()}
+	if r.pingReply != nil {
+		d.Target = pingingRig{r}
+	}
 	if r.parcelSize <= 1 {
 		return Send(ctx, stop, d)
 	}

@@ -29,7 +29,8 @@ func (s *sender) settle(now time.Time, r *result) {
 	}
 	s.journal.sampler.observe(r.Took)
 	s.observe(now, r)
-	probeLost := r.Probe && r.Reply.Category == submitter.InDoubt && !s.mayRepeat(r.Records[0])
+	// A gateway's error is an outage, which only Submitter.outageLimit ends.
+	probeLost := r.Probe && r.Reply.Category == submitter.InDoubt && !submitter.GatewayDown(r.Reply.Status) && !s.mayRepeat(r.Records[0])
 	for i, rec := range r.Records {
 		s.settleRecord(now, rec, r.Outcome(i))
 	}
@@ -65,6 +66,7 @@ func (s *sender) observe(now time.Time, r *result) {
 	switch reply.Category {
 	case submitter.Succeeded, submitter.Failed:
 		s.failures.lostProbes = 0
+		s.gateway.lostProbes = 0
 	case submitter.NotApplied:
 		if s.traffic.stall.recordsSuspected {
 			// The pacer takes a refusal with no other request in flight for an outage. This is none, and

@@ -42,11 +42,16 @@ type stall struct {
 	probeTurnedAway bool
 	// recordsSuspected is true while the fault seems to lie with the records that remain, and not with the target.
 	recordsSuspected bool
+	// pinged is true once a ping has been asked for, to see whether the target takes any request.
+	// turnsAllAway is true if it turned away even that.
+	pinged, turnsAllAway bool
 }
 
 // refusals is the history of a record that has been turned away.
 type refusals struct {
 	count, strikes int
+	// failedSoBefore is true if an earlier run has failed the record for the same status.
+	failedSoBefore bool
 	// overtaken counts the waits during which the target took a later request.
 	overtaken int
 	// taken and turnedAway are those of traffic at the last refusal. taken includes what was then in flight.
@@ -57,6 +62,13 @@ type refusals struct {
 func (t *traffic) noteDown() {
 	t.stall.recordsSuspected = false
 	t.stall.since = time.Time{}
+	t.stall.pinged = false
+}
+
+// notePingTurnedAway clears the records of suspicion until the next clear reply, since a ping holds no record.
+func (t *traffic) notePingTurnedAway() {
+	t.stall.recordsSuspected = false
+	t.stall.turnsAllAway = true
 }
 
 // turnedAway reports whether the target has answered that it did not apply a record. A request that
@@ -79,12 +91,12 @@ func (s *sender) noteTraffic(now time.Time, r *result) {
 	}
 	for i, rec := range r.Records {
 		if turnedAway(r.Outcome(i)) {
-			s.noteRefusal(now, rec, r.Probe)
+			s.noteRefusal(now, rec, r.Outcome(i).Code(), r.Probe)
 		}
 	}
 }
 
-func (s *sender) noteRefusal(now time.Time, rec *stagedRecord, probe bool) {
+func (s *sender) noteRefusal(now time.Time, rec *stagedRecord, code string, probe bool) {
 	t := &s.traffic
 	if probe {
 		t.stall.probeTurnedAway = true
@@ -93,8 +105,10 @@ func (s *sender) noteRefusal(now time.Time, rec *stagedRecord, probe bool) {
 		t.stall.since = now
 	}
 	if rec.refusals == nil {
-		rec.refusals = &refusals{}
-		t.stall.newRefusals++
+		rec.refusals = &refusals{failedSoBefore: rec.earlierCode == code}
+		if !rec.refusals.failedSoBefore {
+			t.stall.newRefusals++
+		}
 	}
 	history := rec.refusals
 	takenSince, turnedAwaySince := t.taken-history.taken, t.turnedAway-history.turnedAway
@@ -107,13 +121,14 @@ func (s *sender) noteRefusal(now time.Time, rec *stagedRecord, probe bool) {
 	history.count++
 	history.taken = t.taken + s.pool.InFlight()
 	history.turnedAway = t.turnedAway
-	t.stall.recordsSuspected = s.isLeftOver(history)
+	t.stall.recordsSuspected = !t.stall.turnsAllAway && s.isLeftOver(history)
 }
 
 // isLeftOver reports whether the target has taken all the records that it could, and left this one.
 func (s *sender) isLeftOver(history *refusals) bool {
 	b, newRefusals := &s.backlog, s.traffic.stall.newRefusals
-	if b.inputEnded && s.traffic.taken > 0 && newRefusals+b.behindOthers() <= mostLeftOver {
+	othersWereTaken := s.traffic.taken > 0 || history.failedSoBefore
+	if b.inputEnded && othersWereTaken && newRefusals+b.behindOthers() <= mostLeftOver {
 		return true
 	}
 	noNewRecords := b.inputEnded || b.full()
@@ -127,7 +142,7 @@ func (s *sender) sendLater(now time.Time, rec *stagedRecord, reply *submitter.Re
 	wait := submitter.Backoff(rec.notApplied)
 	if turnedAway(reply) {
 		history := rec.refusals
-		if history.strikes >= mostStrikes || s.waitedOut(now, history) {
+		if history.strikes >= mostStrikes || s.waitedOut(now, history) && !s.pingFirst() {
 			s.failRefused(rec, reply.Code(), problem.Errorf("the target turned this record away %d times with HTTP %d, while it took others. "+
 				"Its own log may say why", history.count, reply.Status))
 			return
@@ -146,4 +161,15 @@ func (s *sender) waitedOut(now time.Time, history *refusals) bool {
 	stalled := &s.traffic.stall
 	patience := min(leftOverPatience, s.Settings.Submitter.OutageLimit)
 	return stalled.recordsSuspected && history.count >= leftOverTries && s.pool.InFlight() == 0 && now.Sub(stalled.since) >= patience
+}
+
+// pingFirst asks for a ping before the first record that is left over fails, and reports whether it has. An outage
+// may have begun within the last few records, and only a request that holds none of them can show that.
+func (s *sender) pingFirst() bool {
+	if s.gateway.pinger == nil || s.traffic.stall.pinged {
+		return false
+	}
+	s.traffic.stall.pinged = true
+	s.gateway.closed = true
+	return true
 }
