@@ -48,6 +48,9 @@ func (r *run) attempt(ctx context.Context) error {
 	if err := r.guardFile(ctx, begun); err != nil {
 		return err
 	}
+	if err := r.checkCapturesAhead(ctx, begun); err != nil {
+		return err
+	}
 	if r.plan.NeedsFolder() {
 		if err := r.claimOutput(ctx); err != nil {
 			return r.unwritable(err)

@@ -55,7 +55,10 @@ func checkCaptureColumns(s *config.Submitter, columns record.Schema, inputName s
 	return nil
 }
 
+// ErrCaptureClash is in the error of a capture that has the name of another column.
+var ErrCaptureClash = problem.Errorf("succeeded.csv could not tell them apart")
+
 func captureClash(column, element, other string) error {
-	return problem.Errorf("the capture %s has the name of %s, so succeeded.csv could not tell them apart. "+
-		"In Submitter.capture, give it a name of its own, as in NEW_%s=%s, or leave it out", column, other, strings.TrimLeft(record.Fold(column), "_"), element)
+	return problem.Errorf("the capture %s has the name of %s, so %w. In Submitter.capture, give it a name of its own, as in NEW_%s=%s, or leave it out",
+		column, other, ErrCaptureClash, strings.TrimLeft(record.Fold(column), "_"), element)
 }
