@@ -77,8 +77,17 @@ func TestEveryReaderFillsAClassicTemplate(t *testing.T) {
 		{"j.dat", "\x00\x0d\x00\x00" + host[:9] + "\x00\x0d\x00\x00" + host[9:], "", `input.layout=types.cbl;input.recordFormat=v;input.segments=B:\D{1,3},A:\d`},
 	} {
 		h.write(t, "input/"+c.file, c.data)
-		args := append(runWith("Add", c.file), "--comment", "<InputType>"+c.inputType+"</InputType><RuntimeOverride>"+c.settings+"</RuntimeOverride>")
-		args[len(args)-1] = strings.NewReplacer("<InputType></InputType>", "", "<RuntimeOverride></RuntimeOverride>", " ").Replace(args[len(args)-1])
+		comment := ""
+		if c.inputType != "" {
+			comment += "<InputType>" + c.inputType + "</InputType>"
+		}
+		if c.settings != "" {
+			comment += "<RuntimeOverride>" + c.settings + "</RuntimeOverride>"
+		}
+		args := runWith("Add", c.file)
+		if comment != "" {
+			args = append(args, "--comment", comment)
+		}
 		tg.wantBodies(t, h.ended(t, 0, args...).id, "<P><Id>007</Id><N>Zoë&amp;Co</N></P>", "<P><Id>123</Id><N>Bo</N></P>")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -84,7 +85,9 @@ func TestFilesAfterKillsEqualAnUnbrokenRun(t *testing.T) {
 			t.Error("the kills interrupted no request, so nothing was shown")
 		}
 		for _, name := range []string{"succeeded.csv", "failed.csv", "in-doubt.csv"} {
-			if got, want := readFile(t, h.output(broken, name)), readFile(t, h.output(unbroken, name)); got != want {
+			// Each stamp names its own task.
+			want := strings.ReplaceAll(readFile(t, h.output(unbroken, name)), ", task "+unbroken.id.String()+",", ", task "+id.String()+",")
+			if got := readFile(t, h.output(broken, name)); got != want {
 				t.Errorf("%s after kills:\n%s\nunbroken:\n%s", name, got, want)
 			}
 		}
