@@ -39,7 +39,8 @@ func (r *run) followFlow(ctx context.Context, begun store.Steps) error {
 			return f.closeOtherWays(ctx)
 		}
 		jobContext = contextAfter(step, jobContext, done)
-		if step = r.plan.Step(done.Next); step == nil {
+		step = r.plan.Step(done.Next)
+		if step == nil {
 			return problem.Errorf("the task is to go on at the step %s, which the job file no longer has. Put it back, or cancel the task", done.Next)
 		}
 		if err := r.checkStillWanted(ctx); err != nil {

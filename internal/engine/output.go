@@ -78,6 +78,7 @@ func (r *run) publish(ctx context.Context, steps store.Steps, summary *publish.S
 // is broken and needWriters is false, as for a task that has failed, just the result files are written.
 func (r *run) publishStep(ctx context.Context, step *store.Step, needWriters bool) (err error) {
 	var writers *plan.Writers
+	// Only a step with records and a folder of its own can have writers of files.
 	if step.Facts.Folder != "" {
 		if planned := r.planOf(step); planned != nil {
 			writers, err = r.bindWriters(ctx, planned, step)

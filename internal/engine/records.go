@@ -64,7 +64,7 @@ func (s *stepRun) stage(ctx context.Context, to *deliver.Destinations) (err erro
 		}
 		return s.acceptStaged(ctx, facts)
 	}
-	s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.planned, s.values, checks)
+	s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.planned, s.setup(), checks)
 	if err != nil && !readToEnd && s.watch.stop.Err() == nil {
 		// The real cause may be that the file is no longer the one that the task was given, or has written.
 		if ownFile {

@@ -115,8 +115,7 @@ func (s *stepRun) act(ctx context.Context) (result int, err error) {
 		s.step = &store.Step{Name: spec.Name, Pass: 1}
 		s.step.Facts.Inherit(&s.inherited)
 	}
-	s.step.Facts.Settings = s.planned.Settings.Values
-	s.step.Facts.Context = s.values
+	s.step.Facts.Setup = s.setup()
 	if spec.CheckEmpty != nil {
 		return s.checkEmpty(ctx)
 	}
@@ -127,6 +126,15 @@ func (s *stepRun) act(ctx context.Context) (result int, err error) {
 		return s.assignment().RunCommand(ctx, s.step, s.commandLog())
 	}
 	return 0, s.assignment().RunScript(ctx, s.watch.stop, s.step)
+}
+
+// setup returns what the step runs with now.
+func (s *stepRun) setup() store.Setup {
+	round := s.inherited.Round
+	if s.step != nil {
+		round = s.step.Facts.Round
+	}
+	return store.Setup{Round: round, Settings: s.planned.Settings.Values, Context: s.values}
 }
 
 func (s *stepRun) commandLog() string {

@@ -2,7 +2,7 @@ package sqldb
 
 import "testing"
 
-func TestTheNextBlockDoesNotCommitOneThatPanicked(t *testing.T) {
+func TestAPanicLeavesNoTransactionForTheNextBlock(t *testing.T) {
 	each(t, family, func(f *fixture) {
 		w := f.writer(titled("ID"), into("log"))
 		func() {

@@ -87,7 +87,7 @@ func (t *Target) runOnce(ctx context.Context, tx transaction) (ran bool, err err
 		return false, t.explain(ctx, err)
 	}
 	defer conn.Close()
-	// This is deferred for the sake of a panic. The next block would otherwise commit the part that is written, with its marker.
+	// This is deferred for the sake of a panic. The next block would otherwise meet a transaction that is still open.
 	reusable := false
 	defer func() {
 		if !reusable {

@@ -32,7 +32,7 @@ type Setup struct {
 	Round int `json:"round,omitempty"`
 	// Settings are those of the latest run.
 	Settings []runtimeoverride.Value `json:"settings"`
-	// Context is the job's and the step's context as the step's writers see it.
+	// Context is the job's and the step's context as the step's writers see it, after staging has applied its rules.
 	Context record.Context `json:"context,omitempty"`
 }
 

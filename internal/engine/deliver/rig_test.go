@@ -95,7 +95,7 @@ func newRig(t *testing.T, records, rejectEvery int, settings ...string) *rig {
 	})
 	r.must(err)
 	r.takeOver()
-	_, err = stage.Run(ctx, ctx, r.run, r.plan.Steps[0], record.Context{}, stage.Checks{})
+	_, err = stage.Run(ctx, ctx, r.run, r.plan.Steps[0], store.Setup{Settings: r.plan.Steps[0].Settings.Values, Context: record.Context{}}, stage.Checks{})
 	r.must(err)
 	return r
 }

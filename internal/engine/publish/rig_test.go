@@ -30,7 +30,7 @@ func newRig(t *testing.T, home *tasktest.Home, definition int64, comment string)
 	output, err := publish.Claim(ctx, k.Run, k.ID, k.Plan.Output)
 	tasktest.Must(t, err)
 	k.Plan.Folder = output.Dir
-	_, err = stage.Run(ctx, ctx, k.Run, k.Plan.Steps[0], k.Plan.Context(nil), stage.Checks{})
+	_, err = stage.Run(ctx, ctx, k.Run, k.Plan.Steps[0], k.Setup(), stage.Checks{})
 	tasktest.Must(t, err)
 	return &rig{k, t, &publish.Publisher{Run: k.Run, TaskID: k.ID, Roots: k.Plan.Output.Roots, Output: output, LockDir: home.Dir}}
 }

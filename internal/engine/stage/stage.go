@@ -22,11 +22,11 @@ type Checks struct {
 	File func(*store.Facts) error
 }
 
-// Run stages a step, and changes values, the job's context, as its rules say. It stops reading when
-// stop ends; ctx governs the database.
-func Run(ctx, stop context.Context, run *store.Run, step *plan.Step, values record.Context, checks Checks) (*store.Step, error) {
+// Run stages a step, and stores setup with it. The step's rules change the values in setup.Context. It stops
+// reading when stop ends; ctx governs the database.
+func Run(ctx, stop context.Context, run *store.Run, step *plan.Step, setup store.Setup, checks Checks) (*store.Step, error) {
 	blocks := newBlockWriter(stop, run, step)
-	facts, err := readAll(ctx, stop, step, values, blocks, checks)
+	facts, err := readAll(ctx, stop, step, setup, blocks, checks)
 	// If a block could not be stored, that is the cause of whatever else went wrong.
 	if err = cmp.Or(blocks.wait(), err); err != nil {
 		return nil, cmp.Or(run.Discard(ctx), context.Cause(stop), err)
@@ -37,14 +37,14 @@ func Run(ctx, stop context.Context, run *store.Run, step *plan.Step, values reco
 // stopCheckInterval is the number of records between two looks at whether to stop.
 const stopCheckInterval = 256
 
-func readAll(ctx, stop context.Context, step *plan.Step, values record.Context, blocks *blockWriter, checks Checks) (*store.Facts, error) {
-	in, err := Open(stop, step, values)
+func readAll(ctx, stop context.Context, step *plan.Step, setup store.Setup, blocks *blockWriter, checks Checks) (*store.Facts, error) {
+	in, err := Open(stop, step, setup.Context)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
 	facts := &store.Facts{
-		Setup:  store.Setup{Settings: step.Settings.Values, Context: values},
+		Setup:  setup,
 		Staged: store.Staged{Layout: in.Layout, Input: in.Source.Name, Query: in.Source.Query, Submits: step.Submit != nil, Folder: step.Folder},
 	}
 	facts.BindTo(step.Systems())

@@ -52,7 +52,7 @@ func startPayments(t *testing.T, url, csv string) (*tasktest.Home, *tasktest.Tas
 }
 
 func run(t *testing.T, k *tasktest.Task, checks stage.Checks) (*store.Step, error) {
-	return stage.Run(t.Context(), t.Context(), k.Run, k.Plan.Steps[0], k.Plan.Context(nil), checks)
+	return stage.Run(t.Context(), t.Context(), k.Run, k.Plan.Steps[0], k.Setup(), checks)
 }
 
 // stored describes each record in the database: its first value, its state and the code of its failure.
@@ -164,7 +164,7 @@ func TestAStopEndsTheReading(t *testing.T) {
 	errStopped := errors.New("stopped")
 	stop, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
-	_, err := stage.Run(t.Context(), stop, k.Run, k.Plan.Steps[0], k.Plan.Context(nil), stage.Checks{Layout: func(*store.Facts) error {
+	_, err := stage.Run(t.Context(), stop, k.Run, k.Plan.Steps[0], k.Setup(), stage.Checks{Layout: func(*store.Facts) error {
 		cancel(errStopped)
 		return nil
 	}})

@@ -124,6 +124,11 @@ func (k *Task) admit() {
 	Must(h.t, k.Run.Begin(h.t.Context(), "node"))
 }
 
+// Setup returns what the engine would run the task's first step with.
+func (k *Task) Setup() store.Setup {
+	return store.Setup{Settings: k.Plan.Steps[0].Settings.Values, Context: k.Plan.Context(nil)}
+}
+
 // Stored returns the staged steps as the database has them.
 func (k *Task) Stored() []*store.Step {
 	k.home.t.Helper()
