@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,7 +16,8 @@ const ShortestSecret = 4
 // Secrets returns the texts that nothing may show or store: the password, the headers that are shown
 // as ****, the options that are secret, and the secret parts of the URL.
 func (s *Submitter) Secrets() []string {
-	secrets := append(s.urlSecrets(), s.Password)
+	secrets, _ := s.urlSecrets()
+	secrets = append(secrets, s.Password)
 	for _, value := range s.Values {
 		if value.Secret {
 			secrets = append(secrets, value.Text)
@@ -33,9 +35,16 @@ func (s *Submitter) Secrets() []string {
 	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < ShortestSecret })
 }
 
+// PossibleSecrets returns the words of the URL that may be a token, and may as well be a name, such as
+// customers2024. They are masked in text for people, but data must not change on such a guess.
+func (s *Submitter) PossibleSecrets() []string {
+	_, possible := s.urlSecrets()
+	return possible
+}
+
 // MaskURL returns Submitter.url, or the URL of one request, as it may be shown.
 func (s *Submitter) MaskURL(u string) string {
-	secrets := s.urlSecrets()
+	secrets := slices.Concat(s.urlSecrets())
 	// The longest goes first, so that a secret that holds another is masked whole.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	head, tail := cutOrigin(u)
@@ -48,9 +57,9 @@ func (s *Submitter) MaskURL(u string) string {
 }
 
 // urlSecrets returns the URL's login, and what in its path and query came from a reference, has the
-// name of a secret or looks like a token.
-func (s *Submitter) urlSecrets() []string {
-	secrets := slices.Clone(s.URLReferences)
+// name of a secret or looks like a token. Those of the last kind that also look like a name are only possible.
+func (s *Submitter) urlSecrets() (secrets, possible []string) {
+	secrets = slices.Clone(s.URLReferences)
 	head, tail := cutOrigin(s.URL)
 	if u, err := url.Parse(head); err == nil {
 		password, _ := u.User.Password()
@@ -62,12 +71,19 @@ func (s *Submitter) urlSecrets() []string {
 		secrets = append(secrets, parameter[1])
 	}
 	for word := range strings.FieldsFuncSeq(tail, func(r rune) bool { return strings.ContainsRune("/?#&;=", r) }) {
-		if looksLikeToken(word) {
+		switch {
+		case !looksLikeToken(word):
+		case likeAName.MatchString(word):
+			possible = append(possible, word)
+		default:
 			secrets = append(secrets, word)
 		}
 	}
-	return secrets
+	return secrets, possible
 }
+
+// likeAName matches words with at most one short number among them.
+var likeAName = regexp.MustCompile(`^[\pL_.-]*\d{0,4}[\pL_.-]*$`)
 
 // looksLikeToken tells a generated text from the words, versions and dotted names of a URL.
 func looksLikeToken(word string) bool {

@@ -10,10 +10,10 @@ import (
 // may. HTTP needs no such help.
 func Masked(t Type) Type {
 	return func(target Target) (Submitter, error) {
-		if len(target.Secrets()) == 0 {
+		if len(target.Secrets())+len(target.PossibleSecrets()) == 0 {
 			return t(target)
 		}
-		secrets := newMasker(secretList{certain: target.Secrets()})
+		secrets := newMasker(secretList{certain: target.Secrets(), possible: target.PossibleSecrets()})
 		inner, err := t(target)
 		if err != nil {
 			return nil, errors.New(secrets.forPeople(err.Error()))

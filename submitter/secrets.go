@@ -21,7 +21,7 @@ func secretsOf(t Target, e endpoint, authorization string) secretList {
 	for _, value := range t.Headers {
 		candidates = append(candidates, value)
 	}
-	var possible []string
+	possible := t.PossibleSecrets()
 	for _, candidate := range candidates {
 		if len(candidate) >= distinctLength {
 			possible = append(possible, candidate)

@@ -71,10 +71,11 @@ func TestACaptureLosesSecretsAndNothingElse(t *testing.T) {
 		"/customers/12?key=opensesame": "/customers/12?key=****",
 		"4711":                         "****",
 		"99471100":                     "99471100",
+		"/mdm2024prod/x7Kq92Lm4/12":    "/mdm2024prod/****/12",
 		"north-europe":                 "north-europe",
 	} {
 		target := replyingTarget(t, http.StatusOK, strings.Replace(successBody, "900719925474099312", captured, 1))
-		target.URL += "/customers?key=opensesame&region=north-europe"
+		target.URL += "/mdm2024prod/x7Kq92Lm4/customers?key=opensesame&region=north-europe"
 		target.User, target.Password, target.Capture = "ann", "4711", []string{"PartyId"}
 		if got := submitOne(openHTTP(t, target)).Captured; len(got) != 1 || got[0] != want {
 			t.Errorf("%s is captured as %q", captured, got)
