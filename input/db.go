@@ -113,7 +113,7 @@ func (r *dbReader) Read(rec *record.Record) error {
 	text := string(r.text)
 	for i := range r.columns {
 		c := &r.columns[i]
-		value := record.Value{Text: text[c.start:c.end], Null: c.null}
+		value := record.Value{Text: text[c.start:c.end], Null: c.null, Origin: c.origin}
 		if !utf8.ValidString(value.Text) {
 			value.Text = strings.ToValidUTF8(value.Text, "\uFFFD")
 			c.fault = dbNotText
@@ -147,6 +147,7 @@ type dbColumn struct {
 	text       *[]byte
 	start, end int
 	null       bool
+	origin     record.Origin
 	fault      *record.Reject
 }
 
@@ -155,6 +156,7 @@ func (c *dbColumn) Scan(value any) error {
 	text := *c.text
 	c.start = len(text)
 	c.null = value == nil
+	c.origin = 0
 	c.fault = nil
 	// One byte past the limit shows that a value is too long, without copying all of it.
 	room := record.MaxSize - len(text) + 1
@@ -175,6 +177,9 @@ func (c *dbColumn) Scan(value any) error {
 			}
 		}
 		text = strconv.AppendFloat(text, v, 'f', -1, 64)
+		if c.Kind == record.Text {
+			c.origin = record.Number
+		}
 	case bool:
 		text = strconv.AppendBool(text, v)
 	case time.Time:
@@ -193,6 +198,7 @@ func (c *dbColumn) Scan(value any) error {
 
 func (c *dbColumn) appendBytes(text, v []byte) []byte {
 	if c.Binary {
+		c.origin = record.Binary
 		return hex.AppendEncode(text, v)
 	}
 	if c.Kind != record.Text {

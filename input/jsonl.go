@@ -1,7 +1,9 @@
 package input
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -45,6 +47,8 @@ type jsonlReader struct {
 	line   jsonLine
 	// room is how many more values the record at hand may have.
 	room int
+	// spellingRoom is how many more bytes keepSpelling may add to it. Each level of nesting may repeat them.
+	spellingRoom int
 }
 
 // survey reads the whole file once, to learn the shape of its records. A bad line is left for Read to
@@ -98,6 +102,7 @@ func (r *jsonlReader) Read(rec *record.Record) error {
 	reject := r.line.parse(line)
 	if reject == nil {
 		r.room = maxValues
+		r.spellingRoom = 4 * record.MaxSize
 		reject = r.fillGroup(rec.Values, &r.root, 0)
 	}
 	switch reject {
@@ -123,9 +128,8 @@ func tooManyValues() *record.Reject {
 
 // fillGroup gives values those of the object at node i, each at the place that the shape has for its key.
 func (r *jsonlReader) fillGroup(values []record.Value, s *shape, i int) *record.Reject {
-	// To find a key that comes twice, each member starts as a NULL with text, which no real value is.
 	for at := range values {
-		values[at] = record.Value{Null: true, Text: "-"}
+		values[at] = record.Value{Null: true, Origin: record.Absent}
 	}
 	nodes := r.line.nodes
 	for child := i + 1; child < nodes[i].end; child = nodes[child].end {
@@ -133,16 +137,11 @@ func (r *jsonlReader) fillGroup(values []record.Value, s *shape, i int) *record.
 		if at < 0 {
 			return unsurveyed
 		}
-		if !values[at].Null || values[at].Text == "" {
+		if values[at].Origin != record.Absent {
 			return badJSON("has the key %s twice in one object, where letter case does not count and - is _. Remove or rename one", s.members[at].name)
 		}
 		if reject := r.fill(&values[at], s.members[at], child); reject != nil {
 			return reject
-		}
-	}
-	for at := range values {
-		if values[at].Null {
-			values[at].Text = ""
 		}
 	}
 	return nil
@@ -161,7 +160,10 @@ func (r *jsonlReader) fill(v *record.Value, s *shape, i int) *record.Reject {
 			return tooManyValues()
 		}
 		v.Items = make([]record.Value, len(s.members))
-		return r.fillGroup(v.Items, s, i)
+		if reject := r.fillGroup(v.Items, s, i); reject != nil {
+			return reject
+		}
+		return r.keepSpelling(v, s, i)
 	case s.kind == record.List:
 		for child := i + 1; child < n.end; child = r.line.nodes[child].end {
 			v.Items = append(v.Items, record.Value{})
@@ -173,6 +175,27 @@ func (r *jsonlReader) fill(v *record.Value, s *shape, i int) *record.Reject {
 		v.Text = withoutExponent(n.text)
 	default:
 		v.Text = n.text
+		// A number is of the kind Text only if its exponent is too great, and then it stays text.
+		if s.kind == record.Text && n.kind != record.Text {
+			v.Origin = record.JSON
+		}
 	}
+	return nil
+}
+
+// keepSpelling gives a group its own JSON, if its members would spell other keys. Most need none, and
+// so are staged only once.
+func (r *jsonlReader) keepSpelling(v *record.Value, s *shape, i int) *record.Reject {
+	if s.spells(r.line.nodes, i) {
+		return nil
+	}
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, []byte(r.line.nodes[i].text)) // The line is well-formed.
+	r.spellingRoom -= compact.Len()
+	if r.spellingRoom < 0 {
+		return &record.Reject{Code: "RECORD_SIZE", Reason: "is too large for the depth to which it nests. Divide the record, or make it flatter"}
+	}
+	v.Text = compact.String()
+	v.Origin = record.JSON
 	return nil
 }

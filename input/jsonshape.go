@@ -16,6 +16,9 @@ type shape struct {
 	members []*shape
 	// places gives a member's position by its key, both as it is written and folded.
 	places map[string]int
+	// objects counts those that have been learned here. For a member, seenIn is the number of the last one that
+	// had it, and seenAt its node in that line.
+	objects, seenIn, seenAt int
 }
 
 // place returns the position of the member with the key, or -1.
@@ -46,10 +49,9 @@ func (s *shape) learn(nodes []jsonNode, i int) (added int) {
 	case n.kind.Numeric() && s.kind.Numeric():
 		s.kind = record.Decimal
 	default:
-		s.kind = record.Text
-		s.members = nil
-		s.places = nil
+		s.becomeText()
 	}
+	s.objects++
 	for child := i + 1; child < n.end && s.kind != record.Text && added <= MaxColumns; child = nodes[child].end {
 		at := 0
 		if s.kind == record.Group {
@@ -58,10 +60,26 @@ func (s *shape) learn(nodes []jsonNode, i int) (added int) {
 				at = s.add(nodes[child].key)
 				added++
 			}
+			member := s.members[at]
+			// Keys such as "the" and "The" in one object are data, and cannot be the names of fields. Only the
+			// line's own object must have fields.
+			if member.seenIn == s.objects && nodes[member.seenAt].key != nodes[child].key && i > 0 {
+				s.becomeText()
+				break
+			}
+			member.seenIn = s.objects
+			member.seenAt = child
 		}
 		added += s.members[at].learn(nodes, child)
 	}
 	return added
+}
+
+// becomeText makes the shape hold any value, as it is written.
+func (s *shape) becomeText() {
+	s.kind = record.Text
+	s.members = nil
+	s.places = nil
 }
 
 func (s *shape) add(key string) int {
@@ -90,4 +108,19 @@ func (s *shape) field() record.Field {
 // holds reports whether a value of the kind fits the shape.
 func (s *shape) holds(k record.Kind) bool {
 	return s.known && (s.kind == k || s.kind == record.Text || s.kind == record.Decimal && k == record.Integer)
+}
+
+// spells reports whether the members of the shape have the keys of the object at node i, in their order
+// and spelling. What lies deeper answers for itself.
+func (s *shape) spells(nodes []jsonNode, i int) bool {
+	next := 0
+	for child := i + 1; child < nodes[i].end; child = nodes[child].end {
+		for next < len(s.members) && s.members[next].name != nodes[child].key {
+			next++
+		}
+		if next == len(s.members) {
+			return false
+		}
+	}
+	return true
 }

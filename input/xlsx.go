@@ -122,6 +122,11 @@ func (r *xlsxReader) Read(rec *record.Record) error {
 			outside = i
 		}
 	}
+	for _, column := range row.fractions {
+		if at := column - r.margin; at >= 0 && at < len(values) {
+			values[at].Origin = record.Number
+		}
+	}
 	rec.Line = row.no
 	rec.Values = values
 

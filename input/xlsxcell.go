@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"fmt"
 	"math"
 	"regexp"
@@ -24,9 +23,10 @@ var (
 // A cellFormat is what a number format says of a number's meaning.
 type cellFormat struct {
 	date, clock, elapsed bool
-	// zeros is the length to which a code such as 00000 is padded.
-	zeros uint8
+	code                 codeFormat
 }
+
+func (f cellFormat) timed() bool { return f.date || f.clock || f.elapsed }
 
 // builtinFormat knows the formats that a file does not spell out. Those from 27 to 36 and from 50 are
 // Chinese, Japanese, Korean and Thai.
@@ -50,12 +50,11 @@ var (
 	formatBracket = regexp.MustCompile(`\[[^\]]*\]`)
 	formatElapsed = regexp.MustCompile(`\[(h+|m+|s+)\]`)
 	formatSeconds = regexp.MustCompile(`s[.,]0+`)
-	formatCode    = regexp.MustCompile(`^0[0\\" -]*(;@)?$`)
 )
 
 func parseFormat(code string) cellFormat {
-	if zeros := strings.Count(code, "0"); zeros > 1 && formatCode.MatchString(code) {
-		return cellFormat{zeros: uint8(min(zeros, math.MaxUint8))}
+	if padding := parseCode(code); padding.zeros > 0 || padding.zerosAbove > 0 {
+		return cellFormat{code: padding}
 	}
 	code, _, _ = strings.Cut(formatLiteral.ReplaceAllString(strings.ToLower(code), ""), ";")
 	if formatElapsed.MatchString(code) {
@@ -74,10 +73,10 @@ const excelDigits = 15
 
 // appendNumber spells a stored number as what its format says it is.
 func appendNumber(text, value []byte, format cellFormat, from1904 bool) ([]byte, *cellFault) {
-	timed := format.date || format.clock || format.elapsed
+	timed := format.timed()
 	start := len(text)
 	if !timed && isPlainNumber(value) {
-		return padCode(append(text, value...), start, format), nil
+		return format.code.pad(append(text, value...), start), nil
 	}
 	n, err := strconv.ParseFloat(string(value), 64)
 	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
@@ -98,7 +97,7 @@ func appendNumber(text, value []byte, format cellFormat, from1904 bool) ([]byte,
 	case n == 0:
 		n = 0 // not -0
 	}
-	return padCode(strconv.AppendFloat(text[:start], n, 'f', -1, 64), start, format), nil
+	return format.code.pad(strconv.AppendFloat(text[:start], n, 'f', -1, 64), start), nil
 }
 
 // isPlainNumber reports whether value is already spelled as appendNumber would, as most are.
@@ -118,16 +117,6 @@ func isPlainNumber(value []byte) bool {
 	leadingZero := value[0] == '0' && last > 0 && point != 1
 	needlessEnd := point >= 0 && (point == last || value[last] == '0')
 	return !leadingZero && !needlessEnd
-}
-
-// padCode gives the number at start its leading zeros. Excel drops them from a postcode or an account
-// number as it is typed, and such a format is how people put them back.
-func padCode(text []byte, start int, format cellFormat) []byte {
-	missing := int(format.zeros) - (len(text) - start)
-	if missing <= 0 || bytes.ContainsAny(text[start:], "-.") {
-		return text
-	}
-	return append(text[:start], strings.Repeat("0", missing)+string(text[start:])...)
 }
 
 const (

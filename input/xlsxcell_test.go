@@ -50,6 +50,12 @@ func TestXLSXNumbers(t *testing.T) {
 		{`#,##0.00\ [$USD]`, "44087", "44087", ""},
 		{`[Red]General" m"`, "44087", "44087", ""},
 		{"00000", "501", "00501", ""},
+		{"00000_)", "501", "00501", ""},
+		{"[Blue]00000;[Red]-00000", "501", "00501", ""},
+		{`[<=99999]00000;00000\-0000`, "501", "00501", ""},
+		{`[<=99999]00000;00000\-0000`, "5011234", "005011234", ""},
+		{`[>=100000]00000\-0000;00000`, "99999", "99999", ""},
+		{`[>=100000]00000\-0000;00000`, "100000", "000100000", ""},
 		{"00000", "1.5", "1.5", ""},
 		{`000\-00\-0000`, "12345678", "012345678", ""},
 		{"14", "44087", "2020-09-13", ""},
@@ -77,6 +83,15 @@ func TestXLSXNumbers(t *testing.T) {
 	t.Run("1904", func(t *testing.T) {
 		wantCell(t, `<workbookPr date1904="1"/><extLst><x15:workbookPr/></extLst>`, "14", "<c><v>42625</v></c>", "2020-09-13", "")
 	})
+}
+
+func TestXLSXTellsANumberCellFromText(t *testing.T) {
+	b := oneSheet(grid("a|b", `<c><v>1.234</v></c>|<c t="inlineStr"><is><t>1.234</t></is></c>`))
+	r := noError(input.XLSX(t.Context(), workbookOf(b.file(), input.Source{})))
+	defer r.Close()
+	var rec record.Record
+	wantSame(t, r.Read(&rec), nil)
+	wantSame(t, rec.Values, []record.Value{{Text: "1.234", Origin: record.Number}, {Text: "1.234"}})
 }
 
 func TestXLSXCells(t *testing.T) {

@@ -23,6 +23,8 @@ type sheetRows struct {
 	text  []byte
 	spans []span
 	width int
+	// fractions holds the columns whose cells store a number with a decimal point.
+	fractions []int
 	// fault is that of the first cell with no sound value, in the column faultAt.
 	fault   *cellFault
 	faultAt int
@@ -60,6 +62,7 @@ func (r *sheetRows) next() error {
 		r.no = no
 		r.text = r.text[:0]
 		r.spans = r.spans[:0]
+		r.fractions = r.fractions[:0]
 		r.width = 0
 		r.fault = nil
 		r.sums = false
@@ -134,6 +137,10 @@ func (r *sheetRows) readCell(column int) int {
 		fault = faultFormula
 	case len(r.value) > 0:
 		fault = r.appendValue(format)
+		isNumber := len(r.kind) == 0 || string(r.kind) == "n"
+		if isNumber && !format.timed() && bytes.IndexByte(r.text[start:], '.') >= 0 {
+			r.fractions = append(r.fractions, column)
+		}
 	}
 	if fault != nil && r.fault == nil {
 		r.fault = fault

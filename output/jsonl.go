@@ -43,7 +43,7 @@ func JSONL(spec Spec) (Writer, error) {
 			}
 			values = append(values, *v)
 		}
-		return append(schema.AppendJSON(b, values), '\n'), nil
+		return append(schema.AppendPresent(b, values), '\n'), nil
 	}}, nil
 }
 

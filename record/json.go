@@ -9,10 +9,21 @@ import (
 func (s Schema) JSON(values []Value) string { return string(s.AppendJSON(nil, values)) }
 
 // AppendJSON is JSON into a buffer.
-func (s Schema) AppendJSON(b []byte, values []Value) []byte {
+func (s Schema) AppendJSON(b []byte, values []Value) []byte { return s.appendObject(b, values, true) }
+
+// AppendPresent is AppendJSON without the values that are Absent.
+func (s Schema) AppendPresent(b []byte, values []Value) []byte {
+	return s.appendObject(b, values, false)
+}
+
+func (s Schema) appendObject(b []byte, values []Value, withAbsent bool) []byte {
 	b = append(b, '{')
+	start := len(b)
 	for i := range s {
-		if i > 0 {
+		if values[i].Origin == Absent && !withAbsent {
+			continue
+		}
+		if len(b) > start {
 			b = append(b, ',')
 		}
 		b = appendString(b, s[i].Name)
@@ -25,10 +36,12 @@ func (s Schema) AppendJSON(b []byte, values []Value) []byte {
 // AppendJSON writes one value of the field.
 func (f *Field) AppendJSON(b []byte, v *Value) []byte {
 	switch {
+	case v.Origin == JSON:
+		return append(b, v.Text...)
 	case v.Null, f.Kind == Group && len(v.Items) != len(f.Fields):
 		return append(b, "null"...)
 	case f.Kind == Group:
-		return f.Fields.AppendJSON(b, v.Items)
+		return f.Fields.AppendPresent(b, v.Items)
 	case f.Kind == List:
 		b = append(b, '[')
 		for i := range v.Items {
@@ -61,7 +74,7 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // Cell returns a value as one piece of text. That of a group or a list is JSON.
 func (f *Field) Cell(v *Value) string {
-	if f.Nested() && !v.Null {
+	if f.Nested() && !v.Null && v.Origin != JSON {
 		return string(f.AppendJSON(nil, v))
 	}
 	return v.Text

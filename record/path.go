@@ -14,11 +14,14 @@ type Path []int
 var null = Value{Null: true}
 
 // Get returns the value at the end of the path, or a NULL if the way there is NULL or a list is too
-// short. The caller must not change it.
+// short. The members of an Absent group are Absent. The caller must not change it.
 func (p Path) Get(values []Value) *Value {
 	v := &null
 	for _, at := range p {
 		if at >= len(values) {
+			if v.Origin == Absent {
+				return v
+			}
 			return &null
 		}
 		v = &values[at]

@@ -8,6 +8,8 @@ type Value struct {
 	Text string
 	// Null marks SQL's NULL. Text is then empty.
 	Null bool
+	// Origin is what the source knew about this value beyond its field's Kind.
+	Origin Origin
 	// Items holds a Group's value for each of its fields, or the items of a List.
 	Items []Value
 }

@@ -16,6 +16,10 @@ type Operand struct {
 	Quoted bool
 	// Value returns the text, which is JSON for a list or a group.
 	Value func(rec *record.Record) (text string, null bool)
+	// Source returns the value as the record holds it, and Field says what that is. Both are nil for an
+	// operand that is made of several pieces.
+	Source func(rec *record.Record) *record.Value
+	Field  *record.Field
 	// isNumber judges values of the kind Text.
 	isNumber func(string) bool
 	// size is the length of a value that is the same for every record.
@@ -32,9 +36,13 @@ func (o *Operand) IsNumber(text string) bool {
 
 // FieldOperand returns the operand that reads a field.
 func FieldOperand(m record.Member) Operand {
-	return Operand{Names: []string{m.Name}, Kind: m.Field.Kind, Value: func(rec *record.Record) (string, bool) {
-		v := m.Path.Get(rec.Values)
-		return m.Field.Cell(v), v.Null
+	return sourceOperand(m.Name, m.Field, func(rec *record.Record) *record.Value { return m.Path.Get(rec.Values) })
+}
+
+func sourceOperand(name string, field *record.Field, source func(*record.Record) *record.Value) Operand {
+	return Operand{Names: []string{name}, Kind: field.Kind, Field: field, Source: source, Value: func(rec *record.Record) (string, bool) {
+		v := source(rec)
+		return field.Cell(v), v.Null
 	}}
 }
 
@@ -44,10 +52,7 @@ func NamedOperand(name string, src template.Sources) (Operand, error) {
 	if err != nil {
 		return Operand{}, err
 	}
-	return Operand{Names: []string{name}, Kind: source.Kind(), Value: func(rec *record.Record) (string, bool) {
-		v := source.Value(rec)
-		return source.Field().Cell(v), v.Null
-	}}, nil
+	return sourceOperand(name, source.Field(), source.Value), nil
 }
 
 // textOperands returns an operand for each of the texts.

@@ -83,14 +83,14 @@ func (p place) measure(v record.Value) (int, *flaw) {
 
 // appendMember is append for a value of any field. A group or a list is JSON.
 func (p place) appendMember(dst []byte, f *record.Field, v *record.Value) ([]byte, *flaw) {
-	if p == jsonValue && f.Nested() {
+	if p == jsonValue && (f.Nested() || v.Origin == record.JSON) {
 		return f.AppendJSON(dst, v), nil
 	}
 	return p.append(dst, record.Value{Text: f.Cell(v), Null: v.Null})
 }
 
 func (p place) measureMember(f *record.Field, v *record.Value) (int, *flaw) {
-	if p == jsonValue && f.Nested() {
+	if p == jsonValue && (f.Nested() || v.Origin == record.JSON) {
 		return len(f.AppendJSON(nil, v)), nil
 	}
 	return p.measure(record.Value{Text: f.Cell(v), Null: v.Null})
@@ -106,12 +106,13 @@ func (p place) urlFlaw(text string) *flaw {
 	return nil
 }
 
-// jsonLiteral returns v's text if JSON takes that, just as it is, for a number, a boolean or null.
+// jsonLiteral returns v's text if JSON takes that, just as it is, for a number, a boolean or null, or
+// if it came as JSON.
 func jsonLiteral(v record.Value) (string, bool) {
 	if v.Null {
 		return "null", true
 	}
-	return v.Text, v.Text == "true" || v.Text == "false" || v.Text == "null" || isJSONNumber(v.Text)
+	return v.Text, v.Origin == record.JSON || v.Text == "true" || v.Text == "false" || v.Text == "null" || isJSONNumber(v.Text)
 }
 
 // isJSONNumber follows JSON's grammar, which has no + before a number, no leading zero, and digits on

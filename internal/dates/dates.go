@@ -18,6 +18,7 @@ var (
 	ErrNotDate        = errors.New("is not a date or time that exists, in a usual spelling")
 	ErrHasTime        = errors.New("has a time of day, which a date would lose")
 	ErrAmbiguousOrder = errors.New("may have the day or the month first")
+	ErrMonthFirst     = errors.New("has the month before the day, and dates with dots are read day first")
 	ErrAmbiguousYear  = errors.New("has a year of two digits, so its order and century are unclear")
 )
 

@@ -107,13 +107,20 @@ func usualDay(text string) (year, month, day int, err error) {
 	if len(parts[2]) == 2 && year >= 0 && day > 0 && month > 0 && month <= 31 {
 		return 0, 0, 0, ErrAmbiguousYear
 	}
-	// With dots, the day always comes first. With slashes or hyphens the month may, as in the United States, so
-	// the date is taken only if just one of the two readings exists.
-	if !yearFirst && named == 0 && !strings.Contains(text, ".") && day != month && dayExists(year, day, month) {
-		if dayExists(year, month, day) {
+	// With dots, the day comes first, and a date that disproves that puts its neighbours in doubt. With slashes
+	// or hyphens the month may come first, as in the United States, so the date is taken only if just one of
+	// the two readings exists.
+	if !yearFirst && named == 0 && day != month && dayExists(year, day, month) {
+		dotted, dayFirstExists := strings.Contains(text, "."), dayExists(year, month, day)
+		switch {
+		case dotted && !dayFirstExists:
+			return 0, 0, 0, ErrMonthFirst
+		case dotted:
+		case dayFirstExists:
 			return 0, 0, 0, ErrAmbiguousOrder
+		default:
+			day, month = month, day
 		}
-		day, month = month, day
 	}
 	if !dayExists(year, month, day) {
 		return 0, 0, 0, ErrNotDate

@@ -75,6 +75,9 @@ func (t *Target) compile(ctx context.Context, s *dialect.Statement, write taskde
 			return err
 		}
 		s.SQL = t.writer.InsertSQL(s)
+		if len(s.Key) > 0 {
+			s.SparseSQL = t.writer.SparseSQL(s)
+		}
 	} else {
 		bound, err := t.engine.Syntax().BindStatement(write.Statement.SQL, src)
 		if err != nil {

@@ -238,6 +238,7 @@ func (f *Fix) merge(entry *block.Entry, fixed *record.Record) (edited bool, err 
 			case columns[i].Nested():
 				return false, problem.Errorf("%s changes %s of record %d, which is a list or a group. Correct it in the input, and submit those records as a new task", f.File.Name, columns[i].Name, fixed.No)
 			default:
+				fixed.Values[i] = row[i].Edited(fixed.Values[i].Text)
 				edited = true
 			}
 		}

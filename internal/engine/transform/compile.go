@@ -198,9 +198,14 @@ func (b *builder) setField(a taskdef.Assignment) error {
 	b.changed = append(b.changed, m.Path[0])
 	e := &b.env
 	b.actions = append(b.actions, func(values []record.Value) (block.State, *record.Reject) {
+		e.readAbsent = false
 		v, reject := x.run(e)
 		if reject != nil {
 			return block.Rejected, reject
+		}
+		// upper(NAME) of a line that has no NAME must not erase a stored name, any more than NAME itself does.
+		if v.Null && e.readAbsent {
+			v.Origin = record.Absent
 		}
 		store(fields, values, m.Path, v)
 		return block.Ready, nil

@@ -8,11 +8,14 @@ import (
 	"mdmbatch/record"
 )
 
+var monthFirst = &flaw{dates.ErrMonthFirst.Error(), "Give the field a format: MM.dd.yyyy, or dd.MM.yyyy if this value is a mistake", true}
+
 // dateFlaws holds the flaw that each error of package dates stands for.
 var dateFlaws = map[error]*flaw{
 	dates.ErrNotDate:        {dates.ErrNotDate.Error(), "Correct the value, or give the field a format", false},
 	dates.ErrHasTime:        {dates.ErrHasTime.Error(), "Make the field a timestamp", false},
 	dates.ErrAmbiguousOrder: {dates.ErrAmbiguousOrder.Error(), "Give the field a format, such as dd/MM/yyyy or MM/dd/yyyy", true},
+	dates.ErrMonthFirst:     monthFirst,
 	dates.ErrAmbiguousYear:  {dates.ErrAmbiguousYear.Error(), "Give the field a format, such as dd/MM/yy", true},
 }
 
@@ -22,7 +25,7 @@ func (p *parser) moment(text string) (string, *flaw) {
 	var zoned bool
 	var err error
 	if p.pattern == nil {
-		t, zoned, err = dates.Parse(text)
+		t, zoned, err = p.column.Parse(text)
 	} else if t, zoned, err = p.patternMoment(text); err != nil {
 		return "", p.mismatch
 	}

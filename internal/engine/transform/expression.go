@@ -24,6 +24,16 @@ type env struct {
 	failure string
 	// fault is a failure that is not the record's, and so ends the step.
 	fault error
+	// readAbsent says that a value has been read which its source did not mention.
+	readAbsent bool
+}
+
+// get returns a value of the record.
+func (e *env) get(v *record.Value) record.Value {
+	if v.Origin == record.Absent {
+		e.readAbsent = true
+	}
+	return *v
 }
 
 func (e *env) fail(reason string) record.Value {
@@ -202,7 +212,10 @@ func (c *compiler) read(n node, p *parser) node {
 		if v.Null {
 			return null
 		}
-		text, bad := p.parse(v.Text)
+		text, bad := p.parseValue(&v)
+		if bad == monthFirst {
+			e.fault = problem.Errorf("%s %s: %s. Read it with its pattern, as in date(%[1]s, \"MM.dd.yyyy\")", n.Name, bad.problem, problem.Quote(v.Text))
+		}
 		if bad != nil {
 			return e.fail(bad.reason(n.Name))
 		}

@@ -65,22 +65,24 @@ func (t *typing) apply(values []record.Value, at place) (reject *record.Reject, 
 		var text string
 		var bad *flaw
 		if !v.Null {
-			text, bad = f.parser.parse(v.Text)
+			text, bad = f.parser.parseValue(v)
 		}
 		if f.Required && bad == nil && strings.TrimSpace(text) == "" {
 			bad = missing
 		}
 		switch {
 		case bad != nil && bad.ambiguous:
-			return reject, f.Errorf("%s of the input: %s", at, bad.reason(f.Name))
+			return reject, f.Errorf("%s of the input: %w", at, bad.stops(f.Name, v.Text))
 		case bad != nil && reject == nil:
 			reject = &record.Reject{Code: codeType, Reason: bad.reason(f.Name)}
 			if bad == missing {
 				reject.Code = codeRequired
 			}
-		case bad != nil || v.Null || f.Kind == record.Text:
-		case text == "" || text != v.Text:
-			store(t.schema, values, f.path, record.Value{Text: text, Null: text == ""})
+		case bad != nil || v.Null:
+		case f.Kind == record.Text && v.Origin == 0:
+		case text == "" || text != v.Text || v.Origin != 0:
+			// The declared kind takes the place of what the source knew.
+			store(t.schema, values, f.path, record.Value{Text: text, Null: text == "" && f.Kind != record.Text})
 		}
 	}
 	return reject, nil

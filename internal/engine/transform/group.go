@@ -211,7 +211,7 @@ func (g *grouper) row(read func(*record.Record) error) (row, error) {
 func (g *grouper) mistyped(path record.Path, raw []record.Value) bool {
 	for _, f := range g.typing.fields {
 		if slices.Equal(f.path, path) {
-			_, bad := f.parser.parse(path.Get(raw).Text)
+			_, bad := f.parser.parseValue(path.Get(raw))
 			return bad != nil
 		}
 	}

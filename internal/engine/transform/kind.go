@@ -117,6 +117,9 @@ func store(s record.Schema, values []record.Value, path record.Path, v record.Va
 		copied := copy(items, values[at].Items)
 		for i := copied; i < len(items); i++ {
 			items[i].Null = true
+			if values[at].Origin == record.Absent {
+				items[i].Origin = record.Absent
+			}
 		}
 		values[at] = record.Value{Items: items}
 		values = items

@@ -43,9 +43,9 @@ func lookup(s record.Schema, name string) (record.Member, error) {
 }
 
 func field(m record.Member) node {
-	n := node{Field: *m.Field, eval: func(e *env) record.Value { return *m.Path.Get(e.values) }}
+	n := node{Field: *m.Field, eval: func(e *env) record.Value { return e.get(m.Path.Get(e.values)) }}
 	if at := m.Path[0]; len(m.Path) == 1 {
-		n.eval = func(e *env) record.Value { return e.values[at] }
+		n.eval = func(e *env) record.Value { return e.get(&e.values[at]) }
 	}
 	return n
 }
@@ -165,7 +165,7 @@ func (c *compiler) member(of node, names []string) node {
 	}
 	for n := len(names); n > 0; n-- {
 		if m, _ := lookup(of.Fields, strings.Join(names[:n], ".")); m.Field != nil {
-			return c.member(node{Field: *m.Field, eval: func(e *env) record.Value { return *m.Path.Get(of.eval(e).Items) }}, names[n:])
+			return c.member(node{Field: *m.Field, eval: func(e *env) record.Value { return e.get(m.Path.Get(of.eval(e).Items)) }}, names[n:])
 		}
 	}
 	if _, err := lookup(of.Fields, name); err != nil {

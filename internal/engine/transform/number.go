@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mdmbatch/problem"
+	"mdmbatch/record"
 	"mdmbatch/usertext"
 )
 
@@ -85,6 +86,7 @@ func (p *parser) number(text string, integer bool) (string, *flaw) {
 		return "", tooManyDigits
 	}
 	text, negative := cutSign(text)
+	unsigned := text
 	text, exponent, bad := cutExponent(text)
 	if bad != nil {
 		return "", bad
@@ -110,8 +112,7 @@ func (p *parser) number(text string, integer bool) (string, *flaw) {
 	}
 	if exponent != 0 {
 		all, point := whole+places, len(whole)+exponent
-		// A spreadsheet goes over to an exponent, and drops digits, at 12 digits.
-		if point > len(all) && point >= 12 {
+		if record.Rounded(unsigned) {
 			return "", rounded
 		}
 		all = strings.Repeat("0", max(0, -point)) + all + strings.Repeat("0", max(0, point-len(all)))

@@ -33,6 +33,11 @@ var (
 	mixedMarks      = &flaw{"has values with a decimal comma and values with a point before three digits, which may mark thousands", "Give the field a format: #,##0.00 or #.##0,00", true}
 )
 
+// stops returns the error with which an ambiguous text ends its step.
+func (f *flaw) stops(name, text string) error {
+	return problem.Errorf("%s %s: %s. %s", name, f.problem, problem.Quote(text), f.wayOut)
+}
+
 // A parser turns the values of one column into the canonical text of a kind.
 type parser struct {
 	// kind is what the values become, and from is what the reader says that they are.
@@ -46,6 +51,7 @@ type parser struct {
 	// sawComma and sawPoint say which decimal marks the column has had. 1.234 is read as a fraction, but if
 	// the same column also has 12,5 then its point may mark thousands.
 	sawComma, sawPoint bool
+	column             dates.Column
 }
 
 func newParser(f taskdef.Field, from record.Kind) (*parser, error) {
@@ -79,6 +85,16 @@ func newParser(f taskdef.Field, from record.Kind) (*parser, error) {
 		p.encode = nil
 	}
 	return p, nil
+}
+
+// parseValue is parse for a value that is not NULL. One that its source held as a number has a decimal point,
+// whatever the format says of the text around it, and says nothing of how that text is spelled.
+func (p *parser) parseValue(v *record.Value) (string, *flaw) {
+	if v.IsNumber() && p.kind.Numeric() {
+		stored := parser{kind: p.kind, mark: '.'}
+		return stored.parse(v.Text)
+	}
+	return p.parse(v.Text)
 }
 
 // parse returns the canonical text, which is empty for a blank value.

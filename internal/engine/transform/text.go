@@ -32,7 +32,10 @@ func ofText(f func(string) string) func(*compiler, []node) node {
 func length(_ *compiler, args []node) node {
 	return scalar(record.Integer, func(e *env) record.Value {
 		v := args[0].eval(e)
-		return integer(len(v.Items) + utf8.RuneCountInString(v.Text))
+		if args[0].Nested() {
+			return integer(len(v.Items))
+		}
+		return integer(utf8.RuneCountInString(v.Text))
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"database/sql/driver"
 
 	"mdmbatch/internal/store/block"
-	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
 
@@ -21,6 +20,8 @@ type Writer interface {
 	// InsertSQL returns the statement that writes one record to s.Table, as an upsert if s has a Key.
 	// It takes s.Params in their order.
 	InsertSQL(s *Statement) string
+	// SparseSQL returns that of an upsert, or "" if it has nothing but its key to write.
+	SparseSQL(s *Statement) string
 	// Compile checks a statement without running it, and refuses one whose rows would not outlast a
 	// crash. For a user's own SQL it fills in the Column of each parameter.
 	Compile(ctx context.Context, conn *sql.Conn, s *Statement) error
@@ -70,6 +71,9 @@ type Column struct {
 	IsText bool
 	// Required says that no row is accepted without a value for it.
 	Required bool
+	// NotNull says that it refuses NULL, and Default is the SQL of its default, if it has one.
+	NotNull bool
+	Default string
 }
 
 // A Statement is one entry of a step's `write`.
@@ -80,6 +84,8 @@ type Statement struct {
 	// SQL takes one record.
 	SQL    string
 	Params []Param
+	// SparseSQL takes the place of an upsert's SQL for a record with absent values. See Absences.
+	SparseSQL string
 	// Table is nil for a user's own SQL.
 	Table *Table
 	// Key names the columns by which an upsert finds its row.
@@ -92,12 +98,6 @@ type Statement struct {
 type Param struct {
 	taskdef.Operand
 	Column
-}
-
-// Text returns the value that a record has for the parameter.
-func (p *Param) Text(rec *record.Record) (text string, null bool) {
-	text, null = p.Value(rec)
-	return text, null || text == "" && !p.IsText
 }
 
 // A Batch writes records inside a transaction, by whatever means is quickest.

@@ -31,6 +31,8 @@ type statement struct {
 	params []param
 	// prepared is its name on the server. It has none if the batch uses COPY.
 	prepared string
+	// sparse is the name of its SparseSQL, once a record has needed that.
+	sparse string
 }
 
 func (writer) NewBatch(ctx context.Context, conn *sql.Conn, layout *block.Layout, statements []*dialect.Statement) (dialect.Batch, error) {
@@ -68,6 +70,17 @@ func (b *batch) prepare(ctx context.Context, conn *pgx.Conn) error {
 	return nil
 }
 
+func (s *statement) prepareSparse(ctx context.Context, conn *pgx.Conn) error {
+	if s.sparse != "" {
+		return nil
+	}
+	prepared, err := conn.Prepare(ctx, s.SparseSQL, s.SparseSQL)
+	if err == nil {
+		s.sparse = prepared.Name
+	}
+	return err
+}
+
 // Close leaves the prepared statements to the connection, for its next block.
 func (b *batch) Close() {}
 
@@ -82,7 +95,7 @@ func (b *batch) Try(ctx context.Context, entries []block.Entry) (fault *dialect.
 		send = b.copy
 	}
 	err = withPgx(b.conn, func(c *pgx.Conn) (err error) {
-		if fault, err = send(ctx, c.PgConn(), entries); err != nil {
+		if fault, err = send(ctx, c, entries); err != nil {
 			return err
 		}
 		if fault != nil {
@@ -100,15 +113,15 @@ type call struct {
 }
 
 // pipeline sends each statement for each record without waiting for replies.
-func (b *batch) pipeline(ctx context.Context, conn *pgconn.PgConn, entries []block.Entry) (*dialect.Fault, error) {
+func (b *batch) pipeline(ctx context.Context, conn *pgx.Conn, entries []block.Entry) (*dialect.Fault, error) {
 	var queue pgconn.Batch
-	calls, fault := b.enqueue(&queue, entries)
-	if fault != nil {
-		return fault, nil
+	calls, fault, err := b.enqueue(ctx, conn, &queue, entries)
+	if fault != nil || err != nil {
+		return fault, err
 	}
 	queue.ExecParams(checkDeferredSQL, nil, nil, nil, nil)
 
-	results := conn.ExecBatch(ctx, &queue)
+	results := conn.PgConn().ExecBatch(ctx, &queue)
 	answered := 0
 	for ; results.NextResult(); answered++ {
 		tag, err := results.ResultReader().Close()
@@ -119,7 +132,7 @@ func (b *batch) pipeline(ctx context.Context, conn *pgconn.PgConn, entries []blo
 			fault = calls[answered].statement.NoRow(calls[answered].at)
 		}
 	}
-	err := results.Close()
+	err = results.Close()
 	at := dialect.Late
 	if answered < len(calls) {
 		at = calls[answered].at
@@ -135,7 +148,7 @@ func (b *batch) pipeline(ctx context.Context, conn *pgconn.PgConn, entries []blo
 	return refused, nil
 }
 
-func (b *batch) enqueue(queue *pgconn.Batch, entries []block.Entry) ([]call, *dialect.Fault) {
+func (b *batch) enqueue(ctx context.Context, conn *pgx.Conn, queue *pgconn.Batch, entries []block.Entry) ([]call, *dialect.Fault, error) {
 	var calls []call
 	var rec record.Record
 	var values [][]byte
@@ -152,7 +165,7 @@ func (b *batch) enqueue(queue *pgconn.Batch, entries []block.Entry) ([]call, *di
 				text, null, fault := s.params[i].spell(&rec)
 				if fault != nil {
 					fault.At = at
-					return nil, fault
+					return nil, fault, nil
 				}
 				if null {
 					values = append(values, nil)
@@ -161,9 +174,17 @@ func (b *batch) enqueue(queue *pgconn.Batch, entries []block.Entry) ([]call, *di
 				buffer = append(buffer, text...)
 				values = append(values, buffer[len(buffer)-len(text):])
 			}
-			queue.ExecPrepared(s.prepared, values, nil, nil)
+			name := s.prepared
+			if absences := s.Absences(&rec); absences != "" {
+				if err := s.prepareSparse(ctx, conn); err != nil {
+					return nil, nil, err
+				}
+				name = s.sparse
+				values = dialect.SparseArguments(s.Statement, values, []byte(absences))
+			}
+			queue.ExecPrepared(name, values, nil, nil)
 			calls = append(calls, call{at, s})
 		}
 	}
-	return calls, nil
+	return calls, nil, nil
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"mdmbatch/internal/sqldb/dialect"
@@ -15,14 +16,14 @@ import (
 )
 
 // copy writes the entries with one COPY for each table.
-func (b *batch) copy(ctx context.Context, conn *pgconn.PgConn, entries []block.Entry) (*dialect.Fault, error) {
+func (b *batch) copy(ctx context.Context, conn *pgx.Conn, entries []block.Entry) (*dialect.Fault, error) {
 	for i, s := range b.statements {
 		command := "COPY " + dialect.TableAndColumns(s.Statement) + " FROM STDIN"
 		if i == len(b.statements)-1 {
 			command += "; " + checkDeferredSQL
 		}
 		text := &copyText{statement: s, layout: b.layout, entries: entries}
-		_, err := conn.CopyFrom(ctx, text, command)
+		_, err := conn.PgConn().CopyFrom(ctx, text, command)
 		refused := faultOf(err, b.entryOf(err, s, entries))
 		switch {
 		case err != nil && refused == nil:

@@ -43,7 +43,6 @@ func (writer) ClaimMarker(ctx context.Context, conn *sql.Conn, m dialect.Marker)
 
 // describeSQL takes a name as SQL reads it and, failing that, as it is spelled. A trigger before each
 // insert (type 7), or a rule with an action, may put the row into another table and report none.
-// A column's type is given by its output function, which a domain shares with its base type.
 const describeSQL = `
 SELECT c.oid::regclass::text,
   c.relkind IN ('r', 'p') AND NOT c.relrowsecurity AND NOT c.relhasrules AS bulk_loadable,
@@ -51,7 +50,9 @@ SELECT c.oid::regclass::text,
   c.relkind = 'r' AND c.relhasrules AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal AND tgtype & 7 = 7)
     AND NOT EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '3' AND is_instead AND pg_get_ruledef(oid) NOT LIKE '%INSTEAD NOTHING;')
     AS counts_rows,
-  a.attname, t.typcategory = 'S' AS is_text, t.typoutput::text,
+  a.attname, t.typcategory = 'S' AS is_text, ` + dbTypeSQL + `, a.attnotnull OR t.typnotnull AS not_null,
+  coalesce('CAST(' || coalesce((SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = c.oid AND adnum = a.attnum),
+    pg_get_expr(t.typdefaultbin, 0)) || ' AS ' || format_type(a.atttypid, a.atttypmod) || ')', '') AS default_sql,
   a.attnotnull AND NOT a.atthasdef AND a.attidentity = '' AND t.typdefault IS NULL
     AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) AS required
 FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid JOIN pg_type t ON t.oid = a.atttypid
@@ -72,7 +73,7 @@ func (writer) DescribeTable(ctx context.Context, conn *sql.Conn, name string) (*
 	t := &dialect.Table{}
 	for rows.Next() {
 		var c dialect.Column
-		if err := rows.Scan(&t.Name, &t.BulkLoadable, &t.RowsDependOnEachOther, &t.CountsRows, &c.Name, &c.IsText, &c.DBType, &c.Required); err != nil {
+		if err := rows.Scan(&t.Name, &t.BulkLoadable, &t.RowsDependOnEachOther, &t.CountsRows, &c.Name, &c.IsText, &c.DBType, &c.NotNull, &c.Default, &c.Required); err != nil {
 			return nil, err
 		}
 		t.Columns = append(t.Columns, c)
@@ -83,6 +84,10 @@ func (writer) DescribeTable(ctx context.Context, conn *sql.Conn, name string) (*
 // InsertSQL gives an identity column the record's value, as COPY does.
 func (writer) InsertSQL(s *dialect.Statement) string {
 	return "INSERT INTO " + dialect.TableAndColumns(s) + " OVERRIDING SYSTEM VALUE " + dialect.ValuesOnConflict(s)
+}
+
+func (writer) SparseSQL(s *dialect.Statement) string {
+	return dialect.SparseOnConflict(s, "OVERRIDING SYSTEM VALUE")
 }
 
 func (writer) Compile(ctx context.Context, conn *sql.Conn, s *dialect.Statement) error {
@@ -114,7 +119,7 @@ func describeParams(ctx context.Context, conn *pgx.Conn, params []dialect.Param,
 	for i, oid := range types {
 		p := &params[i]
 		p.Name = "<<" + p.Names[0] + ">>"
-		row := conn.QueryRow(ctx, "SELECT typcategory = 'S', typoutput::text FROM pg_type WHERE oid = $1", oid)
+		row := conn.QueryRow(ctx, "SELECT typcategory = 'S', "+dbTypeSQL+" FROM pg_type t WHERE oid = $1", oid)
 		if err := row.Scan(&p.IsText, &p.DBType); err != nil {
 			return err
 		}

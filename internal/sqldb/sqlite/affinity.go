@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"database/sql/driver"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"regexp"
@@ -75,7 +76,7 @@ var numberPattern = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`
 
 // bind returns the value to bind. Its faults have the codes that PostgreSQL gives them.
 func (p *param) bind(rec *record.Record) (driver.Value, *dialect.Fault) {
-	text, null := p.Text(rec)
+	text, null, origin := p.Get(rec)
 	switch {
 	case null:
 		return nil, nil
@@ -83,10 +84,17 @@ func (p *param) bind(rec *record.Record) (driver.Value, *dialect.Fault) {
 		return nil, &dialect.Fault{Code: "22021", Reason: p.Name + ": the value holds a NUL character, which text cannot. Remove it"}
 	case p.affinity == textAffinity:
 		return text, nil
+	case origin == record.Binary:
+		return p.bindBytes(text)
 	case p.Kind == record.Boolean:
 		return text == "true", nil
 	}
 	number, exact := parseNumber(strings.TrimSpace(text), p.affinity == realAffinity)
+	if _, isFloat := number.(float64); isFloat && p.affinity == numberAffinity {
+		if fault := p.CheckNumber(text, origin); fault != nil {
+			return nil, fault
+		}
+	}
 	switch {
 	case number == nil && (p.affinity == numberAffinity || p.affinity == realAffinity):
 		return nil, &dialect.Fault{Code: "22P02", Reason: fmt.Sprintf("%s: %q is not a number", p.Name, text)}
@@ -100,6 +108,18 @@ func (p *param) bind(rec *record.Record) (driver.Value, *dialect.Fault) {
 		return text, nil
 	}
 	return number, nil
+}
+
+func (p *param) bindBytes(text string) (driver.Value, *dialect.Fault) {
+	if p.affinity == numberAffinity || p.affinity == realAffinity {
+		return nil, p.BytesForNumber()
+	}
+	// The slice is not nil, so that no bytes differ from NULL.
+	data, err := hex.AppendDecode([]byte{}, []byte(text))
+	if err != nil {
+		return nil, &dialect.Fault{Code: "22P02", Reason: p.Name + ": the value is marked as binary, and is not hex. Correct the reader"}
+	}
+	return data, nil
 }
 
 // parseNumber returns an int64, a float64, or nil for other text. A float is exact if it prints as

@@ -18,13 +18,15 @@ import (
 type batch struct {
 	conn       *sql.Conn
 	layout     *block.Layout
-	statements []statement
+	statements []*statement
 }
 
 type statement struct {
 	*dialect.Statement
 	params   []param
 	prepared *sql.Stmt
+	// sparse is nil until a record needs the statement's SparseSQL.
+	sparse *sql.Stmt
 }
 
 func (writer) NewBatch(ctx context.Context, conn *sql.Conn, layout *block.Layout, statements []*dialect.Statement) (dialect.Batch, error) {
@@ -42,14 +44,24 @@ func (writer) NewBatch(ctx context.Context, conn *sql.Conn, layout *block.Layout
 		for i, p := range s.Params {
 			params[i] = newParam(p)
 		}
-		b.statements = append(b.statements, statement{s, params, prepared})
+		b.statements = append(b.statements, &statement{Statement: s, params: params, prepared: prepared})
 	}
 	return b, nil
+}
+
+func (s *statement) prepareSparse(ctx context.Context, conn *sql.Conn) (err error) {
+	if s.sparse == nil {
+		s.sparse, err = conn.PrepareContext(ctx, s.SparseSQL)
+	}
+	return err
 }
 
 func (b *batch) Close() {
 	for _, s := range b.statements {
 		s.prepared.Close()
+		if s.sparse != nil {
+			s.sparse.Close()
+		}
 	}
 }
 
@@ -97,11 +109,19 @@ func (b *batch) write(ctx context.Context, entries []block.Entry) (*dialect.Faul
 				}
 				values = append(values, value)
 			}
+			prepared := s.prepared
+			if absences := s.Absences(&rec); absences != "" {
+				if err := s.prepareSparse(ctx, b.conn); err != nil {
+					return nil, err
+				}
+				prepared = s.sparse
+				values = dialect.SparseArguments(s.Statement, values, any(absences))
+			}
 			rowCtx := ctx
 			if s.Table != nil {
 				rowCtx = unwatched
 			}
-			result, err := s.prepared.ExecContext(rowCtx, values...)
+			result, err := prepared.ExecContext(rowCtx, values...)
 			if fault := faultOf(err, at); fault != nil {
 				return fault, nil
 			}

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"mdmbatch/internal/sqldb/dialect"
@@ -47,7 +48,7 @@ const describeSQL = `
 SELECT EXISTS (SELECT 1 FROM pragma_foreign_key_list($1) WHERE "table" = $1 COLLATE NOCASE) AS rows_depend,
   NOT EXISTS (SELECT 1 FROM sqlite_master WHERE tbl_name = $1 COLLATE NOCASE
     AND (type = 'view' OR type = 'trigger' AND sql LIKE '%RAISE%(%IGNORE%' OR sql LIKE 'CREATE VIRTUAL%')) AS counts_rows,
-  name, upper(type), "notnull" AND dflt_value IS NULL AND NOT pk AS required
+  name, upper(type), "notnull" OR pk, coalesce(dflt_value, ''), "notnull" AND dflt_value IS NULL AND NOT pk AS required
 FROM pragma_table_xinfo($1) WHERE NOT hidden ORDER BY cid`
 
 func (writer) DescribeTable(ctx context.Context, conn *sql.Conn, name string) (*dialect.Table, error) {
@@ -60,15 +61,32 @@ func (writer) DescribeTable(ctx context.Context, conn *sql.Conn, name string) (*
 	t := &dialect.Table{Name: dialect.Quote(name)}
 	for rows.Next() {
 		var c dialect.Column
-		if err := rows.Scan(&t.RowsDependOnEachOther, &t.CountsRows, &c.Name, &c.DBType, &c.Required); err != nil {
+		if err := rows.Scan(&t.RowsDependOnEachOther, &t.CountsRows, &c.Name, &c.DBType, &c.NotNull, &c.Default, &c.Required); err != nil {
 			return nil, err
 		}
+		c.Default = defaultSQL(c.Default)
 		affinity := affinityOf(c.DBType)
 		c.IsText = affinity == textAffinity || affinity == noAffinity
 		t.Columns = append(t.Columns, c)
 	}
 	return t, rows.Err()
 }
+
+var (
+	defaultName    = regexp.MustCompile(`^(?:([\pL_][\pL\d_]*)|"((?:[^"]|"")*)")$`)
+	defaultKeyword = regexp.MustCompile(`^(?i:null|true|false|current_(date|time|timestamp))$`)
+)
+
+// defaultSQL makes an expression of a column's default. After DEFAULT, and only there, a name stands for text.
+func defaultSQL(declared string) string {
+	name := defaultName.FindStringSubmatch(declared)
+	if name == nil || defaultKeyword.MatchString(declared) {
+		return declared
+	}
+	return "'" + strings.NewReplacer(`""`, `"`, "'", "''").Replace(name[1]+name[2]) + "'"
+}
+
+func (writer) SparseSQL(s *dialect.Statement) string { return dialect.SparseOnConflict(s, "") }
 
 func (writer) InsertSQL(s *dialect.Statement) string {
 	return "INSERT INTO " + dialect.TableAndColumns(s) + " " + dialect.ValuesOnConflict(s)

@@ -2,7 +2,9 @@
 //
 // Unpacked, a block is a run of entries: a state byte, then the line and the length of the values as
 // varints, then the values. A value is a varint tag and its bytes: 0 is NULL, 1 is followed by
-// a count and so many values, and n+2 is text of n bytes. The whole is one S2 block behind its CRC-32.
+// a count and so many values, and n+2 is text of n bytes. A count of 0 starts a value with an origin: the
+// origin follows, then the value without its items, and then the count of its items and those.
+// The whole is one S2 block behind its CRC-32.
 package block
 
 import (
@@ -65,6 +67,12 @@ func decodeValue(v *record.Value, s string) (rest string) {
 		return s
 	case itemsTag:
 		n, s := uvarint(s)
+		if n == 0 {
+			v.Origin = record.Origin(s[0])
+			if n, s = uvarint(decodeValue(v, s[1:])); n == 0 {
+				return s
+			}
+		}
 		v.Items = make([]record.Value, n)
 		for i := range v.Items {
 			s = decodeValue(&v.Items[i], s)
@@ -79,6 +87,9 @@ func decodeValue(v *record.Value, s string) (rest string) {
 func appendValues(b []byte, values []record.Value) []byte {
 	for i := range values {
 		switch v := &values[i]; {
+		case v.Origin != 0:
+			b = appendValues(append(b, itemsTag, 0, byte(v.Origin)), []record.Value{{Text: v.Text, Null: v.Null}})
+			b = appendValues(binary.AppendUvarint(b, uint64(len(v.Items))), v.Items)
 		case v.Null:
 			b = append(b, nullTag)
 		case len(v.Items) > 0:

@@ -15,6 +15,8 @@ import (
 var values = rapid.SliceOfN(rapid.OneOf(
 	rapid.Just(record.Value{Null: true}),
 	rapid.Just(record.Value{Items: []record.Value{{Text: "a"}, {Items: []record.Value{{Null: true}, {}}}}}),
+	rapid.Just(record.Value{Text: "00ff", Origin: record.Binary}),
+	rapid.Just(record.Value{Text: `{"A":1}`, Origin: record.JSON, Items: []record.Value{{Null: true, Origin: record.Absent}, {Text: "1"}}}),
 	rapid.Map(rapid.SliceOf(rapid.Byte()), func(b []byte) record.Value { return record.Value{Text: string(b)} }),
 	rapid.Map(rapid.SampledFrom([]int{126, 127, 128, 16383, 16384}), func(n int) record.Value { return record.Value{Text: strings.Repeat("x", n)} }),
 ), 0, 5)
