@@ -44,6 +44,7 @@ func newRig(t *testing.T, watches ...config.Watch) *rig {
 	core, logs := observer.New(zap.WarnLevel)
 	r := &rig{t: t, logs: logs, settings: config.Settings{Home: t.TempDir(), Watches: map[string]config.Watch{}}}
 	r.Scanner = &Scanner{Store: db, Definition: db.Definition, Wake: func() {}, Log: zap.New(core)}
+	t.Cleanup(r.renames.close)
 	r.dir = filepath.Join(r.settings.Home, "input", "drop")
 	for _, w := range watches {
 		r.settings.Watches[strings.ToLower(w.Definition)] = w

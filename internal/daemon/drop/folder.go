@@ -14,6 +14,8 @@ type folder struct {
 	watches []Watch
 	// arrivals are the files that a watch matches, oldest first.
 	arrivals []arrival
+	// uploads are the files whose names say that they are not yet whole.
+	uploads []fs.FileInfo
 	// ready holds the ready files by the name of the file that they stand for.
 	ready map[string][]fs.FileInfo
 }
@@ -38,7 +40,7 @@ func readFolder(watches []Watch) (*folder, error) {
 		name := entry.Name()
 		suffix := slices.IndexFunc(suffixes, func(s string) bool { return hasSuffixFold(name, s) })
 		watch := slices.IndexFunc(watches, func(w Watch) bool { return w.matches(name) })
-		if suffix < 0 && (watch < 0 || unfinished(name)) {
+		if suffix < 0 && watch < 0 && !unfinished(name) {
 			continue
 		}
 		info, err := entry.Info()
@@ -47,6 +49,8 @@ func readFolder(watches []Watch) (*folder, error) {
 		case suffix >= 0:
 			dataFile := name[:len(name)-len(suffixes[suffix])]
 			f.ready[dataFile] = append(f.ready[dataFile], info)
+		case unfinished(name):
+			f.uploads = append(f.uploads, info)
 		default:
 			f.arrivals = append(f.arrivals, arrival{info, watches[watch]})
 		}

@@ -41,6 +41,7 @@ type Scanner struct {
 
 	// previous is what the scan before has found, and current what the present one finds.
 	previous, current findings
+	renames           renames
 	settle            time.Duration
 	complained        map[string]time.Time
 }
@@ -50,17 +51,15 @@ type findings struct {
 	sightings map[string]sighting
 	// hasTask holds the keys in taken/ that have a task.
 	hasTask map[string]bool
-}
-
-// A sighting says since when a file has been as it is. That is by this node's clock, for the file's
-// own time may be one that the sender has kept from elsewhere.
-type sighting struct {
-	info  fs.FileInfo
-	since time.Time
+	// renamed says, for the paths that the system has reported changes of, whether the last was a rename.
+	renamed map[string]bool
+	// uploads holds, by folder, the files whose names say that they are not yet whole.
+	uploads map[string][]fs.FileInfo
 }
 
 // Run scans until ctx ends. current returns Batch.properties as it now stands.
 func (s *Scanner) Run(ctx context.Context, current func() *config.File) {
+	defer s.renames.close()
 	for {
 		settings := &current().Settings
 		s.scan(ctx, settings)
@@ -75,7 +74,7 @@ func (s *Scanner) Run(ctx context.Context, current func() *config.File) {
 // scan looks once into every drop folder, and makes a task of each file that is ready.
 func (s *Scanner) scan(ctx context.Context, settings *config.Settings) {
 	s.previous = s.current
-	s.current = findings{sightings: map[string]sighting{}, hasTask: map[string]bool{}}
+	s.current = findings{sightings: map[string]sighting{}, hasTask: map[string]bool{}, renamed: s.renames.news(), uploads: map[string][]fs.FileInfo{}}
 	s.settle = settings.WatchSettle
 	maps.DeleteFunc(s.complained, func(_ string, at time.Time) bool { return time.Since(at) > complainEvery })
 	// A watch with a fault gets no definition here. It still matches its files, so that they wait for it
@@ -95,11 +94,13 @@ func (s *Scanner) scan(ctx context.Context, settings *config.Settings) {
 		if !slices.ContainsFunc(watches, func(w Watch) bool { return definitions[w] != 0 }) {
 			continue
 		}
+		s.renames.watch(watches[0].Dir)
 		f, err := readFolder(watches)
 		if err != nil {
 			s.complain(ctx, watches[0], err)
 			continue
 		}
+		s.current.uploads[f.dir] = f.uploads
 		s.complain(ctx, watches[0], s.recover(ctx, f, definitions))
 		for _, a := range f.arrivals {
 			path := filepath.Join(f.dir, a.Name())
@@ -109,17 +110,6 @@ func (s *Scanner) scan(ctx context.Context, settings *config.Settings) {
 			}
 		}
 	}
-}
-
-// settled notes how a file looks, and reports whether it has looked so for watch.settle.
-func (s *Scanner) settled(path string, info fs.FileInfo) bool {
-	seen, wasSeen := s.previous.sightings[path]
-	isSame := wasSeen && same(seen.info, info)
-	if !isSame {
-		seen = sighting{info, time.Now()}
-	}
-	s.current.sightings[path] = seen
-	return isSame && time.Since(seen.since) >= s.settle
 }
 
 // keyPrefix starts the key of each file of a watch. The rest of a key has no dot.
