@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/magiconair/properties"
@@ -97,9 +98,21 @@ func continues(line string) bool {
 	return backslashes%2 == 1
 }
 
-// escape matches the escapes that a backslash may start. \t before a letter is not among them, since
-// it is most likely part of a path such as C:\temp.
-var escape = regexp.MustCompile(`\\(?:[\\:=#! ]|u[0-9A-Fa-f]{4}|[tnrf]\b)`)
+// escape matches the escapes that a backslash may start. Java drops a backslash before any other
+// character, but there it is most likely part of a path, as in C:\temp, drop\*.csv or in\${NAME}.
+var escape = regexp.MustCompile(`\\(?:[\\:=#! "',;/<>?|&+^@(){}\[\]]|` + surrogatePair + `|u[0-9A-Fa-f]{4}|[tnrf]\b)`)
+
+// surrogatePair is how Java writes a character past U+FFFF, after the first backslash.
+const surrogatePair = `u[Dd][89ABab][0-9A-Fa-f]{2}\\u[Dd][C-Fc-f][0-9A-Fa-f]{2}`
+
+// joinSurrogates turns an escaped pair into its character, since the library would read each half by itself.
+func joinSurrogates(escaped string) string {
+	var high, low rune
+	if _, err := fmt.Sscanf(escaped, `\u%4x\u%4x`, &high, &low); err != nil {
+		return escaped
+	}
+	return string(utf16.DecodeRune(high, low))
+}
 
 func parseEntry(logical string) (entry, error) {
 	if !utf8.ValidString(logical) || strings.ContainsRune(logical, 0) {
@@ -112,7 +125,7 @@ func parseEntry(logical string) (entry, error) {
 		return entry{}, errors.New(`a single backslash starts an escape: double it, as in C:\\temp, or write a path with /`)
 	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	p, err := loader.LoadBytes([]byte(logical))
+	p, err := loader.LoadBytes([]byte(escape.ReplaceAllStringFunc(logical, joinSurrogates)))
 	if err != nil || p.Len() != 1 {
 		// The library's message may quote the value.
 		return entry{}, errors.New("the line is not key=value: mend it, or start it with # to make it a comment")
@@ -120,7 +133,7 @@ func parseEntry(logical string) (entry, error) {
 	key := p.Keys()[0]
 	value, _ := p.Get(key)
 	if strings.ContainsRune(value, utf8.RuneError) {
-		return entry{}, errors.New("the value holds a damaged character or an escaped surrogate: type the character itself, and save the file as UTF-8")
+		return entry{}, errors.New("the value holds a damaged character or half of an escaped one: type the character itself, and save the file as UTF-8")
 	}
 	return entry{key: key, value: value}, nil
 }
