@@ -47,8 +47,8 @@ var sections = []section{
 	{"Process manager", []setting{
 		{key: "coexistence.exclusive.<GROUP>", scope: Daemon, value: each(listOf(line), setExclusive),
 			doc: "Definitions, by name or id, of which only one task runs at a time, on all nodes."},
-		{key: "watch.settle", def: "5s", scope: Daemon, value: to(duration(100*time.Millisecond), func(s *Settings) *time.Duration { return &s.WatchSettle }),
-			doc: "How long a dropped file must stay unchanged before it is taken."},
+		{key: "watch.settle", def: "1m", scope: Daemon, value: to(duration(100*time.Millisecond), func(s *Settings) *time.Duration { return &s.WatchSettle }),
+			doc: "How long a dropped file must stay unchanged before it is taken, unless it came by a rename or has its ready file. A text whose last line has no line end waits ten times as long."},
 		{key: "watch.<NAME>.ready", scope: Daemon, value: watch(name, func(w *Watch) *string { return &w.Ready }),
 			doc: "If set, as to .ok, a dropped file is taken only when a file with this added to its name appears."},
 		{key: "watch.<NAME>.comment", scope: Daemon, value: watch(line, func(w *Watch) *string { return &w.Comment }),

@@ -94,7 +94,7 @@ ServerConfiguration.provider_url=corbaloc:iiop:host:2809
 	equal(t, s.Submitter.User+" "+s.Submitter.Password, "café${x} a;b${c}")
 	equal(t, s.Submitter.Context, map[string]string{"TargetApplication": "tcrm", "RequestType": "standard",
 		"ResponseType": "standard", "parser": "Mine", "Constructor": "TCRMService"})
-	equal(t, input.DelimiterOption.In(s.Input.Values), '\t')
+	equal(t, input.DelimiterOption.In(s.Input.Values), "\t")
 	equal(t, s.ReaderQueue, "csv")
 	equal(t, s.MessageGenerator, FromTemplate)
 	equal(t, s.Search.Clauses["BIG"], "AMOUNT > <<value>>")

@@ -12,10 +12,10 @@ func Auto(ctx context.Context, src Source) (Reader, error) {
 }
 
 // TypeFor returns the name of the built-in type for a file's extension, looking past .gz. Any that it
-// does not know is csv, as are .tsv and .txt: that reader finds the delimiter, and names a binary file.
+// does not know is csv, as are .tsv and .txt: that reader finds the delimiter, and names a file of another kind.
 func TypeFor(fileName string) string {
 	switch path.Ext(strings.TrimSuffix(strings.ToLower(fileName), ".gz")) {
-	case ".jsonl", ".ndjson":
+	case ".jsonl", ".ndjson", ".json":
 		return "jsonl"
 	case ".xlsx", ".xlsm", ".xls":
 		return "xlsx"

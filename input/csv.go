@@ -21,17 +21,28 @@ func CSV(ctx context.Context, src Source) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(src.Columns) > 0 {
-		return openUntitled(l, src)
+	// With one column and no title, each line may well be a request in XML or JSON.
+	if len(src.Columns) != 1 {
+		if err := refuseDocument(l); err != nil {
+			return nil, err
+		}
 	}
-	title, err := findTitle(l, src)
+	r := &csvReader{rows: rows{lines: l, dialect: dialectOf(src.Values)}, multiline: multilineOption.In(src.Values)}
+	if len(src.Columns) > 0 {
+		if err := r.openUntitled(src); err != nil {
+			return nil, err
+		}
+		return r, nil
+	}
+	title, err := findTitle(l, src, r.rows.dialect)
 	if err != nil {
 		return nil, err
 	}
 	if err := l.skipTo(title.line - 1); err != nil {
 		return nil, err
 	}
-	r := &csvReader{rows: rows{lines: l, delim: []byte(string(title.delim)), spaced: title.spaced}}
+	r.rows.delim = []byte(title.delim)
+	r.rows.spaced = title.spaced
 	err = r.rows.next()
 	if errors.Is(err, io.EOF) {
 		return r, nil
@@ -39,7 +50,7 @@ func CSV(ctx context.Context, src Source) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.readTitles(); err != nil {
+	if err := r.readTitles(src.Wanted); err != nil {
 		return nil, err
 	}
 	r.maxFields = max(len(r.rows.spans), title.trailing)
@@ -54,16 +65,21 @@ type csvReader struct {
 	maxFields int
 	// guarded is set for a result file.
 	guarded bool
+	// multiline is set when the user vouches for every line break in quotes.
+	multiline bool
 	// untitled is set when the columns are given. The records then start at firstLine.
 	untitled  bool
 	firstLine int64
 }
 
-func (r *csvReader) readTitles() (err error) {
+func (r *csvReader) readTitles(wanted []string) (err error) {
 	row := &r.rows
 	name := r.rows.lines.name
 	if row.badQuote > 0 {
 		return problem.Errorf(`line %d of %s, the title line, has text after the closing quote of field %d. Correct the quotes, or set input.delimiter`, row.line, name, row.badQuote)
+	}
+	if row.lines.no > row.line && !r.multiline && row.mergesRecords(len(row.spans), true) {
+		return row.mergedError()
 	}
 	width := row.width()
 	if width > MaxColumns {
@@ -73,7 +89,7 @@ func (r *csvReader) readTitles() (err error) {
 	for i := range titles {
 		titles[i] = string(row.field(i))
 	}
-	r.schema, r.guarded, err = titleSchema(titles, func(first, second int) error {
+	r.schema, r.guarded, err = titleSchema(titles, wanted, func(first, second int) error {
 		return problem.Errorf("columns %d and %d of %s have the same title on line %d. Rename one of them, or add a title line if the file has none", first+1, second+1, name, row.line)
 	})
 	return err
@@ -93,6 +109,9 @@ func (r *csvReader) Read(rec *record.Record) error {
 	if fields > columns && fields <= r.maxFields && row.width() <= columns {
 		fields = columns
 	}
+	if row.lines.no > row.line && r.isMerged(fields) {
+		return row.mergedError()
+	}
 	values := slices.Grow(rec.Values[:0], columns)[:columns]
 	text := string(row.text)
 	filled := min(fields, columns)
@@ -100,6 +119,11 @@ func (r *csvReader) Read(rec *record.Record) error {
 		values[i] = record.Value{Text: text[s.start:s.end]}
 	}
 	clear(values[filled:])
+	for _, i := range row.nulls {
+		if i < filled && fields == columns {
+			values[i] = record.Value{Null: true}
+		}
+	}
 	if fields > columns {
 		// The extra fields join the last column, so that the rejected record keeps all its text.
 		overflow := []byte(values[columns-1].Text)
@@ -119,7 +143,7 @@ func (r *csvReader) Read(rec *record.Record) error {
 
 	switch {
 	case row.badQuote > 0:
-		return r.reject("BAD_QUOTE", `has text after the closing quote of field %d. Write a quote within a quoted value as ""`, row.badQuote)
+		return r.reject("BAD_QUOTE", `has text after the closing quote of field %d. Write a quote within a quoted value twice, or set input.escape or input.quote`, row.badQuote)
 	case r.untitled && fields != columns:
 		return r.reject("FIELD_COUNT", "has %d fields, and the job names %d columns. Correct the line, and put quotes around a value that holds %q", fields, columns, row.delim)
 	case r.untitled && row.line == r.firstLine && namesColumns(values, r.schema):
@@ -134,6 +158,18 @@ func (r *csvReader) Read(rec *record.Record) error {
 		return r.reject("TOTAL_ROW", "looks like a spreadsheet's row of totals. Remove it or, if it is a record, send it from failed.csv")
 	}
 	return nil
+}
+
+// isMerged reports whether stray quotes have made one row of several records. A result file has none,
+// since mdmbatch has written its quotes.
+func (r *csvReader) isMerged(fields int) bool {
+	if r.multiline || r.guarded {
+		return false
+	}
+	if fields != len(r.schema) {
+		return r.rows.mergesRecords(max(len(r.schema), r.maxFields), true)
+	}
+	return r.rows.mergesRecords(len(r.rows.spans), false)
 }
 
 // reject rejects the current row, unless a stray quote has run it into other records. Those would

@@ -38,7 +38,9 @@ func TestCSVReadsWhatEncodingCSVWrites(t *testing.T) {
 		if len(titles) > 1 {
 			delim = rapid.SampledFrom([]rune(",;\t|")).Draw(rt, "delimiter")
 		}
-		c := readCSV(t, writeCSV(t, delim, append([][]string{titles}, rows...)), titles...)
+		src := fileWith(writeCSV(t, delim, append([][]string{titles}, rows...)), "multiline=true")
+		src.Wanted = titles
+		c := drain(t, input.CSV, src)
 		if c.err != nil || len(c.rejects) > 0 || !slices.Equal(c.titles, titles) || !slices.EqualFunc(c.rows, rows, slices.Equal) {
 			rt.Fatalf("read %q", c.table())
 		}
@@ -56,11 +58,11 @@ func FuzzCSV(f *testing.F) {
 
 		text = "first,second\n" + text
 		want, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-		if err != nil || strings.Contains(text, "\r") || strings.ToValidUTF8(text, "") != text {
+		if err != nil || strings.ContainsAny(text, "\r\x1a\uFEFF") || strings.ToValidUTF8(text, "") != text {
 			return
 		}
 		want = slices.DeleteFunc(want[1:], func(row []string) bool { return strings.Trim(row[0]+row[1], " \t\x1a") == "" })
-		src := fileOf(text)
+		src := fileWith(text, "multiline=true")
 		src.Delimiter = ','
 		if c := drain(t, input.CSV, src); c.err != nil || !slices.EqualFunc(c.rows, want, slices.Equal) {
 			t.Fatalf("read %q, want %q", c.table(), want)

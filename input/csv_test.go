@@ -117,7 +117,7 @@ func TestCSVFailsAsAWhole(t *testing.T) {
 		{"open quote in a long file", "id,n\n1,\"x\n" + strings.Repeat("2,secret\n", record.MaxSize/8), "line 2 of in.txt opens a quote that does not close within 4 MiB"},
 		{"quote closed by a later record", "id,n\n1,\"x\n2,secret\n3,\"c\"\n4,d", "line 2 of in.txt opens a quote that runs on"},
 		{"bad quote in the title", "id,\"n\"x\n1,2", "the title line"},
-		{"one title twice", "id,First Name,first_name\n1,a,b", "columns 2 and 3"},
+		{"one title twice", "n,Id,ID\n1,a,b", "columns 2 and 3"},
 		{"record above the title", "1,secret\nid,n\n2,b", "line 1 of in.txt looks like a record"},
 		{"short record above the title", "1,secret\nid,n,m\n2,b,c", "line 1 of in.txt looks like a record"},
 		{"id above the title", "1\nid\n2", "line 1 of in.txt looks like a record"},

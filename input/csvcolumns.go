@@ -23,30 +23,33 @@ func givenSchema(columns []record.Column) (record.Schema, error) {
 
 // openUntitled reads CSV that has no title line. Its delimiter is the one that gives most of the first
 // rows a field for each column.
-func openUntitled(l *lines, src Source) (Reader, error) {
+func (r *csvReader) openUntitled(src Source) error {
+	l := r.rows.lines
 	schema, err := givenSchema(src.Columns)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ahead, err := l.preview(sampleSize)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	delims, err := delimiters(&ahead, src.Delimiter)
+	delims, err := delimiters(&ahead, src, r.rows.dialect)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r := &csvReader{rows: rows{lines: l, delim: []byte(string(delims[0]))}, schema: schema, untitled: true}
+	r.schema = schema
+	r.untitled = true
+	r.rows.delim = []byte(delims[0])
 	most := 0
-	rival := rune(0)
+	rival := ""
 	for _, delim := range delims {
-		all := sample(ahead, delim)
+		all := sample(ahead, delim, r.rows.dialect)
 		fitting := slices.DeleteFunc(slices.Clone(all), func(row sampleRow) bool { return len(row.cells) > len(schema) || row.fields < len(schema) })
 		switch {
 		case len(fitting) > most:
 			most = len(fitting)
-			rival = 0
-			r.rows.delim = []byte(string(delim))
+			rival = ""
+			r.rows.delim = []byte(delim)
 			r.maxFields = 0
 			if !slices.ContainsFunc(all, func(row sampleRow) bool { return row.fields != fitting[0].fields }) {
 				r.maxFields = fitting[0].fields
@@ -59,9 +62,9 @@ func openUntitled(l *lines, src Source) (Reader, error) {
 			break
 		}
 	}
-	if rival != 0 {
-		return nil, problem.Errorf("the fields of %s could be divided by %q or by %q. Set the reader's delimiter", l.name, r.rows.delim, string(rival))
+	if rival != "" {
+		return problem.Errorf("the fields of %s could be divided by %q or by %q. Set the reader's delimiter", l.name, r.rows.delim, rival)
 	}
 	r.firstLine = ahead.no + 1
-	return r, l.skipTo(ahead.no)
+	return l.skipTo(ahead.no)
 }

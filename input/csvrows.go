@@ -17,6 +17,7 @@ import (
 // a bare field without allowing broken quoting, and keeps the text of a bad row.
 type rows struct {
 	lines *lines
+	dialect
 	delim []byte
 	// spaced is set when a space after a delimiter belongs to the delimiter.
 	spaced bool
@@ -28,6 +29,8 @@ type rows struct {
 	spans     []span
 	// badQuote is the first field, from 1, that goes on after its closing quote, or 0.
 	badQuote int
+	// nulls lists the fields that stand for NULL.
+	nulls []int
 
 	textBuf, rawBuf []byte
 }
@@ -45,7 +48,7 @@ func (r *rows) next() error {
 		r.raw = line
 		r.text = line
 		r.badQuote = 0
-		if !r.splitInPlace(line) {
+		if !r.usual || !r.splitInPlace(line) {
 			if err := r.split(line); err != nil {
 				return err
 			}
@@ -141,33 +144,57 @@ func matches(w uint64, c byte) uint64 {
 func (r *rows) split(rest []byte) (err error) {
 	text := r.textBuf[:0]
 	r.spans = r.spans[:0]
+	r.nulls = r.nulls[:0]
 	for {
 		start := len(text)
-		quoted := len(rest) > 0 && rest[0] == '"'
-		if quoted {
-			if text, rest, err = r.unquote(text, rest[1:]); err != nil {
+		var more bool
+		switch {
+		case r.startsWithQuote(rest):
+			if text, rest, err = r.unquote(text, rest[len(r.quote):]); err != nil {
 				return err
 			}
-		}
-		bare, after, more := bytes.Cut(rest, r.delim)
-		switch {
-		case !quoted:
-			text = append(text, bare...)
-		case !blank(bare):
-			text = append(text, '"')
-			text = append(text, bare...)
-			r.badQuote = cmp.Or(r.badQuote, len(r.spans)+1)
+			var bare []byte
+			bare, rest, more = bytes.Cut(rest, r.delim)
+			if !blank(bare) {
+				text = append(text, r.quote...)
+				text = append(text, bare...)
+				r.badQuote = cmp.Or(r.badQuote, len(r.spans)+1)
+			}
+		case r.hasNull && r.startsWithNull(rest):
+			r.nulls = append(r.nulls, len(r.spans))
+			text = append(text, r.null...)
+			rest, more = bytes.CutPrefix(rest[len(r.null):], r.delim)
+		default:
+			if text, rest, more, err = r.copyUntil(text, rest, r.delim); err != nil {
+				return err
+			}
 		}
 		r.spans = append(r.spans, span{int32(start), int32(len(text))})
 		if !more {
 			r.text, r.textBuf = text, text
 			return nil
 		}
-		rest = after
 		if r.spaced {
 			rest = bytes.TrimPrefix(rest, []byte(" "))
 		}
 	}
+}
+
+// startsWithQuote looks at the first byte by itself, since that nearly always decides and needs no call.
+func (r *rows) startsWithQuote(text []byte) bool {
+	return len(text) > 0 && len(r.quote) > 0 && text[0] == r.quote[0] && (len(r.quote) == 1 || bytes.HasPrefix(text, r.quote))
+}
+
+// copyUntil appends to text what rest holds before stop, or all of it, and returns what follows stop.
+func (r *rows) copyUntil(text, rest, stop []byte) (_, after []byte, found bool, err error) {
+	if len(r.escape) > 0 {
+		return r.copyEscaped(text, rest, stop)
+	}
+	at := bytes.Index(rest, stop)
+	if at < 0 {
+		return append(text, rest...), nil, false, nil
+	}
+	return append(text, rest[:at]...), rest[at+len(stop):], true, nil
 }
 
 // unquote appends a quoted value to text, reading more lines as needed, and returns what follows
@@ -175,37 +202,50 @@ func (r *rows) split(rest []byte) (err error) {
 func (r *rows) unquote(text, rest []byte) (_, after []byte, err error) {
 	opened := r.lines.no
 	for {
-		if i := bytes.IndexByte(rest, '"'); i >= 0 {
-			text = append(text, rest[:i]...)
-			rest = rest[i+1:]
-			if len(rest) == 0 || rest[0] != '"' {
-				return text, rest, nil
-			}
-			text = append(text, '"')
-			rest = rest[1:]
-			continue
-		}
-		text = append(text, rest...)
-		text = append(text, r.lines.end...)
-		if r.lines.no == r.line {
-			r.rawBuf = append(r.rawBuf[:0], r.raw...)
-		}
-		r.rawBuf = append(r.rawBuf, r.lines.end...)
-		rest, err = r.lines.next()
-		if errors.Is(err, io.EOF) {
-			return nil, nil, r.unclosed(opened, "never closes")
-		}
-		if err != nil {
+		var found bool
+		text, rest, found, err = r.copyUntil(text, rest, r.quote)
+		switch {
+		case err != nil:
 			return nil, nil, err
-		}
-		r.rawBuf = append(r.rawBuf, rest...)
-		r.raw = r.rawBuf
-		if len(r.raw) > record.MaxSize {
-			return nil, nil, r.unclosed(opened, fmt.Sprintf("does not close within %d MiB, the limit for a record", record.MaxSize>>20))
+		case !found:
+			text = append(text, r.lines.end...)
+			if rest, err = r.nextLine(opened, r.unclosed); err != nil {
+				return nil, nil, err
+			}
+		case r.startsWithQuote(rest):
+			text = append(text, r.quote...)
+			rest = rest[len(r.quote):]
+		default:
+			return text, rest, nil
 		}
 	}
 }
 
+// nextLine adds a line to the current row, for a value that has been open since the line opened.
+// fail makes the error for a value that does not end.
+func (r *rows) nextLine(opened int64, fail func(line int64, how string) error) ([]byte, error) {
+	if r.lines.no == r.line {
+		r.rawBuf = append(r.rawBuf[:0], r.raw...)
+	}
+	r.rawBuf = append(r.rawBuf, r.lines.end...)
+	r.lines.inValue = true
+	line, err := r.lines.next()
+	r.lines.inValue = false
+	if errors.Is(err, io.EOF) {
+		return nil, fail(opened, "never closes")
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.rawBuf = append(r.rawBuf, line...)
+	r.raw = r.rawBuf
+	if len(r.raw) > record.MaxSize {
+		return nil, fail(opened, fmt.Sprintf("does not close within %d MiB, the limit for a record", record.MaxSize>>20))
+	}
+	return line, nil
+}
+
 func (r *rows) unclosed(line int64, how string) error {
-	return problem.Errorf(`line %d of %s opens a quote that %s. Close the quote, and write a quote within a quoted value as ""`, line, r.lines.name, how)
+	return problem.Errorf("line %d of %s opens a quote that %s. Close the quote, and write a quote within a quoted value twice. "+
+		"If the file's quotes are plain text, set input.quote to none; if it escapes them, set input.escape", line, r.lines.name, how)
 }

@@ -2,11 +2,8 @@ package input
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"mdmbatch/problem"
 	"mdmbatch/record"
@@ -19,13 +16,10 @@ const (
 	sampleSize = 256 << 10
 )
 
-// sepLine matches Excel's first line that names the delimiter. Saving the file again may quote or pad it.
-var sepLine = regexp.MustCompile(`^"?(?i:sep)=([^"])"?[,;\t ]*$`)
-
 // A titleLine is a guess at where a file's titles stand and what divides them.
 type titleLine struct {
 	line   int64
-	delim  rune
+	delim  string
 	spaced bool
 	// trailing is the number of fields in the rows below, if they all end in an empty one.
 	trailing int
@@ -38,18 +32,18 @@ type titleLine struct {
 }
 
 // findTitle picks the title line and the delimiter. It leaves l where it is.
-func findTitle(l *lines, src Source) (titleLine, error) {
+func findTitle(l *lines, src Source, d dialect) (titleLine, error) {
 	ahead, err := l.preview(sampleSize)
 	if err != nil {
 		return titleLine{}, err
 	}
-	delims, err := delimiters(&ahead, src.Delimiter)
+	delims, err := delimiters(&ahead, src, d)
 	if err != nil {
 		return titleLine{}, err
 	}
 	var guesses []titleLine
 	for _, delim := range delims {
-		guesses = append(guesses, guessTitles(sample(ahead, delim), delim, src.Wanted)...)
+		guesses = append(guesses, guessTitles(sample(ahead, delim, d), delim, src.Wanted)...)
 	}
 	if len(guesses) == 0 {
 		return titleLine{line: ahead.no + 1, delim: delims[0]}, nil
@@ -80,25 +74,6 @@ func compareTitles(a, b titleLine) int {
 	return cmp.Or(b.wanted-a.wanted, likeTable(b)-likeTable(a), cmp.Compare(a.line, b.line), b.width-a.width)
 }
 
-// delimiters returns those that the file may use, and skips its sep= line.
-func delimiters(l *lines, given rune) ([]rune, error) {
-	if given == '"' || given == '\r' || given == '\n' || !utf8.ValidRune(given) {
-		return nil, problem.Errorf("input.delimiter: %q cannot divide fields. Use a character other than a quote or a line end", given)
-	}
-	ahead := *l
-	if first, err := ahead.next(); err == nil {
-		if m := sepLine.FindSubmatch(first); m != nil {
-			named, _ := utf8.DecodeRune(m[1])
-			*l = ahead
-			return []rune{cmp.Or(given, named)}, nil
-		}
-	}
-	if given != 0 {
-		return []rune{given}, nil
-	}
-	return []rune{',', ';', '\t', '|'}, nil
-}
-
 // A sampleRow is one of a file's first rows, as one delimiter divides it.
 type sampleRow struct {
 	line int64
@@ -108,15 +83,17 @@ type sampleRow struct {
 	fields int
 	// spaced is set when a space follows each delimiter.
 	spaced bool
+	// badQuote is set when its quotes do not fit the delimiter.
+	badQuote bool
 }
 
 // sample returns the first rows as delim divides them. It stops at an error without reporting it, since
 // the real read meets that again.
-func sample(ahead lines, delim rune) []sampleRow {
-	r := rows{lines: &ahead, delim: []byte(string(delim))}
+func sample(ahead lines, delim string, d dialect) []sampleRow {
+	r := rows{lines: &ahead, dialect: d, delim: []byte(delim)}
 	var all []sampleRow
 	for len(all) < sampleRows && r.next() == nil {
-		row := sampleRow{line: r.line, text: string(r.raw), fields: len(r.spans), spaced: r.width() > 1}
+		row := sampleRow{line: r.line, text: string(r.raw), fields: len(r.spans), spaced: r.width() > 1, badQuote: r.badQuote > 0}
 		for i := range min(r.width(), MaxColumns) {
 			cell := string(r.field(i))
 			row.spaced = row.spaced && (i == 0 || strings.HasPrefix(cell, " "))
@@ -129,7 +106,10 @@ func sample(ahead lines, delim rune) []sampleRow {
 
 // guessTitles returns the rows that could be the title line. The first always could. A later one
 // needs evidence, since choosing it drops the lines above.
-func guessTitles(all []sampleRow, delim rune, wanted []string) []titleLine {
+func guessTitles(all []sampleRow, delim string, wanted []string) []titleLine {
+	if len(all) > 2 && all[0].groupsTitles(all[1], all[2:]) && all[0].holds(wanted) == 0 {
+		all = all[1:]
+	}
 	var guesses []titleLine
 	for i, row := range all[:min(len(all), titleRows)] {
 		above, below := all[:i], all[i+1:]
@@ -155,7 +135,7 @@ func guessTitles(all []sampleRow, delim rune, wanted []string) []titleLine {
 			if at := slices.IndexFunc(above, func(a sampleRow) bool { return a.couldBeRecord(t.width, below) }); at >= 0 {
 				t.stray = above[at].line
 			}
-		case underHeading && !numbers && t.agrees && t.width > 1:
+		case underHeading && !numbers && t.agrees && t.width > 1 && !row.badQuote && !row.isFirstRecord(above[i-1], below):
 		default:
 			continue
 		}
@@ -179,43 +159,4 @@ func (r sampleRow) holds(wanted []string) int {
 		}
 	}
 	return n
-}
-
-// isHeading reports whether the row, by itself, looks like a heading over so many columns: a
-// comment, a label with its value, a lone phrase, or a sentence with too few commas for a record.
-func (r sampleRow) isHeading(columns int) bool {
-	filled := slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return cell == "" })
-	switch {
-	case len(filled) == 0, strings.HasPrefix(filled[0], "# "), strings.HasSuffix(filled[0], ":"):
-		return true
-	case len(filled) == 1 && columns > 1:
-		return r.fields < columns || !isNumeric(filled[0])
-	}
-	return r.spaced && r.fields < columns
-}
-
-// couldBeRecord reports whether the row has the shape of the records below the title line.
-func (r sampleRow) couldBeRecord(columns int, records []sampleRow) bool {
-	if r.isHeading(columns) {
-		return false
-	}
-	if r.fields < columns {
-		return isNumeric(r.cells[0])
-	}
-	for i, cell := range r.cells {
-		numbers := len(records) > 0 && !slices.ContainsFunc(records, func(b sampleRow) bool {
-			return i >= len(b.cells) || !isNumeric(b.cells[i])
-		})
-		if numbers && cell != "" && !isNumeric(cell) {
-			return false
-		}
-	}
-	// In one column the shape says little, but ids and codes hold no spaces.
-	phrase := func(b sampleRow) bool { return strings.Contains(b.text, " ") }
-	return columns > 1 || !phrase(r) || slices.ContainsFunc(records, phrase)
-}
-
-// isNumeric reports whether text has digits and no letters, as numbers and dates do.
-func isNumeric(text string) bool {
-	return strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(text, unicode.IsLetter)
 }

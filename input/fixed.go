@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/ianaindex"
-
 	"mdmbatch/problem"
 	"mdmbatch/record"
 )
@@ -48,11 +46,7 @@ func byteWidths(l *lines) (func(rune) int, error) {
 	if !l.decoded {
 		return utf8.RuneLen, nil
 	}
-	enc, err := ianaindex.IANA.Encoding(l.encoding)
-	if err != nil {
-		return nil, err
-	}
-	encoder := enc.NewEncoder()
+	encoder := findEncoding(l.encoding).NewEncoder()
 	width := func(c rune) int {
 		text, _ := encoder.String(string(c)) // it has just been decoded from this encoding
 		return max(len(text), 1)

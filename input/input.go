@@ -46,7 +46,8 @@ type Source struct {
 
 	// Encoding is the IANA name of a text file's encoding; empty means UTF-8.
 	Encoding string
-	// Delimiter separates the fields of a CSV file; 0 leaves it to the title line.
+	// Delimiter separates the fields of a CSV file; 0 leaves it to DelimiterOption, which may have
+	// several characters, and then to the title line.
 	Delimiter rune
 	// Wanted names the columns that the task needs. It tells a title line from a heading above it.
 	Wanted []string
@@ -59,6 +60,7 @@ type Source struct {
 	// Copybook lays out a mainframe file, for which an empty Encoding means cp037.
 	Copybook *copybook.Options
 	// Sheet is the name of a workbook's sheet, or its number from 1; empty leaves it to the reader.
+	// Several have a slash between them.
 	Sheet string
 	// Values holds what was given for the options of the reader, as in myOption.In(src.Values).
 	Values option.Values
@@ -73,12 +75,12 @@ type builtinType struct {
 
 func builtin() []builtinType {
 	return []builtinType{
-		{"csv", CSV, option.List{EncodingOption, DelimiterOption, ColumnsOption, SkipOption}},
+		{"csv", CSV, csvOptions()},
 		{"flat", Flat, option.List{EncodingOption, ColumnsOption, SkipOption}},
 		{"fixed", Fixed, option.List{ColumnsOption, EncodingOption, option.Widths, BytesOption, SkipOption}},
 		{"jsonl", JSONL, option.List{EncodingOption, ColumnsOption, SkipOption}},
 		{"xlsx", XLSX, option.List{SheetOption, ColumnsOption, SkipOption}},
-		{"auto", Auto, option.List{EncodingOption, DelimiterOption, SheetOption, ColumnsOption, SkipOption}},
+		{"auto", Auto, append(csvOptions(), SheetOption)},
 		{"copybook", Copybook, append(copybook.ReaderOptions(), EncodingOption)},
 		{QueryType, DB, nil},
 	}

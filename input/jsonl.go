@@ -73,6 +73,8 @@ func (r *jsonlReader) survey(l *lines) error {
 			keys += r.root.learn(r.line.nodes, 0)
 		case isFirst && opensDocument(r.line.text):
 			return problem.Errorf("%s is JSON that spreads over its lines. Put one whole object on each line, with no [ ] around them", l.name)
+		case isFirst && strings.HasPrefix(strings.TrimSpace(r.line.text), "[") && strings.Contains(r.line.text, "{"):
+			firstFault = jsonArrayError(l.name)
 		case firstFault == nil:
 			firstFault = problem.Errorf("%s holds no JSON record: line %d %v", l.name, l.no, problem.Quote(reject.Reason))
 		}

@@ -66,7 +66,7 @@ func TestJSONLRefusesAFile(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"[\n{\"a\":1},\n{\"a\":2}\n]": "spreads over its lines", "{\n\"a\":1\n}": "spreads over its lines",
-		`[{"a":1}]`: "holds no JSON record", "a,b\n": "holds no JSON record", keys.String(): "16384 different keys",
+		`[{"a":1}]`: "is a JSON array", "a,b\n": "holds no JSON record", keys.String(): "16384 different keys",
 	} {
 		wantMessage(t, drain(t, withFile(input.JSONL), fileOf(text)).err, want)
 	}

@@ -14,6 +14,12 @@ import (
 
 const readSize = 64 << 10
 
+const (
+	byteOrderMark = "\uFEFF"
+	// dosEnd is Ctrl-Z, with which DOS and some transfers from a mainframe end a file.
+	dosEnd = "\x1a"
+)
+
 // lines cuts text at LF, CRLF and CR, and checks each line's size and encoding.
 type lines struct {
 	ctx      context.Context
@@ -22,6 +28,8 @@ type lines struct {
 	encoding string
 	// decoded is set when src is a decoder, which writes U+FFFD for bytes outside its encoding.
 	decoded bool
+	// inValue is set while the next line goes on with a value, and so cannot start a joined file.
+	inValue bool
 
 	// no is the number of the line last returned, and end is its line end.
 	no  int64
@@ -58,10 +66,20 @@ func (l *lines) next() ([]byte, error) {
 		case !errors.Is(l.err, io.EOF) || l.pos == len(l.buf):
 			return nil, l.err
 		default:
+			// The file's last line ends in CR, or has no end.
+			if stop == len(l.buf) {
+				l.buf = l.buf[:l.pos+len(bytes.TrimRight(l.buf[l.pos:], dosEnd))]
+				stop = len(l.buf)
+				l.lf, l.cr = stop, stop
+			}
 			after = len(l.buf)
 		}
 		line := l.buf[l.pos:stop]
 		l.end = l.buf[stop:after]
+		// Files that are joined end to end each keep their byte-order mark.
+		if len(line) > 0 && line[0] == byteOrderMark[0] && !l.inValue {
+			line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		}
 		l.pos = after
 		l.no++
 		return line, l.check(line)

@@ -3,8 +3,6 @@ package input
 import (
 	"math"
 
-	"golang.org/x/text/encoding/ianaindex"
-
 	"mdmbatch/copybook"
 	"mdmbatch/option"
 )
@@ -14,10 +12,10 @@ import (
 var (
 	EncodingOption = option.New(encodingName(), option.Spec{Name: "encoding", ForTasks: true, EveryFile: true,
 		Doc: "The encoding of input files. Unless set, it is UTF-8, and cp037 for a copybook."})
-	DelimiterOption = option.New(option.Delimiter(), option.Spec{Name: "delimiter", Default: "auto", ForTasks: true, EveryFile: true,
+	DelimiterOption = option.New(delimiterText(), option.Spec{Name: "delimiter", Default: "auto", ForTasks: true, EveryFile: true,
 		Doc: "What separates the fields of a CSV file. With auto the title line decides."})
-	SheetOption = option.New(option.Text(), option.Spec{Name: "sheet", ForTasks: true,
-		Doc: "The name or number of a workbook's sheet."})
+	SheetOption = option.New(sheetList(), option.Spec{Name: "sheet", ForTasks: true,
+		Doc: "The name or number of a workbook's sheet. A list of sheets reads them all."})
 	SkipOption = option.New(option.Number(0, math.MaxInt32), option.Spec{Name: "skip", Default: "0", ForTasks: true,
 		Doc: "How many lines or rows to pass over before the titles or the first record."})
 	ColumnsOption = option.New(option.Columns(), option.Spec{Name: "columns", ForTasks: true,
@@ -34,13 +32,15 @@ func sharedOptions() option.List {
 // for a file that has none.
 func NewSource(values option.Values, layout *copybook.Layout) Source {
 	src := Source{
-		Encoding:  EncodingOption.In(values),
-		Delimiter: DelimiterOption.In(values),
-		Sheet:     SheetOption.In(values),
-		Skip:      SkipOption.In(values),
-		Columns:   ColumnsOption.In(values),
-		Bytes:     BytesOption.In(values),
-		Values:    values,
+		Encoding: EncodingOption.In(values),
+		Sheet:    SheetOption.In(values),
+		Skip:     SkipOption.In(values),
+		Columns:  ColumnsOption.In(values),
+		Bytes:    BytesOption.In(values),
+		Values:   values,
+	}
+	if delim := []rune(DelimiterOption.In(values)); len(delim) == 1 {
+		src.Delimiter = delim[0]
 	}
 	if layout != nil {
 		src.Copybook = copybook.NewOptions(layout, values)
@@ -74,7 +74,6 @@ func SettableOptions(own option.ByPart) option.List {
 func encodingName() option.Kind[string] {
 	const takes = "an IANA name such as UTF-8, UTF-16LE or windows-1252; for a copybook cp037, cp1047, cp1140, cp500, cp273 or ascii"
 	return option.FromText(option.Syntax{Takes: takes, Word: "NAME"}, func(name string) (string, bool) {
-		encoding, err := ianaindex.IANA.Encoding(name)
-		return name, err == nil && encoding != nil || copybook.HasEncoding(name)
+		return name, findEncoding(name) != nil || copybook.HasEncoding(name)
 	})
 }

@@ -9,8 +9,10 @@ import (
 	"errors"
 	"io"
 	"path"
+	"regexp"
 	"strings"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,12 +20,28 @@ import (
 	"mdmbatch/problem"
 )
 
-// notText lists the first bytes of files that people take for text, with what to tell them.
-var notText = []struct{ magic, advice string }{
-	{"PK\x03\x04", "is an Excel workbook or a zip archive, not text. Save the sheet as CSV UTF-8, or unpack the archive"},
-	{compoundMagic, "is an Excel workbook, not text. Save the sheet as CSV UTF-8"},
-	{"\x1f\x8b", "is packed with gzip. Unpack it, or end its name in .gz"},
-	{"%PDF-", "is a PDF document, not text. Export the data as CSV UTF-8"},
+// codePage matches the names that Java, Python and Windows have for the code pages that IANA calls windows-N.
+var codePage = regexp.MustCompile(`^(?:cp|ms|win|windows)-?(125\d|874)$`)
+
+// latinPart matches the spellings of ISO-8859-N, such as Java's ISO8859_1.
+var latinPart = regexp.MustCompile(`^iso-?8859-?(\d+)$`)
+
+// otherNames holds the IANA names of further encodings by their common ones.
+var otherNames = map[string]string{
+	"utf8": "UTF-8", "utf-8-sig": "UTF-8", "utf16": "UTF-16", "utf16le": "UTF-16LE", "utf16be": "UTF-16BE",
+	"latin-1": "ISO-8859-1", "latin9": "ISO-8859-15", "sjis": "Shift_JIS", "shift-jis": "Shift_JIS", "ascii": "US-ASCII",
+}
+
+// findEncoding returns the encoding of an IANA name or a common other one, or nil.
+func findEncoding(name string) encoding.Encoding {
+	if enc, err := ianaindex.IANA.Encoding(name); err == nil {
+		return enc
+	}
+	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	name = codePage.ReplaceAllString(name, "windows-$1")
+	name = latinPart.ReplaceAllString(name, "ISO-8859-$1")
+	enc, _ := ianaindex.IANA.Encoding(cmp.Or(otherNames[name], name)) // an unknown name gives nil
+	return enc
 }
 
 // openText returns the lines of the source's file, unpacked, decoded and past Skip. inputType is for messages.
@@ -32,25 +50,24 @@ func openText(ctx context.Context, src Source, inputType string) (*lines, error)
 		return nil, problem.Errorf("the input type %s reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query", inputType)
 	}
 	l := &lines{ctx: ctx, name: cmp.Or(src.Name, "the input"), encoding: cmp.Or(src.Encoding, "UTF-8")}
-	enc, err := ianaindex.IANA.Encoding(l.encoding)
-	if err != nil || enc == nil {
+	enc := findEncoding(l.encoding)
+	if enc == nil {
 		return nil, problem.Errorf("input.encoding: %q is not a supported encoding. Use an IANA name such as UTF-8, windows-1252 or UTF-16LE", l.encoding)
 	}
 	data := src.Data
 	if strings.EqualFold(path.Ext(src.Name), ".gz") {
+		var err error
 		if data, err = gzip.NewReader(data); err != nil {
 			return nil, l.readError(err)
 		}
 	}
 	buffered := bufio.NewReader(data)
-	start, err := buffered.Peek(8)
+	start, err := buffered.Peek(kindSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, l.readError(err)
 	}
-	for _, kind := range notText {
-		if bytes.HasPrefix(start, []byte(kind.magic)) {
-			return nil, problem.Errorf("%s %s", l.name, kind.advice)
-		}
+	if err := refuseNotText(l.name, start); err != nil {
+		return nil, err
 	}
 	// UTF-8 is passed on as it is, because its decoder would paper over bad bytes.
 	decoder := transform.Transformer(transform.Nop)

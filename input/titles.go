@@ -12,12 +12,12 @@ import (
 const untitledColumn = "_column"
 
 // titleSchema returns the schema that a row of titles gives, and whether it is that of a result file.
-// twice makes the error for two columns, counted from 0, with one title. That must not quote the
-// title: in a file with no titles it is a record's value.
-func titleSchema(titles []string, twice func(first, second int) error) (schema record.Schema, guarded bool, err error) {
+// Columns that share a title get their positions added to it, as in NOTE_3, if the task is known to need
+// only others. Otherwise twice makes the error for two columns, counted from 0, with one title.
+// That must not quote the title: in a file with no titles it is a record's value.
+func titleSchema(titles, wanted []string, twice func(first, second int) error) (schema record.Schema, guarded bool, err error) {
 	guarded = slices.ContainsFunc(titles, func(title string) bool { return record.Fold(title) == record.Fold(record.NumberColumn) })
 	schema = make(record.Schema, len(titles))
-	seen := make(map[string]int, len(titles))
 	for i, title := range titles {
 		title = strings.TrimSpace(title)
 		if guarded {
@@ -26,13 +26,43 @@ func titleSchema(titles []string, twice func(first, second int) error) (schema r
 		if title == "" {
 			title = fmt.Sprint(untitledColumn, i+1)
 		}
-		if first, ok := seen[record.Fold(title)]; ok {
+		schema[i].Name = title
+	}
+	numberUnwantedTwins(schema, wanted)
+	seen := make(map[string]int, len(titles))
+	for i, f := range schema {
+		if first, ok := seen[record.Fold(f.Name)]; ok {
 			return nil, false, twice(first, i)
 		}
-		schema[i].Name = title
-		seen[record.Fold(title)] = i
+		seen[record.Fold(f.Name)] = i
 	}
 	return schema, guarded, nil
+}
+
+// numberUnwantedTwins renames the columns that share a title which the task does not want. None keeps
+// the title, so that nothing can take one of them for the other.
+func numberUnwantedTwins(schema record.Schema, wanted []string) {
+	uses := map[string]int{}
+	for _, f := range schema {
+		uses[record.Fold(f.Name)]++
+	}
+	if len(uses) == len(schema) {
+		return
+	}
+	// A row with none of the wanted names may be a record, and no title line at all.
+	isTitleLine := false
+	for _, name := range wanted {
+		at, err := schema.Find(name)
+		if err != nil {
+			return
+		}
+		isTitleLine = isTitleLine || at >= 0
+	}
+	for i, f := range schema {
+		if isTitleLine && uses[record.Fold(f.Name)] > 1 && !record.IsResultColumn(f.Name) {
+			schema[i].Name = fmt.Sprintf("%s_%d", f.Name, i+1)
+		}
+	}
 }
 
 // namesColumns reports whether a row holds the names of the schema's fields.
@@ -45,12 +75,18 @@ func namesColumns(values []record.Value, schema record.Schema) bool {
 // repeatsTitles reports whether a row is the title line again. In a file of one column it never is,
 // since there a value may well equal the title.
 func repeatsTitles(values []record.Value, schema record.Schema) bool {
-	if len(values) < 2 || values[1].Text != "" && !strings.HasSuffix(values[1].Text, schema[1].Name) {
+	if len(values) < 2 || values[1].Text != "" && !strings.HasSuffix(values[1].Text, schema[1].Name) && !strings.HasPrefix(schema[1].Name, values[1].Text) {
 		return false
 	}
 	return slices.EqualFunc(values, schema, func(v record.Value, f record.Field) bool {
-		return strings.Trim(v.Text, "\uFEFF\" ") == f.Name || v.Text == "" && strings.HasPrefix(f.Name, untitledColumn)
+		return strings.Trim(v.Text, "\uFEFF\" ") == f.Name || isNumbered(f.Name, v.Text) || v.Text == "" && strings.HasPrefix(f.Name, untitledColumn)
 	})
+}
+
+// isNumbered reports whether name is title with a position added to it.
+func isNumbered(name, title string) bool {
+	end := len(title)
+	return len(name) > end+1 && name[end] == '_' && name[:end] == title && isNumeric(name[end+1:])
 }
 
 // isTotal reports whether a row is the word Total, then only numbers and empty cells, with some of each.

@@ -13,7 +13,7 @@ import (
 	"mdmbatch/record"
 )
 
-// XLSX is the Type that reads one sheet of an Excel workbook, with a title row or, given
+// XLSX is the Type that reads one sheet of an Excel workbook or a list of them, with a title row or, given
 // Source.Columns, without one. It reads Source.File.
 //
 // It reads the XML itself. The row iterator of excelize gives no cell's type, format or formula, so
@@ -31,12 +31,28 @@ func XLSX(ctx context.Context, src Source) (_ Reader, err error) {
 	if err := book.open(src.File); err != nil {
 		return nil, err
 	}
-	top, err := book.chooseSheet(src)
+	sheets, err := book.chooseSheets(src)
 	if err != nil {
 		return nil, err
 	}
-	r := &xlsxReader{book: book, untitled: len(src.Columns) > 0, mayGoOn: src.Sheet == "" && len(book.sheets) > 1}
-	if r.rows, err = book.openSheet(top.sheet, int64(src.Skip)); err != nil {
+	if len(sheets) > 1 {
+		return openSheets(book, sheets, src)
+	}
+	top, err := book.readTop(sheets[0], src)
+	if err != nil {
+		return nil, err
+	}
+	r, err := book.newReader(top, src)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// newReader opens one sheet, and reads its titles.
+func (b *workbook) newReader(top sheetTop, src Source) (r *xlsxReader, err error) {
+	r = &xlsxReader{book: b, untitled: len(src.Columns) > 0, mayGoOn: src.Sheet == "" && len(b.sheets) > 1}
+	if r.rows, err = b.openSheet(top.sheet, int64(src.Skip)); err != nil {
 		return nil, err
 	}
 	switch {
@@ -50,7 +66,7 @@ func XLSX(ctx context.Context, src Source) (_ Reader, err error) {
 			r.margin = top.margin
 		}
 	case len(top.rows) > 0:
-		err = r.readTitles(top)
+		err = r.readTitles(top, src.Wanted)
 	}
 	if err != nil {
 		return nil, err
@@ -76,7 +92,7 @@ type xlsxReader struct {
 	mayGoOn bool
 }
 
-func (r *xlsxReader) readTitles(top sheetTop) error {
+func (r *xlsxReader) readTitles(top sheetTop, wanted []string) error {
 	row := r.rows
 	where := fmt.Sprintf("the sheet %q of %s", top.sheet.name, r.book.name)
 	if top.title.stray > 0 {
@@ -91,7 +107,7 @@ func (r *xlsxReader) readTitles(top sheetTop) error {
 	}
 	r.margin = top.margin + marginOf(slices.DeleteFunc(top.rows, func(s sampleRow) bool { return s.line < row.no }))
 	var err error
-	r.schema, r.guarded, err = titleSchema(row.texts()[r.margin:row.width], func(first, second int) error {
+	r.schema, r.guarded, err = titleSchema(row.texts()[r.margin:row.width], wanted, func(first, second int) error {
 		return problem.Errorf("cells %s and %s of %s have the same title. Rename one of them, or add a title row if the sheet has none", row.ref(r.margin+first), row.ref(r.margin+second), where)
 	})
 	return err

@@ -87,7 +87,7 @@ func TestXLSXChoosesSheet(t *testing.T) {
 	}
 	wantValues(t, drain(t, input.XLSX, workbookOf(file, input.Source{Sheet: "Empty"})), nil)
 
-	file = book{tabs: []tab{{name: "A", rows: grid("id") + `<row r="1048576">` + textCell("a") + "</row>"}, {name: "A (2)", rows: grid("id", "b")}}}.file()
+	file = book{tabs: []tab{{name: "A", rows: grid("id") + `<row r="1048576">` + textCell("a") + "</row>"}, {name: "A (2)", rows: grid("b", "c")}}}.file()
 	wantMessage(t, drain(t, input.XLSX, workbookOf(file, input.Source{})).err, "full to its last row")
 	wantValues(t, drain(t, input.XLSX, workbookOf(file, input.Source{Sheet: "A"})), []string{"a"})
 }

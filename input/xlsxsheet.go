@@ -29,53 +29,81 @@ type sheetTop struct {
 	title         titleLine
 }
 
-// chooseSheet returns the sheet that src names. Failing a name, it is the first visible one with
+// A sheetOutline is the little of a sheetTop that is kept of every sheet, to choose among them.
+type sheetOutline struct {
+	sheet sheet
+	// titles holds the folded titles, of which so many are wanted.
+	titles        map[string]bool
+	wanted, width int
+	hasRecords    bool
+}
+
+// outline is for a sheet that is not empty.
+func (top sheetTop) outline() sheetOutline {
+	at := slices.IndexFunc(top.rows, func(row sampleRow) bool { return row.line == top.title.line })
+	o := sheetOutline{sheet: top.sheet, titles: map[string]bool{}, wanted: top.title.wanted, width: top.width, hasRecords: at < len(top.rows)-1}
+	for _, title := range top.rows[at].cells {
+		if title != "" {
+			o.titles[record.Fold(title)] = true
+		}
+	}
+	return o
+}
+
+// chooseSheets returns the sheets that src names. Failing a name, it is the first visible one with
 // anything in it, unless another has more of the wanted columns.
-func (b *workbook) chooseSheet(src Source) (sheetTop, error) {
+func (b *workbook) chooseSheets(src Source) ([]sheet, error) {
 	if src.Sheet != "" {
-		s, err := b.findSheet(src.Sheet)
-		if err != nil {
-			return sheetTop{}, err
-		}
-		return b.readTop(s, src)
+		return b.findSheets(src.Sheet)
 	}
-	var best sheetTop
-	var rival string
-	first := true
-	for _, s := range b.sheets {
-		if s.hidden || s.part == "" {
-			continue
-		}
+	visible := slices.DeleteFunc(slices.Clone(b.sheets), func(s sheet) bool { return s.hidden || s.part == "" })
+	switch len(visible) {
+	case 0:
+		return nil, problem.Errorf("%s has no visible sheet of cells. Set the reader's sheet to one of %s", b.name, b.sheetNames())
+	case 1:
+		return visible, nil
+	}
+	var filled []sheetOutline
+	for _, s := range visible {
 		top, err := b.readTop(s, src)
-		switch {
-		case err != nil:
-			return sheetTop{}, err
-		case len(best.rows) == 0:
-			best = top
-		case top.title.wanted > best.title.wanted:
-			best = top
-			rival = ""
-			first = false
-		case top.title.wanted == best.title.wanted && !first:
-			rival = s.name
+		if err != nil {
+			return nil, err
 		}
-		if first && len(best.rows) > 0 && (len(src.Columns) > 0 || best.title.wanted == len(src.Wanted)) {
-			break
+		if len(top.rows) > 0 {
+			filled = append(filled, top.outline())
 		}
 	}
-	switch {
-	case best.sheet.part == "":
-		return best, problem.Errorf("%s has no visible sheet of cells. Set the reader's sheet to one of %s", b.name, b.sheetNames())
-	case rival != "":
-		return best, problem.Errorf("the sheets %q and %q of %s both have the columns that the task needs. Move the right one to the front, or set the reader's sheet", best.sheet.name, rival, b.name)
+	if len(filled) == 0 {
+		return visible[:1], nil
 	}
-	return best, nil
+	untitled := len(src.Columns) > 0
+	// A cover that holds one phrase is as good as empty.
+	if cover := filled[0]; !untitled && len(filled) > 1 && cover.width == 1 && !cover.hasRecords && cover.wanted == 0 {
+		filled = filled[1:]
+	}
+	best := filled[0]
+	if !untitled {
+		best = slices.MaxFunc(filled, func(a, b sheetOutline) int { return a.wanted - b.wanted })
+	}
+	if err := b.refuseTwins(best, filled, untitled); err != nil {
+		return nil, err
+	}
+	rival := slices.IndexFunc(filled, func(o sheetOutline) bool { return o.wanted == best.wanted && o.sheet != best.sheet })
+	if rival >= 0 && best.sheet != filled[0].sheet {
+		return nil, problem.Errorf("the sheets %q and %q of %s both have the columns that the task needs. Move the right one to the front, or set the reader's sheet", best.sheet.name, filled[rival].sheet.name, b.name)
+	}
+	return []sheet{best.sheet}, nil
+}
+
+// sheetCalled returns the position of the sheet of a name, or -1.
+func (b *workbook) sheetCalled(name string) int {
+	return slices.IndexFunc(b.sheets, func(s sheet) bool { return strings.EqualFold(strings.TrimSpace(s.name), strings.TrimSpace(name)) })
 }
 
 // findSheet tries names before numbers, since a sheet may be called 2025, or 2.
 func (b *workbook) findSheet(name string) (sheet, error) {
 	name = strings.TrimSpace(name)
-	at := slices.IndexFunc(b.sheets, func(s sheet) bool { return strings.EqualFold(strings.TrimSpace(s.name), name) })
+	at := b.sheetCalled(name)
 	if n, err := strconv.Atoi(name); at < 0 && err == nil {
 		at = n - 1
 	}
@@ -128,7 +156,7 @@ func (b *workbook) readTop(s sheet, src Source) (sheetTop, error) {
 		top.rows[i].cells = row.cells[top.margin:]
 		top.rows[i].fields = top.width
 	}
-	top.title = slices.MinFunc(guessTitles(top.rows, 0, src.Wanted), compareTitles)
+	top.title = slices.MinFunc(guessTitles(top.rows, "", src.Wanted), compareTitles)
 	return top, nil
 }
 

@@ -41,6 +41,8 @@ const (
 	Mapping
 	// ColumnList is a NameList in which, for a part that takes widths, each item's Text is its place, as in 1-10.
 	ColumnList
+	// OneOrList is a OneValue, or a NameList if it is written as a list.
+	OneOrList
 )
 
 // FromText returns the kind of a single value that parse reads.

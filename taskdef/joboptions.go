@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"go.yaml.in/yaml/v4"
+
 	"mdmbatch/copybook"
 	"mdmbatch/input"
 	"mdmbatch/option"
@@ -85,6 +87,12 @@ func quotingHint(o option.Declared) string {
 }
 
 func (o object) optionValue(n node, form option.Form, withPlaces bool) (value option.Value) {
+	if form == option.OneOrList {
+		form = option.OneValue
+		if n.is(yaml.SequenceNode) {
+			form = option.NameList
+		}
+	}
 	switch form {
 	case option.OneValue, option.Switch:
 		value.Text = n.text()

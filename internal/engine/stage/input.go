@@ -34,7 +34,7 @@ func Open(ctx context.Context, step *plan.Step, values record.Context) (in *Inpu
 		return nil, err
 	}
 	ctx, in.cancel = context.WithCancel(ctx)
-	if in.reading, err = StartReading(ctx, in.Source); err != nil {
+	if in.reading, err = StartReading(ctx, withTableColumns(ctx, step, in.Source)); err != nil {
 		in.cancel()
 		return nil, err
 	}
