@@ -87,7 +87,7 @@ func (f *flow) take(ctx context.Context, step *plan.Step, jobContext record.Cont
 // startAfresh makes a step one that has not begun, and finds what its earlier rounds have left it.
 func (f *flow) startAfresh(ctx context.Context, s *stepRun) (err error) {
 	if s.step != nil {
-		if err := s.assignment().CheckRunAgain(s.step); err != nil {
+		if err := s.assignment().CheckRunAgain(ctx, s.step); err != nil {
 			return err
 		}
 		if err := f.forget(ctx, s.step); err != nil {

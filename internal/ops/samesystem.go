@@ -18,11 +18,17 @@ func (o *Ops) acceptSystems(s *store.Steering) error {
 		if planned == nil {
 			continue
 		}
-		if from, _ := planned.SystemsOf(step.Facts.Systems, step.Facts.Settings).Moved(planned.Systems()); from == "" {
+		now := planned.Systems()
+		then := planned.SystemsOf(step.Facts.Systems, step.Facts.Settings)
+		from, _ := then.Moved(now)
+		siteMoved := step.Facts.AcceptSites(then, now)
+		if from == "" && !siteMoved {
 			continue
 		}
 		moved = true
-		step.Facts.BindTo(planned.Systems())
+		if from != "" {
+			step.Facts.BindTo(now)
+		}
 		if err := s.SaveFacts(step); err != nil {
 			return err
 		}

@@ -38,13 +38,22 @@ func Syntax(ds config.Datasource) taskdef.Syntax {
 	return engine.Syntax()
 }
 
-// DatabaseName returns the server and the database of a datasource's URL, without its login and options.
-func DatabaseName(url, home string) string {
-	engine, err := engineOf(config.Datasource{URL: url})
+// DatabaseName returns the server and the database that a datasource's settings lead to, without its login and options.
+func DatabaseName(ds config.Datasource, home string) string {
+	engine, err := engineOf(ds)
 	if err != nil {
-		return config.MaskURL(url)
+		return config.MaskURL(ds.URL)
 	}
-	return engine.DatabaseName(url, home)
+	return engine.DatabaseName(ds, home)
+}
+
+// Addresses returns names of which two datasources have one in common if their settings lead to the same database.
+func Addresses(ds config.Datasource, home string) []string {
+	engine, err := engineOf(ds)
+	if err != nil {
+		return []string{config.MaskURL(ds.URL)}
+	}
+	return engine.Addresses(ds, home)
 }
 
 // SingleWriter reports whether the datasource takes only one writing transaction at a time.

@@ -134,8 +134,8 @@ func TestAccountWithFewRights(t *testing.T) {
 	f.wantError(err, "permission denied")
 	w := f.writer(titled("ID"), into("log"))
 	_, err = w.Write(t.Context(), f.marker(), entries("1"), Guard{})
-	f.wantError(err, dialect.MarkerDDL)
-	f.exec(dialect.MarkerDDL + "; GRANT SELECT, INSERT, UPDATE ON mdmbatch_marker TO " + role)
+	f.wantError(err, dialect.MarkerDDL(dialect.MarkerTable))
+	f.exec(dialect.MarkerDDL(dialect.MarkerTable) + "; GRANT SELECT, INSERT, UPDATE ON mdmbatch_marker TO " + role)
 	f.wantRejects(f.write(w, "1", "x"), "2 22P02")
 }
 

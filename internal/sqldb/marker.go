@@ -11,8 +11,6 @@ import (
 	"mdmbatch/problem"
 )
 
-const markerTable = "mdmbatch_marker"
-
 // A Marker names one transaction: a pass over a block, or a script.
 type Marker = dialect.Marker
 
@@ -35,7 +33,7 @@ func (t *Target) HasMarkerTable(ctx context.Context) (bool, error) {
 		return false, t.explain(ctx, err)
 	}
 	defer conn.Close()
-	table, err := t.writer.DescribeTable(ctx, conn, markerTable)
+	table, err := t.writer.DescribeTable(ctx, conn, t.markerTable)
 	if err != nil {
 		return false, t.explain(ctx, err)
 	}
@@ -43,7 +41,7 @@ func (t *Target) HasMarkerTable(ctx context.Context) (bool, error) {
 }
 
 // MarkerDDL returns the statement that makes the marker table.
-func (t *Target) MarkerDDL() string { return t.writer.MarkerDDL() }
+func (t *Target) MarkerDDL() string { return t.writer.MarkerDDL(t.markerTable) }
 
 func (t *Target) ensureMarkerTable(ctx context.Context) error {
 	if t.hasMarkerTable.Load() {
@@ -90,7 +88,7 @@ func (t *Target) storeRejects(ctx context.Context, conn *sql.Conn, m Marker, rej
 	if err != nil {
 		return err
 	}
-	update := t.withParameters("UPDATE mdmbatch_marker SET rejects = ?" + whereMarker)
+	update := "UPDATE " + t.markerTable + t.withParameters(" SET rejects = ?"+whereMarker)
 	_, err = conn.ExecContext(ctx, update, string(text), m.Run, m.Step, m.Block, m.Pass)
 	return err
 }
@@ -100,7 +98,7 @@ func (t *Target) Committed(ctx context.Context, run, step string) ([]Marker, err
 	if has, err := t.HasMarkerTable(ctx); !has {
 		return nil, err
 	}
-	query := t.withParameters("SELECT block, pass FROM mdmbatch_marker WHERE run = ? AND step = ? ORDER BY pass, block")
+	query := "SELECT block, pass FROM " + t.markerTable + t.withParameters(" WHERE run = ? AND step = ? ORDER BY pass, block")
 	rows, err := t.db.QueryContext(ctx, query, run, step)
 	if err != nil {
 		return nil, t.explain(ctx, err)
@@ -120,10 +118,10 @@ func (t *Target) Committed(ctx context.Context, run, step string) ([]Marker, err
 // Rejects returns what a committed marker holds, in the order of the records.
 func (t *Target) Rejects(ctx context.Context, m Marker) ([]Reject, error) {
 	var text string
-	query := t.withParameters("SELECT rejects FROM mdmbatch_marker" + whereMarker)
+	query := "SELECT rejects FROM " + t.markerTable + t.withParameters(whereMarker)
 	err := t.db.QueryRowContext(ctx, query, m.Run, m.Step, m.Block, m.Pass).Scan(&text)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = problem.Errorf("%s has no row for block %d of step %s. Delete markers only of tasks that will not be restarted", markerTable, m.Block, m.Step)
+		err = problem.Errorf("%s has no row for block %d of step %s. Delete markers only of tasks that will not be restarted", t.markerTable, m.Block, m.Step)
 	}
 	var rejects []Reject
 	if err == nil && text != "[]" {

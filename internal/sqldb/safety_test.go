@@ -69,7 +69,7 @@ func TestSQLCannotReadOtherTasks(t *testing.T) {
 	testdb.Require(t, tasks.Close())
 	link := filepath.Join(t.TempDir(), "link.db")
 	testdb.Require(t, os.Symlink(strings.TrimPrefix(address, "sqlite:"), link))
-	f := newFixture(t, address, "CREATE TABLE task_list (id text); CREATE VIEW mine AS SELECT record FROM task_failure;"+dialect.MarkerDDL)
+	f := newFixture(t, address, "CREATE TABLE task_list (id text); CREATE VIEW mine AS SELECT record FROM task_failure;"+dialect.MarkerDDL(dialect.MarkerTable))
 
 	source, err := OpenSource(config.Datasource{Name: "dw", URL: address})
 	testdb.Require(t, err)

@@ -20,7 +20,9 @@ type Target struct {
 	writer   dialect.Writer
 	// turn queues this process's transactions if the database takes one at a time. They would
 	// otherwise poll for its lock. It is nil for any other database.
-	turn           chan struct{}
+	turn chan struct{}
+	// markerTable is ready for use in SQL. Only Locate changes it.
+	markerTable    string
 	hasMarkerTable atomic.Bool
 }
 
@@ -35,7 +37,7 @@ func OpenTarget(ds config.Datasource, idleLimit time.Duration) (*Target, error) 
 	if err != nil {
 		return nil, problem.Errorf("datasource %s: %w", ds.Name, problem.Vouch(err))
 	}
-	t := &Target{settings: ds, db: sql.OpenDB(writer), engine: engine, writer: writer}
+	t := &Target{settings: ds, db: sql.OpenDB(writer), engine: engine, writer: writer, markerTable: dialect.MarkerTable}
 	if engine.SingleWriter() {
 		t.turn = make(chan struct{}, 1)
 	}
@@ -104,7 +106,7 @@ func (t *Target) runOn(ctx context.Context, conn *sql.Conn, tx transaction) (ran
 	if err := t.writer.Begin(ctx, conn); err != nil {
 		return false, t.explain(ctx, err)
 	}
-	isNew, err := t.writer.ClaimMarker(ctx, conn, tx.marker)
+	isNew, err := t.writer.ClaimMarker(ctx, conn, t.markerTable, tx.marker)
 	if err != nil {
 		return false, t.explain(ctx, err)
 	}

@@ -58,6 +58,9 @@ type Staged struct {
 type Delivered struct {
 	// Systems is where the step has its effects.
 	Systems task.Systems `json:"systems,omitzero"`
+	// Site is where in their database its SQL writers or its script write, and SkipSite the same for onSkip.
+	Site     Site `json:"site,omitzero"`
+	SkipSite Site `json:"skip_site,omitzero"`
 	// Captured names what any run has captured. It only grows, so that stored positions hold.
 	Captured []string `json:"captured,omitempty"`
 	// Losses holds the tokens of the lost deliveries that the step has taken into account.

@@ -64,8 +64,9 @@ func (a *Assignment) HasNoMarker(ctx context.Context, step *store.Step) bool {
 		return false
 	}
 	defer target.Close()
-	markers, err := target.Committed(ctx, a.roundKey(step), step.Name)
-	return err == nil && len(markers) == 0
+	guard := a.guardSite(step, target)
+	found, err := guard.locate(ctx)
+	return err == nil && len(found.Markers) == 0 && guard.change(found, false) == ""
 }
 
 // checkOwned is the check before a commit in a datasource. The marker makes a stale node's commit

@@ -26,7 +26,7 @@ func (a *Assignment) Resume(ctx context.Context, step *store.Step) error {
 // stayOnSystems keeps a step from delivering the rest of its records elsewhere than the first ones. Its
 // counts would then be true of neither system.
 func (a *Assignment) stayOnSystems(ctx context.Context, step *store.Step) error {
-	then, now := a.Plan.SystemsOf(step.Facts.Systems, step.Facts.Settings), a.Plan.Systems()
+	then, now := a.systemsSoFar(step), a.Plan.Systems()
 	if from, to := then.Moved(now); from != "" {
 		step.Facts.BindTo(then)
 		if step.Ledger.Pending == 0 && then.Skips == now.Skips {
@@ -40,6 +40,9 @@ func (a *Assignment) stayOnSystems(ctx context.Context, step *store.Step) error 
 			return errRehearsal(from, to)
 		}
 		if delivered {
+			if err := a.noteRefusal(ctx, step); err != nil {
+				return err
+			}
 			return problem.Errorf("it has delivered records to %s, and today's settings name %s, so nothing more was delivered. "+
 				"If that is the same system under a new address, %v. "+
 				"Otherwise put the setting back and restart the task, or cancel it and submit its input as a new task", from, to, a.restartOnSameSystem())
@@ -50,16 +53,47 @@ func (a *Assignment) stayOnSystems(ctx context.Context, step *store.Step) error 
 }
 
 // CheckRunAgain keeps a step that has delivered to one system from running again at another.
-func (a *Assignment) CheckRunAgain(step *store.Step) error {
-	from, to := a.Plan.SystemsOf(step.Facts.Systems, step.Facts.Settings).Moved(a.Plan.Systems())
+func (a *Assignment) CheckRunAgain(ctx context.Context, step *store.Step) error {
+	from, to := a.systemsSoFar(step).Moved(a.Plan.Systems())
 	if from == "" || step.Ledger.Succeeded+step.Ledger.InDoubt == 0 {
 		return nil
 	}
 	if crossesSandbox(from, to) {
 		return errRehearsal(from, to)
 	}
+	if err := a.noteRefusal(ctx, step); err != nil {
+		return err
+	}
 	return problem.Errorf("it is to run again, but it has delivered to %s, and today's settings name %s. If that is the same system "+
 		"under a new address, %v. Otherwise put the setting back and restart the task", from, to, a.restartOnSameSystem())
+}
+
+// systemsSoFar returns where the step has had its effects. A database that an operator has accepted
+// stands for the earlier one.
+func (a *Assignment) systemsSoFar(step *store.Step) task.Systems {
+	then, now := a.Plan.SystemsOf(step.Facts.Systems, step.Facts.Settings), a.Plan.Systems()
+	if step.Facts.Site.Accepts(now.Datasource) {
+		then.Datasource = now.Datasource
+	}
+	if step.Facts.SkipSite.Accepts(now.Skips) {
+		then.Skips = now.Skips
+	}
+	return then
+}
+
+// noteRefusal stores the new names that this node has for the step's databases.
+func (a *Assignment) noteRefusal(ctx context.Context, step *store.Step) error {
+	then, now := a.systemsSoFar(step), a.Plan.Systems()
+	if then.Datasource == now.Datasource && then.Skips == now.Skips {
+		return nil
+	}
+	if then.Datasource != now.Datasource {
+		step.Facts.Site.Refuse(now.Datasource)
+	}
+	if then.Skips != now.Skips {
+		step.Facts.SkipSite.Refuse(now.Skips)
+	}
+	return a.Run.Save(ctx, step)
 }
 
 func (a *Assignment) restartOnSameSystem() error {

@@ -29,7 +29,15 @@ func (a *Assignment) RunScript(ctx, stop context.Context, step *store.Step) erro
 	name := cmp.Or(a.Plan.Spec.Script.File.Value, "sql")
 	marker := sqldb.Marker{Run: a.roundKey(step), Step: step.Name}
 	sources := a.Plan.Sources(step.Facts.Context, nil, "")
-	return a.keepTrying(stop, func() error {
+	guard := a.guardSite(step, target)
+	if err := guard.enter(ctx, stop, false); err != nil {
+		return err
+	}
+	err = a.keepTrying(stop, func() error {
 		return target.Script(stop, marker, name, a.Plan.Script, sources, a.checkOwned)
 	})
+	if err != nil {
+		guard.leaveIfUnused(ctx, stop)
+	}
+	return err
 }

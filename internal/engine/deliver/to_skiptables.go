@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -31,30 +32,51 @@ func (s *skipTables) check(stop context.Context, in Input) error {
 	return s.prepare(stop, s.Plan.SkipDatasource, s.Plan.Spec.OnSkip, in)
 }
 
-func (s *skipTables) deliver(_, stop context.Context, step *store.Step, writers *plan.Writers) error {
+func (s *skipTables) deliver(ctx, stop context.Context, step *store.Step, writers *plan.Writers) error {
 	if s.writer == nil || step.Ledger.Failed == 0 {
 		return nil
 	}
+	guard := siteGuard{s.Assignment, step, s.target, &step.Facts.SkipSite, s.Plan.Systems().Skips, skipMarkerStep(step)}
+	if err := guard.enter(ctx, stop, false); err != nil {
+		return err
+	}
+	wrote, err := s.writeFailed(stop, step, writers)
+	switch {
+	case wrote && !guard.site.Marked && step.Facts.RejectsKey == "":
+		// The ledger says nothing of these tables, so the site must tell that markers are there.
+		guard.site.Marked = true
+		return cmp.Or(err, s.Run.Save(ctx, step))
+	case !wrote && err != nil:
+		guard.leaveIfUnused(ctx, stop)
+	}
+	return err
+}
+
+func skipMarkerStep(step *store.Step) string { return step.Name + "/onSkip" }
+
+// writeFailed writes the failed records of every block, and reports whether any block is committed.
+func (s *skipTables) writeFailed(stop context.Context, step *store.Step, writers *plan.Writers) (wrote bool, err error) {
 	blocks, err := s.Run.Blocks(stop, step.Name)
 	if err != nil {
-		return err
+		return wrote, err
 	}
 	for _, b := range blocks {
 		byPass, err := s.failedByPass(stop, step, b, writers)
 		if err != nil {
-			return err
+			return wrote, err
 		}
 		for _, pass := range slices.Sorted(maps.Keys(byPass)) {
-			marker := sqldb.Marker{Run: s.roundKey(step), Step: step.Name + "/onSkip", Block: b.No, Pass: pass}
+			marker := sqldb.Marker{Run: s.roundKey(step), Step: skipMarkerStep(step), Block: b.No, Pass: pass}
 			if pass == 0 && step.Facts.RejectsKey != "" {
 				marker.Run = step.Facts.RejectsKey
 			}
 			if err := s.write(stop, marker, byPass[pass]); err != nil {
-				return err
+				return wrote, err
 			}
+			wrote = true
 		}
 	}
-	return nil
+	return wrote, nil
 }
 
 // failedByPass returns the failed records of a block as onSkip sees them, by the pass in which they failed.

@@ -41,7 +41,27 @@ func (t *tables) deliver(ctx, stop context.Context, step *store.Step, writers *p
 		return failureLimitReached(l.settings())
 	}
 	l.timed = true
-	return l.run(ctx, stop, func(stop context.Context, u *unit) ([]sqldb.Reject, error) { return t.write(stop, l, u) })
+	write := func(stop context.Context, u *unit) ([]sqldb.Reject, error) { return t.write(stop, l, u) }
+	if step.Ledger.Pending == 0 {
+		return l.run(ctx, stop, write)
+	}
+	// After a loss, an operator may have resolved records as succeeded, and those have no marker.
+	hasWritten := step.Ledger.Succeeded > 0 && len(step.Facts.Losses) == 0
+	guard := t.guardSite(step, t.target)
+	if err := guard.enter(ctx, stop, hasWritten); err != nil {
+		return err
+	}
+	err := l.run(ctx, stop, write)
+	switch {
+	case step.Ledger.Succeeded > 0:
+	case err != nil:
+		guard.leaveIfUnused(ctx, stop)
+	default:
+		// The database has refused every record, so they may all go to another.
+		step.Facts.Site = store.Site{}
+		err = t.Run.Save(ctx, step)
+	}
+	return err
 }
 
 // concurrency returns how many units are written at once, or config.Auto.
@@ -107,12 +127,12 @@ func (t *tables) settleCommitted(ctx context.Context, step *store.Step) error {
 		return err
 	}
 	defer target.Close()
-	markers, err := target.Committed(asking, t.roundKey(step), step.Name)
-	if err != nil || len(markers) == 0 {
+	found, err := t.guardSite(step, target).locate(asking)
+	if err != nil || len(found.Markers) == 0 {
 		return err
 	}
 	committed := map[sqldb.Marker]bool{}
-	for _, m := range markers {
+	for _, m := range found.Markers {
 		committed[m] = true
 	}
 	readMarker := func(stop context.Context, u *unit) ([]sqldb.Reject, error) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mdmbatch/config"
+	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/taskdef"
 )
@@ -25,7 +26,7 @@ func (p *Plan) fileSteps() []task.FileStep {
 	for _, s := range p.Steps {
 		setting := cmp.Or(s.Settings.Input.Duplicate, reader.Settings.Input.Duplicate)
 		refuses := setting == config.RefuseDuplicates
-		onFailure := lastingPlaces(s.Systems().Skips, s.Spec.OnSkip)
+		onFailure := s.lastingPlaces(s.SkipDatasource, s.Spec.OnSkip)
 		places := append(s.places(refuses), onFailure...)
 		// A job that only writes files does no harm if it is repeated. It is guarded if the settings ask for that.
 		if onlyWritesFiles && refuses && s == reader && s.Spec.Read != nil {
@@ -57,7 +58,7 @@ func (s *Step) places(all bool) []string {
 	if spec.Command != nil {
 		return []string{"a command"}
 	}
-	places := lastingPlaces(systems.Datasource, spec.Write)
+	places := s.lastingPlaces(s.Datasource, spec.Write)
 	submitter := &s.Settings.Submitter
 	repeatable := systems.IsRehearsal() || submitter.Idempotent
 	if s.Submit != nil && (all || !repeatable) {
@@ -67,10 +68,10 @@ func (s *Step) places(all bool) []string {
 	return places
 }
 
-// lastingPlaces returns the database, if there is one, and the files to which writers append.
-func lastingPlaces(database string, writes []taskdef.Write) (places []string) {
-	if database != "" {
-		places = append(places, database)
+// lastingPlaces returns the addresses of the database, if there is one, and the files to which writers append.
+func (s *Step) lastingPlaces(ds *config.Datasource, writes []taskdef.Write) (places []string) {
+	if ds != nil {
+		places = sqldb.Addresses(*ds, s.Settings.Home)
 	}
 	for _, w := range writes {
 		if w.File != nil && w.File.Append {

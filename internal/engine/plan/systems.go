@@ -15,10 +15,10 @@ func (s *Step) Systems() (now task.Systems) {
 		now.Target = config.Origin(s.Settings.Submitter.URL)
 	}
 	if s.Datasource != nil {
-		now.Datasource = sqldb.DatabaseName(s.Datasource.URL, s.Settings.Home)
+		now.Datasource = sqldb.DatabaseName(*s.Datasource, s.Settings.Home)
 	}
 	if s.SkipDatasource != nil {
-		now.Skips = sqldb.DatabaseName(s.SkipDatasource.URL, s.Settings.Home)
+		now.Skips = sqldb.DatabaseName(*s.SkipDatasource, s.Settings.Home)
 	}
 	return now
 }
@@ -43,7 +43,7 @@ func (s *Step) recallDatabase(settings []runtimeoverride.Value, ds *config.Datas
 		return
 	}
 	if was := s.changedURL(settings, "datasource."+ds.Name+".url"); was != "" {
-		*name = sqldb.DatabaseName(was, s.Settings.Home)
+		*name = sqldb.DatabaseName(config.Datasource{URL: was, User: ds.User}, s.Settings.Home)
 	}
 }
 

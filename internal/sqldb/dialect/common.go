@@ -25,8 +25,13 @@ const (
 	ResetBatchSQL = "ROLLBACK TO mdmbatch_block; SAVEPOINT mdmbatch_try"
 )
 
-// MarkerDDL makes the marker table.
-const MarkerDDL = `CREATE TABLE IF NOT EXISTS mdmbatch_marker (
+// MarkerTable is the name of the marker table, without a schema.
+const MarkerTable = "mdmbatch_marker"
+
+// MarkerDDL returns the statement that makes a marker table.
+func MarkerDDL(table string) string { return "CREATE TABLE IF NOT EXISTS " + table + markerColumns }
+
+const markerColumns = ` (
   run        text    NOT NULL,
   step       text    NOT NULL,
   block      bigint  NOT NULL,
@@ -37,8 +42,8 @@ const MarkerDDL = `CREATE TABLE IF NOT EXISTS mdmbatch_marker (
 )`
 
 // ClaimOnConflict is Writer.ClaimMarker for an engine that has ON CONFLICT.
-func ClaimOnConflict(ctx context.Context, conn *sql.Conn, m Marker) (bool, error) {
-	const claim = "INSERT INTO mdmbatch_marker (run, step, block, pass) VALUES ($1, $2, $3, $4) ON CONFLICT (run, step, block, pass) DO NOTHING"
+func ClaimOnConflict(ctx context.Context, conn *sql.Conn, table string, m Marker) (bool, error) {
+	claim := "INSERT INTO " + table + " (run, step, block, pass) VALUES ($1, $2, $3, $4) ON CONFLICT (run, step, block, pass) DO NOTHING"
 	result, err := conn.ExecContext(ctx, claim, m.Run, m.Step, m.Block, m.Pass)
 	if err != nil {
 		return false, err

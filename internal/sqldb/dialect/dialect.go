@@ -15,9 +15,12 @@ type Dialect interface {
 	Serves(url string) bool
 	// Syntax says how the engine's SQL is cut into tokens, and how it spells a parameter.
 	Syntax() taskdef.Syntax
-	// DatabaseName returns the server and the database of a URL, without its login and options. It is
-	// stored, to tell later whether a step still writes to the same database.
-	DatabaseName(url, home string) string
+	// DatabaseName returns the server and the database that a URL leads to, without its login and options. It
+	// is stored, to tell later whether a step still writes to the same database. It does not connect.
+	DatabaseName(ds config.Datasource, home string) string
+	// Addresses returns a name for each way by which a URL may reach its database. Two URLs that have one
+	// in common count as the same database. It does not connect.
+	Addresses(ds config.Datasource, home string) []string
 	// MissingFile returns the path of a database that is not there, and that writing would create.
 	// Otherwise it returns "".
 	MissingFile(url string) string

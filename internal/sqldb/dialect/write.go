@@ -26,13 +26,15 @@ type Writer interface {
 	// crash. For a user's own SQL it fills in the Column of each parameter.
 	Compile(ctx context.Context, conn *sql.Conn, s *Statement) error
 
-	// MarkerDDL returns the statement that makes the marker table. It runs outside any transaction.
-	MarkerDDL() string
+	// Locate says where names without a schema lead, and where there are marker tables. It creates nothing.
+	Locate(ctx context.Context, db *sql.DB) (Location, error)
+	// MarkerDDL returns the statement that makes a marker table. It runs outside any transaction.
+	MarkerDDL(table string) string
 	// Begin starts a transaction whose commit waits for the disk.
 	Begin(ctx context.Context, conn *sql.Conn) error
 	// ClaimMarker inserts a marker, and reports whether it is new. It waits for a transaction that is
 	// inserting the same one, so a stale worker and its successor cannot both go on.
-	ClaimMarker(ctx context.Context, conn *sql.Conn, m Marker) (bool, error)
+	ClaimMarker(ctx context.Context, conn *sql.Conn, table string, m Marker) (bool, error)
 	// NewBatch readies the transaction for the records of one block.
 	NewBatch(ctx context.Context, conn *sql.Conn, layout *block.Layout, statements []*Statement) (Batch, error)
 	// Exec runs one statement of a script. It must not let the statement commit the transaction.
@@ -47,6 +49,16 @@ type Marker struct {
 	Run, Step string
 	Block     int64
 	Pass      int
+}
+
+// A Location is where in its database a connection works. Names of tables are ready for use in SQL.
+type Location struct {
+	// SearchPath lists the schemas in which a name is looked for. It is empty if the engine has no such choice.
+	SearchPath string
+	// MarkerTable is the one that this connection finds by itself, or would create.
+	MarkerTable string
+	// AllMarkerTables are those that exist in any schema, whether or not the account may read them.
+	AllMarkerTables []string
 }
 
 // A Table is what the database says of one.

@@ -2,7 +2,6 @@
 package postgres
 
 import (
-	"net/url"
 	"strings"
 	"time"
 
@@ -34,28 +33,6 @@ func (Dialect) Syntax() taskdef.Syntax {
 		NestedComments: true,
 		Parameter:      dialect.DollarParameter,
 	}
-}
-
-// DatabaseName implements dialect.Dialect.
-func (Dialect) DatabaseName(rawURL, _ string) string {
-	_, rest, _ := strings.Cut(rawURL, "://")
-	rest, query, _ := strings.Cut(rest, "?")
-	rest = rest[strings.LastIndex(rest, "@")+1:]
-	hosts, database, _ := strings.Cut(rest, "/")
-	name := "postgres://" + strings.TrimSuffix(strings.ToLower(hosts), ":5432") + "/" + database
-
-	// These parameters can name the database too.
-	given, _ := url.ParseQuery(query)
-	naming := url.Values{}
-	for _, parameter := range []string{"host", "hostaddr", "port", "dbname", "service"} {
-		if given.Has(parameter) {
-			naming[parameter] = given[parameter]
-		}
-	}
-	if len(naming) > 0 {
-		name += "?" + naming.Encode()
-	}
-	return name
 }
 
 // MissingFile implements dialect.Dialect.

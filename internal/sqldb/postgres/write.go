@@ -35,10 +35,10 @@ func (w writer) Begin(ctx context.Context, conn *sql.Conn) error {
 	return err
 }
 
-func (writer) MarkerDDL() string { return dialect.MarkerDDL }
+func (writer) MarkerDDL(table string) string { return dialect.MarkerDDL(table) }
 
-func (writer) ClaimMarker(ctx context.Context, conn *sql.Conn, m dialect.Marker) (bool, error) {
-	return dialect.ClaimOnConflict(ctx, conn, m)
+func (writer) ClaimMarker(ctx context.Context, conn *sql.Conn, table string, m dialect.Marker) (bool, error) {
+	return dialect.ClaimOnConflict(ctx, conn, table, m)
 }
 
 // describeSQL takes a name as SQL reads it and, failing that, as it is spelled. A trigger before each

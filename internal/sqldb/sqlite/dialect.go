@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -39,16 +38,6 @@ func (Dialect) Syntax() taskdef.Syntax {
 		},
 		Parameter: dialect.DollarParameter,
 	}
-}
-
-// DatabaseName implements dialect.Dialect.
-func (Dialect) DatabaseName(url, home string) string {
-	path := Path(url)
-	// A file in the home is the same database after the home has moved.
-	if inHome, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(inHome) {
-		path = inHome
-	}
-	return scheme + filepath.ToSlash(filepath.Clean(path))
 }
 
 // MissingFile implements dialect.Dialect.

@@ -36,10 +36,10 @@ func (writer) Begin(ctx context.Context, conn *sql.Conn) error {
 	return err
 }
 
-func (writer) MarkerDDL() string { return dialect.MarkerDDL }
+func (writer) MarkerDDL(table string) string { return dialect.MarkerDDL(table) }
 
-func (writer) ClaimMarker(ctx context.Context, conn *sql.Conn, m dialect.Marker) (bool, error) {
-	return dialect.ClaimOnConflict(ctx, conn, m)
+func (writer) ClaimMarker(ctx context.Context, conn *sql.Conn, table string, m dialect.Marker) (bool, error) {
+	return dialect.ClaimOnConflict(ctx, conn, table, m)
 }
 
 // describeSQL does not trust the count of rows for a view, a virtual table or a table with a trigger

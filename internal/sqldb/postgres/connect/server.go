@@ -49,21 +49,13 @@ func NewServer(url, user, password string, defaults Settings) (*Server, error) {
 	if err := settings.checkSupported(); err != nil {
 		return nil, err
 	}
-	hosts := strings.Split(cmp.Or(settings["host"], settings["hostaddr"]), ",")
-	addresses := strings.Split(settings["hostaddr"], ",")
-	ports := strings.Split(settings["port"], ",")
-	if len(ports) == 1 {
-		ports = slices.Repeat(ports, len(hosts))
-	}
-	if settings["hostaddr"] == "" {
-		addresses = make([]string, len(hosts))
-	}
-	if len(ports) != len(hosts) || len(addresses) != len(hosts) {
-		return nil, fmt.Errorf("the lists of host, hostaddr and port differ in length. Give a value for each of the %d hosts", len(hosts))
+	addresses, err := settings.addresses()
+	if err != nil {
+		return nil, err
 	}
 	s := &Server{settings: settings}
-	for i, host := range hosts {
-		config, err := settings.hostConfig(cmp.Or(host, addresses[i]), addresses[i], ports[i])
+	for _, address := range addresses {
+		config, err := settings.hostConfig(address.Host, address.IP, address.Port)
 		if err != nil {
 			return nil, err
 		}
