@@ -18,6 +18,8 @@ const (
 	surveyRest = 100
 	// notesAtOnce is for how many tasks one transaction writes what they wait for.
 	notesAtOnce = 200
+	// retryInterval is how soon a node tries again to look for tasks, however long poll.interval is.
+	retryInterval = time.Second
 )
 
 // A dispatcher admits tasks, and keeps waiting_for current for those that it cannot admit.
@@ -46,6 +48,7 @@ func (n *node) dispatch(ctx context.Context, q *queue) {
 		}
 		if err != nil && ctx.Err() == nil {
 			complain(err)
+			poll.Reset(min(retryInterval, n.Config().Settings.PollInterval))
 		}
 	}
 }

@@ -21,7 +21,7 @@ type heartbeat struct {
 // keepHeartbeat beats, and retires the nodes that do not, until ctx ends or the node's name is taken.
 func (n *node) keepHeartbeat(ctx context.Context) error {
 	complain := logging.Throttled(n.Logs.Logger, "the heartbeat cannot reach the database; without it no request is sent", "node.heartbeat")
-	h := heartbeat{node: n, unbrokenSince: time.Now(), lastBeat: time.Now()}
+	h := heartbeat{node: n, unbrokenSince: time.Now(), lastBeat: n.membership.Load().start}
 	draining := n.drain.Done()
 	for {
 		err := h.beat(ctx)
@@ -52,12 +52,14 @@ func (h *heartbeat) beat(ctx context.Context) error {
 	}
 	if time.Since(h.lastBeat) > h.timeout/2 {
 		h.unbrokenSince = time.Now()
+		h.wakeDispatcher() // Admission gives no task to a node whose heartbeat is so late.
 	}
 	h.lastBeat = sent
 	current := h.membership.Load()
 	if !isMember || current.ctx.Err() != nil {
 		h.Logs.Warn("this node was silent for too long, and its tasks have moved; joining again", logging.Event("node.rejoining"))
 		current.end()
+		defer h.wakeDispatcher()
 		return h.join(ctx)
 	}
 	current.extend(sent, h.timeout)
@@ -97,6 +99,7 @@ func (h *heartbeat) abandonIdleJobs(ctx context.Context) error {
 		stillIdle[id] = since
 		if time.Since(since) > patience {
 			err = errors.Join(err, h.Store.Abandon(ctx, id))
+			h.wakeDispatcher()
 		}
 	}
 	h.idleSince = stillIdle

@@ -82,6 +82,10 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer unlock()
+	if n.isDaemon() {
+		stopListening := n.listenForWakeUps(drain)
+		defer stopListening()
+	}
 	if err := n.join(ctx); err != nil {
 		return err
 	}
@@ -106,7 +110,6 @@ func Run(ctx context.Context, o Options) error {
 	if n.isDaemon() {
 		o.Logs.Info("node started", logging.Event("node.started"), zap.String("database", config.MaskURL(settings.DatabaseURL)), zap.String("home", settings.Home))
 		duties.Go(func() { n.keepScrubbed(drain) })
-		duties.Go(func() { n.listenForWakeUps(drain) })
 		for _, duty := range o.Duties {
 			duties.Go(func() { duty(drain, Daemon{Announce: q.announce, Wake: n.wakeDispatcher}) })
 		}

@@ -2,11 +2,12 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
+	"sync"
 
 	"mdmbatch/internal/store"
 )
@@ -20,27 +21,39 @@ func wakeAddress(nodeID string) string {
 	return filepath.Join(os.TempDir(), "mdmbatch-"+nodeID)
 }
 
-// listenForWakeUps wakes the dispatcher whenever a command connects, until ctx ends.
-func (n *node) listenForWakeUps(ctx context.Context) {
+// listenForWakeUps wakes the dispatcher whenever a command connects, until stop is called. The socket is
+// open on return, so the dispatcher's first poll finds the task of any command that could not connect.
+func (n *node) listenForWakeUps(ctx context.Context) (stop func()) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "unix", wakeAddress(n.id))
 	if err != nil {
-		return
+		return func() {}
 	}
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	for {
-		conn, err := listener.Accept()
-		if err != nil {
-			return
+	var accepting sync.WaitGroup
+	accepting.Go(func() {
+		for {
+			conn, err := listener.Accept()
+			if errors.Is(err, net.ErrClosed) {
+				return
+			}
+			n.wakeDispatcher()
+			if err == nil {
+				_ = conn.Close()
+			} else if !pause(ctx, retryInterval) { // The process may have run out of files for a while.
+				return
+			}
 		}
-		_ = conn.Close()
-		n.wakeDispatcher()
+	})
+	return func() {
+		_ = listener.Close()
+		accepting.Wait()
 	}
 }
 
 // Wake has a daemon on this host, if there is one, look for tasks now.
 func Wake(ctx context.Context, s *store.Store) {
 	nodes, _ := s.Nodes(ctx)
-	dialer := net.Dialer{Timeout: 50 * time.Millisecond}
+	// Connecting to a local socket never waits. A timeout could only lose the call when this process is slow.
+	var dialer net.Dialer
 	for _, n := range nodes {
 		if n.Slots == 0 {
 			continue
