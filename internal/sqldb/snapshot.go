@@ -127,7 +127,7 @@ func (c *cursor) read(batch []row) ([]row, error) {
 	size := 0
 	for !c.hasAll || len(batch) < batchRows && size < batchBytes {
 		next, err := c.readRow()
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // The error of a connection that was cut may wrap io.EOF.
 			c.done = c.hasAll || len(batch) < c.count
 			c.closeRows()
 			break

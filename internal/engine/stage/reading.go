@@ -16,6 +16,7 @@ import (
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/sqldb"
 	"mdmbatch/problem"
+	"mdmbatch/record"
 )
 
 // A Reading is an open input, which gives rows as they are: unnumbered and unchecked.
@@ -34,9 +35,27 @@ func StartReading(ctx context.Context, in *plan.Input) (*Reading, error) {
 	r := &Reading{}
 	if err := r.open(ctx, in); err != nil {
 		_ = r.Close()
-		return nil, err
+		return nil, notAnEnd(err)
 	}
 	return r, nil
+}
+
+// Read is the reader's Read. Only io.EOF itself ends the input, and no other error that it returns wraps that.
+func (r *Reading) Read(rec *record.Record) error {
+	err := r.Reader.Read(rec)
+	if err == nil || err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a failure.
+		return err
+	}
+	return notAnEnd(err)
+}
+
+// notAnEnd takes io.EOF out of a failure's chain, and keeps its words. A reader whose server hangs up returns
+// such an error, and callers would take it for the end of the input.
+func notAnEnd(failure error) error {
+	if !errors.Is(failure, io.EOF) {
+		return failure
+	}
+	return problem.Restore(failure.Error(), problem.Of(failure).Marks())
 }
 
 func (r *Reading) open(ctx context.Context, in *plan.Input) (err error) {
