@@ -29,7 +29,7 @@ func (r *statusReader) read(a answer) Reply {
 		return r.statuses.unproven(&a)
 	case a.Status == http.StatusMultiStatus:
 		return newReply(InDoubt, statusCode(a.Status), "%s answered %s, so parts of the request may have been refused. %s%s", r.endpoint, a.statusLine(), lookItUp, a.quote())
-	case bytes.Contains(a.Body, []byte("FATAL")) && readContent(a.Body, nil).results&resultFatal != 0:
+	case bytes.Contains(a.Body, []byte("FATAL")) && mayHoldFatal(a.Body):
 		return r.mdm.read(a)
 	case bytes.Contains(a.Body, []byte("Fault")) && readContent(a.Body, nil).fault:
 		return faultReply(r.endpoint, &a)
@@ -41,4 +41,14 @@ func (r *statusReader) read(a answer) Reply {
 		reply.Captured = readContent(a.Body, r.mdm.capture).captured
 	}
 	return reply
+}
+
+// mayHoldFatal reports whether a body with the word FATAL has it as a ResultCode. Of one that is cut off, or is
+// several documents, that cannot be ruled out if it names a ResultCode at all.
+func mayHoldFatal(body []byte) bool {
+	if readContent(body, nil).results&resultFatal != 0 {
+		return true
+	}
+	_, err := parseContent(bytes.TrimPrefix(body, byteOrderMark), nil)
+	return err != nil && bytes.Contains(body, []byte("ResultCode"))
 }
