@@ -59,8 +59,19 @@ func (b *backlog) behindOthers() int {
 	return b.order.held.records
 }
 
-// putBack takes records that were reserved and not sent.
-func (b *backlog) putBack(records []*stagedRecord) { b.front = slices.Concat(records, b.front) }
+// putBack takes records that were reserved and not sent. Those that the target has turned away return to
+// the delayed ones. At the front they would be the next probes, and hold back the records that it takes.
+func (b *backlog) putBack(records []*stagedRecord) {
+	var first []*stagedRecord
+	for _, rec := range records {
+		if rec.refusals == nil {
+			first = append(first, rec)
+		} else {
+			b.delay(rec, rec.due)
+		}
+	}
+	b.front = append(first, b.front...)
+}
 
 // delay has a copy of the record wait, so later changes to it are not seen.
 func (b *backlog) delay(rec *stagedRecord, until time.Time) {

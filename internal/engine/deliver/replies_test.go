@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"mdmbatch/config"
 	"mdmbatch/internal/slowtests"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/submitter"
@@ -115,6 +117,20 @@ func TestRecordsThatAreAlwaysTurnedAwayFail(t *testing.T) {
 			r.must(r.send(t.Context(), t.Context()))
 			r.wantCounts(task.Counts{Total: 300, Succeeded: 295, Failed: 5})
 		})
+	}
+}
+
+func TestTheProbeAfterARefusalIsANewRecord(t *testing.T) {
+	s := &sender{Delivery: Delivery{Settings: &config.Settings{}}}
+	b := backlog{sender: s}
+	b.add(fedBlock{records: []stagedRecord{{Entry: block.Entry{No: 2}, send: true}}})
+	// A pause has ended the reservation of a record that was turned away before.
+	b.putBack([]*stagedRecord{{Entry: block.Entry{No: 1}, refusals: &refusals{count: 1}}})
+	s.traffic.stall.probeTurnedAway = true
+	for _, want := range []int64{2, 1} {
+		if got := b.next(time.Now()); got == nil || got.No != want {
+			t.Fatalf("got %+v, want record %d", got, want)
+		}
 	}
 }
 
