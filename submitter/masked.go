@@ -3,10 +3,11 @@ package submitter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 )
 
-// Masked returns a Type whose replies and errors hold none of the target's secrets, although those of t
+// Masked returns a Type whose replies, errors and panics hold none of the target's secrets, although those of t
 // may. HTTP needs no such help.
 func Masked(t Type) Type {
 	return func(target Target) (Submitter, error) {
@@ -14,6 +15,7 @@ func Masked(t Type) Type {
 			return t(target)
 		}
 		secrets := newMasker(secretList{certain: target.Secrets(), possible: target.PossibleSecrets()})
+		defer maskPanic(secrets)
 		inner, err := t(target)
 		if err != nil {
 			return nil, errors.New(secrets.forPeople(err.Error()))
@@ -31,7 +33,25 @@ type maskedSubmitter struct {
 	secrets *masker
 }
 
-func (s maskedSubmitter) Submit(req *Request) Reply { return s.mask(s.Submitter.Submit(req)) }
+func (s maskedSubmitter) Submit(req *Request) Reply {
+	defer maskPanic(s.secrets)
+	return s.mask(s.Submitter.Submit(req))
+}
+
+func (s maskedSubmitter) Close() error {
+	defer maskPanic(s.secrets)
+	if err := s.Submitter.Close(); err != nil {
+		return errors.New(s.secrets.forPeople(err.Error()))
+	}
+	return nil
+}
+
+// maskPanic, when it is deferred, lets a panic go on with the secrets taken out of its text.
+func maskPanic(secrets *masker) {
+	if value := recover(); value != nil {
+		panic(secrets.forPeople(fmt.Sprint(value)))
+	}
+}
 
 func (s maskedSubmitter) mask(reply Reply) Reply {
 	reply.editReason(s.secrets.forPeople(reply.Reason))
@@ -60,6 +80,7 @@ type maskedPinger struct {
 }
 
 func (s maskedPinger) Ping(ctx context.Context) (Reply, bool) {
+	defer maskPanic(s.secrets)
 	reply, down := s.pinger.Ping(ctx)
 	return s.mask(reply), down
 }

@@ -14,6 +14,7 @@ var lookItUp = problem.Errorf("The request may have been applied: look the recor
 func (r *Reply) cover(records int) {
 	switch {
 	case r.PerRecord == nil:
+		r.complete()
 		if r.Category == Failed && records > 1 {
 			r.Category = InDoubt
 			r.setReason(problem.Errorf("the target refused a request of %d records without saying which, and may have applied the first of them. %s. The refusal: %s",
@@ -25,11 +26,35 @@ func (r *Reply) cover(records int) {
 		*r = newReply(InDoubt, "BAD_RESULTS", "the reply has %d results for %d records, so they cannot be matched. %s", len(r.PerRecord), records, lookItUp)
 		r.Status = status
 	default:
+		outcomes := slices.Clone(r.PerRecord) // A submitter may put one slice into many replies.
+		for i := range outcomes {
+			outcomes[i].complete()
+		}
 		// One clear outcome shows that the target is at work. If there is none, the first speaks for the request.
-		outcomes := r.PerRecord
 		firstClear := slices.IndexFunc(outcomes, func(o Reply) bool { return o.Category == Succeeded || o.Category == Failed })
 		*r = outcomes[max(firstClear, 0)]
 		r.PerRecord = outcomes
+	}
+}
+
+// complete puts a reply of no known category in doubt, and gives any but a success a code and a reason.
+func (r *Reply) complete() {
+	switch r.Category {
+	case Succeeded:
+		return
+	case InDoubt, Failed, NotApplied, Misconfigured:
+	default:
+		*r = newReply(InDoubt, "BAD_CATEGORY", "the submitter answered with the unknown category %d. %s", int(r.Category), lookItUp)
+	}
+	if r.Code() == "" {
+		r.Codes = []string{"NO_CODE"}
+	}
+	switch {
+	case r.Reason != "":
+	case r.Category == InDoubt:
+		r.setReason(problem.Errorf("the submitter gave no reason. %s", lookItUp))
+	default:
+		r.setReason(problem.Errorf("the submitter gave no reason"))
 	}
 }
 

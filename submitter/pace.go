@@ -112,6 +112,9 @@ func (p *Pacer) Take(now time.Time, records int) time.Duration {
 	return 0
 }
 
+// StartWithProbe lets only probes go until one gets a clear reply, for a target that was down when last heard of.
+func (p *Pacer) StartWithProbe() { p.probing = true }
+
 // Probing reports whether the next request is a probe.
 func (p *Pacer) Probing() bool { return p.probing }
 

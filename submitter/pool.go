@@ -4,6 +4,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+
+	"mdmbatch/problem"
 )
 
 // A Pool sends parcels from as many goroutines as there are parcels in flight. One goroutine owns it,
@@ -37,14 +39,16 @@ type Result[R any] struct {
 	// Reply tells how the target is, by which requests are paced. Outcome tells what became of a record.
 	Reply Reply
 	Took  time.Duration
-	// Panic is nil unless the Render or the Submitter has panicked. The Reply then still says what is
-	// known of the records, and the pool's owner should send no more.
+	// Panic is nil unless the Render or the Submitter has panicked, or called runtime.Goexit. The Reply then still says
+	// what is known of the records, and the pool's owner should send no more.
 	Panic *Panic
 }
 
 // A Panic is a panic that the pool has recovered from.
 type Panic struct {
 	Value any
+	// Place names the function and line that panicked.
+	Place string
 	Stack []byte
 }
 
@@ -71,41 +75,47 @@ func (p *Pool[R]) Send(parcel Parcel[R]) {
 	p.parcels <- parcel
 }
 
+// work sends parcels until the pool is closed. A panic would end the process, and runtime.Goexit would leave the
+// owner waiting for ever. So either becomes the parcel's result, and another goroutine takes this one's place.
 func (p *Pool[R]) work() {
+	var (
+		req             Request
+		result          Result[R]
+		busy, submitted bool
+	)
 	render := p.newRender()
-	var req Request
-	for parcel := range p.parcels {
-		result := Result[R]{Parcel: parcel}
-		p.send(render, &req, &result)
-		p.results <- result
-	}
-}
-
-// send renders and submits one parcel. It recovers from a panic, which on a goroutine of the pool would end the process.
-func (p *Pool[R]) send(render Render[R], req *Request, result *Result[R]) {
-	submitted := false
 	defer func() {
-		value := recover()
-		if value == nil {
+		if !busy {
 			return
 		}
-		result.Panic = &Panic{Value: value, Stack: debug.Stack()}
+		result.Panic = &Panic{Value: recover(), Place: problem.PanicPlace(), Stack: debug.Stack()}
+		if result.Panic.Value == nil {
+			result.Panic.Value = "runtime.Goexit"
+		}
 		if submitted {
 			result.Reply = newReply(InDoubt, "PANIC", "the submitter panicked. %s", lookItUp)
 		} else {
 			result.Reply = newReply(Misconfigured, "PANIC", "making the request panicked, so it was not sent")
 		}
+		p.workers.Go(p.work)
+		p.results <- result
 	}()
-	req.Records = len(result.Records)
-	result.Err = render(result.Records, req)
-	if result.Err != nil {
-		return
+	for parcel := range p.parcels {
+		result = Result[R]{Parcel: parcel}
+		busy, submitted = true, false
+		req.Records = len(parcel.Records)
+		result.Err = render(parcel.Records, &req)
+		if result.Err == nil {
+			submitted = true
+			start := time.Now()
+			result.Reply = p.submitter.Submit(&req)
+			result.Took = time.Since(start)
+			result.Reply.cover(len(parcel.Records))
+		}
+		busy = false
+		p.results <- result
+		result = Result[R]{} // An idle goroutine must not keep the parcel's records in memory.
 	}
-	submitted = true
-	start := time.Now()
-	result.Reply = p.submitter.Submit(req)
-	result.Took = time.Since(start)
-	result.Reply.cover(len(result.Records))
 }
 
 // Results yields one result for each parcel. The owner calls Done for each that it takes.

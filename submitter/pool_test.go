@@ -101,12 +101,19 @@ func TestEachRecordOfAParcelGetsAnOutcome(t *testing.T) {
 		"each turned away":       {each(NotApplied, NotApplied), NotApplied, []Category{NotApplied, NotApplied}},
 		"an outcome is missing":  {each(Succeeded), InDoubt, []Category{InDoubt, InDoubt}},
 		"an outcome is too many": {each(Succeeded, Succeeded), InDoubt, []Category{InDoubt}},
+		"an unknown category":    {Reply{Category: 99}, InDoubt, []Category{InDoubt}},
+		"an unknown one of two":  {each(99, Succeeded), Succeeded, []Category{InDoubt, Succeeded}},
+		"an empty reply":         {Reply{}, InDoubt, []Category{InDoubt}},
 		"an empty list":          {each(), InDoubt, []Category{InDoubt}},
 	} {
 		result := sendParcel(fixedReply(c.reply), len(c.want), "")
 		var got []Category
 		for i := range result.Records {
-			got = append(got, result.Outcome(i).Category)
+			outcome := result.Outcome(i)
+			got = append(got, outcome.Category)
+			if outcome.Category != Succeeded && (outcome.Code() == "" || outcome.Reason == "") {
+				t.Errorf("%s: the outcome %+v is not explained", name, outcome)
+			}
 		}
 		if !slices.Equal(got, c.want) || result.Reply.Category != c.request {
 			t.Errorf("%s: the request is %d and the records %d, want %d and %d", name, result.Reply.Category, got, c.request, c.want)

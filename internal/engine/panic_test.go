@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"runtime"
 	"testing"
 	"time"
 
@@ -16,7 +17,7 @@ func TestAReaderThatPanicsFailsJustItsTask(t *testing.T) {
 		r.insert(sendStep)
 		r.engine.Parts.Inputs["csv"] = func(context.Context, input.Source) (input.Reader, error) { panic("a broken reader") }
 		r.work()
-		r.wantStatus(task.Failed, "a broken reader")
+		r.wantStatus(task.Failed, "a broken reader", "TestAReaderThatPanics")
 
 		r.engine.Parts.Inputs["csv"] = input.CSV
 		r.restart()
@@ -40,7 +41,7 @@ func TestASubmitterThatPanicsLeavesItsRecordInDoubt(t *testing.T) {
 		r.insert(sendStep)
 		r.target.at("2", func() { panic("a broken submitter") })
 		r.work()
-		row := r.wantStatus(task.Failed, "a broken submitter")
+		row := r.wantStatus(task.Failed, "a broken submitter", "the submitter panicked at", "TestASubmitterThatPanics")
 		r.wantListed(row, "send/in-doubt.csv", "2")
 		r.wantSent("1 2")
 
@@ -50,6 +51,25 @@ func TestASubmitterThatPanicsLeavesItsRecordInDoubt(t *testing.T) {
 		r.wantStatus(task.CompletedWithErrors)
 		r.wantSent("1 2 3 4 5")
 	})
+}
+
+func TestASubmitterThatEndsItsGoroutineLeavesItsRecordInDoubt(t *testing.T) {
+	onBoth(t, func(_ *testing.T, r *rig) {
+		r.insert(sendStep)
+		r.target.at("2", runtime.Goexit)
+		r.work()
+		r.wantListed(r.wantStatus(task.Failed, "runtime.Goexit"), "send/in-doubt.csv", "2")
+	})
+}
+
+func TestASubmittersPanicIsMasked(t *testing.T) {
+	onBoth(t, func(_ *testing.T, r *rig) {
+		r.insert(sendStep)
+		r.engine.Parts.Submitters["test"] = submitter.Masked(r.engine.Parts.Submitters["test"])
+		r.target.at("2", func() { panic("no login with hunter2hunter2") })
+		r.work()
+		r.wantStatus(task.Failed, "no login with ****)", "TestASubmittersPanicIsMasked")
+	}, "Submitter.user=u", "Submitter.password=hunter2hunter2")
 }
 
 // A brokenPinger stands behind a gateway that is down, so it is asked for a ping.

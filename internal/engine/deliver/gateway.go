@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"mdmbatch/problem"
 	"mdmbatch/submitter"
 )
 
@@ -22,6 +23,8 @@ type gateway struct {
 	pinger submitter.Pinger
 	// closed keeps every record back until a ping finds the server up.
 	closed bool
+	// inherited is true while the outage is one that an earlier run has seen, and this one has sent no record.
+	inherited bool
 	// answer is nil unless a ping is under way.
 	answer chan pingAnswer
 	// lostProbes counts the probes that have got a gateway's error since the last clear reply.
@@ -35,9 +38,19 @@ type pingAnswer struct {
 	panicked error
 }
 
+// resumeOutage goes on with the outage in which the last run has ended, if it has.
+func (s *sender) resumeOutage() {
+	if s.Step.Ledger.GatewayDown {
+		s.gateway.closed = s.gateway.pinger != nil
+		s.gateway.inherited = true
+		s.pacer.StartWithProbe()
+	}
+}
+
 // noteGatewayError closes the gateway, and returns how long to wait before the first ping.
 func (s *sender) noteGatewayError(r *result) time.Duration {
 	s.gateway.closed = s.gateway.pinger != nil
+	s.Step.Ledger.GatewayDown = true // It is stored with the record's outcome.
 	if !r.Probe {
 		return r.Reply.RetryAfter
 	}
@@ -63,12 +76,13 @@ func (s *sender) ping(ctx context.Context, now time.Time) {
 	answer := make(chan pingAnswer, 1)
 	g.answer = answer
 	go func() {
-		var a pingAnswer
+		// This answer stands if the Pinger ends the goroutine.
+		a := pingAnswer{panicked: problem.Errorf("the submitter's Ping called runtime.Goexit. Have that code corrected, and restart the task")}
+		defer func() { answer <- a }()
 		a.panicked = CatchPanic(s.Log, func() error {
 			a.reply, a.down = g.pinger.Ping(ctx)
 			return nil
 		})
-		answer <- a
 	}()
 }
 

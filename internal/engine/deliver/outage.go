@@ -66,6 +66,9 @@ func (s *sender) checkOutage(now time.Time) {
 	switch {
 	case lasted < limit:
 		s.wakeAt(now.Add(limit - lasted))
+	case s.gateway.inherited:
+		// A server may fail every ping and yet take records. Unless one is tried, no restart could ever go on.
+		s.gateway.closed = false
 	case noneInFlight:
 		s.stopFor(problem.Errorf("the target has taken no request for %s (Submitter.outageLimit): %s. The records stay pending; restart the task when the target is back",
 			limit, s.pause.reason))

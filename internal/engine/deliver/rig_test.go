@@ -48,6 +48,8 @@ type rig struct {
 	unrenderable int64
 	// pingReply, if it is set, makes the target a Pinger that is up and answers so.
 	pingReply *submitter.Reply
+	// ping, if it is set, makes the target a Pinger that answers as it does.
+	ping func() (submitter.Reply, bool)
 
 	mu sync.Mutex
 	// answer is called with mu held.
@@ -146,7 +148,12 @@ func (*rig) Close() error { return nil }
 
 type pingingRig struct{ *rig }
 
-func (r pingingRig) Ping(context.Context) (submitter.Reply, bool) { return *r.pingReply, false }
+func (r pingingRig) Ping(context.Context) (submitter.Reply, bool) {
+	if r.ping != nil {
+		return r.ping()
+	}
+	return *r.pingReply, false
+}
 
 func reply(c submitter.Category, code string) submitter.Reply {
 	return submitter.Reply{Category: c, Codes: []string{code}, Reason: code}
@@ -181,7 +188,7 @@ func (r *rig) send(ctx, stop context.Context) error {
 	writers, err := r.plan.Steps[0].Bind(nil, &step.Facts.Layout, step.Facts.Input)
 	r.must(err)
 	d := Delivery{Run: r.run, Step: step, Requests: writers.Requests, Target: r, Settings: settings, Key: "k", Live: r.live, Owned: r.owned, Log: zap.NewNop()}
-	if r.pingReply != nil {
+	if r.pingReply != nil || r.ping != nil {
 		d.Target = pingingRig{r}
 	}
 	if r.parcelSize <= 1 {

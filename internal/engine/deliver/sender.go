@@ -17,7 +17,8 @@ import (
 // ownedRecheck is how often a node that is unsure of its tasks looks again.
 const ownedRecheck = 50 * time.Millisecond
 
-var errPendingNotFound = problem.Errorf("the ledger counts pending records that it cannot find. Restore the database from a backup")
+var errPendingNotFound = problem.Errorf("the ledger counts pending records that it cannot find. Restart the task. " +
+	"If that ends in the same way, cancel it, and compare its result files with the target")
 
 // A sender is the goroutine that decides. A record comes to it from the feeder (feed.go), waits in the
 // backlog (backlog.go), is reserved (window.go), goes to the pool in a parcel (dispatch, below), and gets
@@ -52,6 +53,7 @@ func newSender(d Delivery, p packing) *sender {
 	s.gateway.pinger, _ = d.Target.(submitter.Pinger)
 	s.pool = submitter.NewPool(d.Target, p.newRender)
 	s.setLive(plan.LiveOf(d.Settings))
+	s.resumeOutage()
 	return s
 }
 

@@ -21,7 +21,11 @@ const loggedFailures = 100
 func (s *sender) settle(now time.Time, r *result) {
 	s.pool.Done()
 	if r.Panic != nil {
-		s.stopFor(reportPanic(s.Log, r.Panic.Value, r.Panic.Stack))
+		part := "the submitter"
+		if r.Reply.Category != submitter.InDoubt {
+			part = "making a request"
+		}
+		s.stopFor(reportPanic(s.Log, part, r.Panic))
 	}
 	if r.Err != nil {
 		s.rejectUnrendered(r)
@@ -63,10 +67,14 @@ func (s *sender) observe(now time.Time, r *result) {
 		Category: reply.Category, RetryAfter: reply.RetryAfter, Took: r.Took, Probe: r.Probe, Others: s.pool.InFlight(),
 	}
 	s.noteTraffic(now, r)
+	s.gateway.inherited = false
 	switch reply.Category {
 	case submitter.Succeeded, submitter.Failed:
 		s.failures.lostProbes = 0
 		s.gateway.lostProbes = 0
+		if r.Probe { // A late reply to an earlier request does not show that the server is back.
+			s.Step.Ledger.GatewayDown = false
+		}
 	case submitter.NotApplied:
 		if s.traffic.stall.recordsSuspected {
 			// The pacer takes a refusal with no other request in flight for an outage. This is none, and

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -13,6 +12,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	exprparser "github.com/expr-lang/expr/parser"
 
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -114,7 +114,7 @@ func compileOwn(name string, f record.Function) func(*compiler, []node) node {
 func (e *env) callOwn(name string, f record.Function, arguments []record.Value) (result record.Value) {
 	defer func() {
 		if p := recover(); p != nil {
-			reason := fmt.Sprintf("the function %s panicked at %s (%v). Correct the program, and restart the task", name, panicPlace(), p)
+			reason := fmt.Sprintf("the function %s panicked at %s (%v). Correct the program, and restart the task", name, problem.PanicPlace(), p)
 			e.fault = errors.New(reason)
 			result = e.fail(reason)
 		}
@@ -124,17 +124,4 @@ func (e *env) callOwn(name string, f record.Function, arguments []record.Value) 
 		return e.fail(name + ": " + err.Error())
 	}
 	return result
-}
-
-// panicPlace returns the function and line that panicked. A deferred function must call it directly.
-func panicPlace() string {
-	const ownFrames = 3 // runtime.Callers, this function and the deferred one
-	callers := make([]uintptr, 16)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(ownFrames, callers)])
-	for {
-		frame, more := frames.Next()
-		if !more || !strings.HasPrefix(frame.Function, "runtime.") {
-			return fmt.Sprintf("%s, line %d", frame.Function, frame.Line)
-		}
-	}
 }

@@ -15,6 +15,9 @@ type Ledger struct {
 	Unsent Set
 	// Open holds the records that are reserved and not yet settled.
 	Open Set
+	// GatewayDown is true from a gateway's error until its server has answered again, so that the next
+	// run asks before it risks a record.
+	GatewayDown bool
 }
 
 // Start returns the ledger of a step that has just been staged.
@@ -63,8 +66,17 @@ func (l *Ledger) Recover() Set {
 // Settled reports whether a record is neither unsent nor open.
 func (l *Ledger) Settled(no int64) bool { return !l.Unsent.Has(no) && !l.Open.Has(no) }
 
-// Encode returns the two sets as they are stored. The counts have columns of their own.
-func (l *Ledger) Encode() []byte { return l.Open.appendTo(l.Unsent.appendTo(nil)) }
+// gatewayDownMark follows the two sets while GatewayDown is true.
+const gatewayDownMark = 1
+
+// Encode returns the ledger as it is stored. The counts have columns of their own.
+func (l *Ledger) Encode() []byte {
+	b := l.Open.appendTo(l.Unsent.appendTo(nil))
+	if l.GatewayDown {
+		b = append(b, gatewayDownMark)
+	}
+	return b
+}
 
 // Decode undoes Encode.
 func Decode(c task.Counts, b []byte) (l Ledger, err error) {
@@ -72,6 +84,7 @@ func Decode(c task.Counts, b []byte) (l Ledger, err error) {
 	if l.Unsent, b, err = readSet(b); err != nil {
 		return l, err
 	}
-	l.Open, _, err = readSet(b)
+	l.Open, b, err = readSet(b)
+	l.GatewayDown = len(b) > 0 && b[0] == gatewayDownMark
 	return l, err
 }
