@@ -53,7 +53,9 @@ func TestASubmitterKeepsToTheirOwn(t *testing.T) {
 		}
 		for _, field := range []string{"sql=SELECT", "output=out", "description=x", "set.Submitter.number=1"} {
 			d.upload("submitter", "POST /api/v1/tasks", "a.csv", peopleCSV, []string{"task_name=People", field}).is(403)
-			d.ask("submitter", "POST /api/v1/tickets/People?"+field, `{"ID": 1, "NAME": "Ada"}`).is(403)
+		}
+		for field, status := range map[string]int{"sql=SELECT": 400, "output=out": 403, "description=x": 403, "set.Submitter.number=1": 403} {
+			d.ask("submitter", "POST /api/v1/tickets/People?"+field, `{"ID": 1, "NAME": "Ada"}`).is(status)
 		}
 		d.write("loose.yaml", peopleJob)
 		for _, user := range []string{"rival", "operator"} {
@@ -158,7 +160,8 @@ func TestTheLogSaysWhoDidWhatAndNoFileHoldsAToken(t *testing.T) {
 	held := d.run("submitter", "task_name=People", "confirm=true")
 	d.ask("viewer", on("POST", held, "/confirm"), "").is(403)
 	d.rested(d.ask("operator", on("POST", held, "/confirm"), "").is(200).task())
-	d.ask("submitter", on("GET", held, "/files/send/failed.csv?token="+d.tokens["submitter"]), "").is(200)
+	d.ask("submitter", on("GET", held, "/files/send/failed.csv?token="+d.tokens["submitter"]), "").is(400)
+	d.ask("submitter", on("GET", held, "/files/send/failed.csv"), "").is(200)
 	d.ask("viewer", on("GET", held, ""), "").is(200)
 	d.ask("submitter", "POST /api/v1/tickets/People", `{"ID": "Lovelace"}`).is(422)
 	_, d.tokens["a session"], _ = strings.Cut(d.session("viewer"), "=")

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"io"
+	"maps"
 	"mime"
 	"net/http"
 	"path"
@@ -23,27 +24,46 @@ import (
 //go:embed openapi.yaml
 var openAPI []byte
 
-func apiRoutes() []route {
-	routes := []route{
-		{"GET /api/v1/openapi.yaml", anyone, (*call).apiDescription},
-		{"GET /api/v1/tasks", anyone, (*call).apiTasks},
-		{"POST /api/v1/tasks", senders, (*call).apiSubmit},
-		{"GET /api/v1/tasks/{id}", anyone, (*call).apiTask},
-		{"GET /api/v1/tasks/{id}/failures", anyone, (*call).apiFailures},
-		{"GET /api/v1/tasks/{id}/files", senders, (*call).apiFiles},
-		{"GET /api/v1/tasks/{id}/files/{name...}", senders, (*call).download},
-		{"POST /api/v1/tickets/{name}", senders, (*call).apiTicket},
+func apiOperations() []operation {
+	operations := []operation{
+		{pattern: "GET /api/v1/openapi.yaml", roles: anyone, handle: (*call).apiDescription},
+		{pattern: "GET /api/v1/tasks", roles: anyone, handle: (*call).apiTasks, query: textFields("status", "task_name", "group", "q", "before", "limit")},
+		{pattern: "POST /api/v1/tasks", roles: senders, handle: (*call).apiSubmit, readsBody: true},
+		{pattern: "GET /api/v1/tasks/{id}", roles: anyone, handle: (*call).apiTask},
+		{pattern: "GET /api/v1/tasks/{id}/failures", roles: anyone, handle: (*call).apiFailures, query: textFields("reason_code", "after", "limit")},
+		{pattern: "GET /api/v1/tasks/{id}/files", roles: senders, handle: (*call).apiFiles},
+		{pattern: "GET /api/v1/tasks/{id}/files/{name...}", roles: senders, handle: (*call).download},
+		{pattern: "POST /api/v1/tickets/{name}", roles: senders, handle: (*call).apiTicket, query: ticketQuery(), readsBody: true},
 	}
 	for _, v := range verbs {
-		routes = append(routes, route{"POST /api/v1/tasks/{id}/" + v.name, v.roles, func(c *call) error {
-			t, err := c.apply(v)
-			if err != nil {
-				return err
-			}
-			return c.json(http.StatusOK, c.present(t))
-		}})
+		operations = append(operations, v.operation("POST /api/v1/tasks/{id}/", (*call).apiVerb))
+	}
+	return operations
+}
+
+func apiRoutes() (routes []route) {
+	for _, o := range apiOperations() {
+		routes = append(routes, o.route())
 	}
 	return routes
+}
+
+// ticketQuery returns the fields of a task, without those that a ticket's path and record take the place of.
+func ticketQuery() fieldSet {
+	fields := textFields("wait")
+	maps.Copy(fields, fieldsOf(&taskRequest{}))
+	delete(fields, "task_name")
+	delete(fields, "file")
+	delete(fields, "sql")
+	return fields
+}
+
+func (c *call) apiVerb(v verb) error {
+	t, err := c.apply(v)
+	if err != nil {
+		return err
+	}
+	return c.json(http.StatusOK, c.present(t))
 }
 
 func (c *call) apiDescription() error {
@@ -124,7 +144,6 @@ func (c *call) apiTicket() error {
 	if err != nil || wait < 0 {
 		return problem.WrongCall.Errorf("wait must be a time with its unit, such as 10s")
 	}
-	query.Del("wait")
 	query.Set("task_name", c.r.PathValue("name"))
 	var req taskRequest
 	if err := req.fromForm(query); err != nil {

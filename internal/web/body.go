@@ -1,8 +1,10 @@
 package web
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -18,27 +20,33 @@ type form interface {
 	fromForm(url.Values) error
 }
 
-// readBody fills body from JSON or from a form. An empty body leaves it as it is. The file of a
-// multipart form is stored, and is the caller's to discard.
-func (c *call) readBody(body form) (upload *ops.Upload, err error) {
+// readFields fills body from JSON or from a form, and refuses any field that body does not have. An empty
+// body leaves it as it is.
+func (c *call) readFields(body form) error {
+	_, err := c.readBody(body, false)
+	return err
+}
+
+// readFieldsAndFile also stores the file of a multipart form, which is the caller's to discard.
+func (c *call) readFieldsAndFile(body form) (*ops.Upload, error) { return c.readBody(body, true) }
+
+func (c *call) readBody(body form, takesFile bool) (upload *ops.Upload, err error) {
 	var values url.Values
 	switch {
 	case c.isMultipart():
-		values, upload, err = c.readParts()
+		values, upload, err = c.readParts(takesFile)
 	case !c.isAPI():
 		err = c.r.ParseForm()
 		values = c.r.PostForm
 	default:
-		dec := json.NewDecoder(c.r.Body)
-		dec.DisallowUnknownFields()
-		dec.UseNumber()
-		err = dec.Decode(body)
-		if errors.Is(err, io.EOF) {
-			return nil, nil
-		} else if err == nil && dec.More() {
-			err = errors.New("it has more than one JSON object")
-		}
-		return nil, unreadable(err)
+		return nil, unreadable(c.readJSON(body))
+	}
+	fields := fieldsOf(body)
+	if err == nil && takesFile && fields["file"] == nil {
+		err = c.dropEmptyFileInput(values)
+	}
+	if err == nil {
+		err = fields.checkForm(values, !c.isAPI())
 	}
 	if err == nil {
 		err = body.fromForm(values)
@@ -50,6 +58,29 @@ func (c *call) readBody(body form) (upload *ops.Upload, err error) {
 	return upload, nil
 }
 
+// dropEmptyFileInput removes what a browser sends for a file that was not chosen. Any other text in its place is refused.
+func (c *call) dropEmptyFileInput(values url.Values) error {
+	if values.Has("file") && (c.isAPI() || strings.Join(values["file"], "") != "") {
+		return errors.New("the field file holds no uploaded file. Upload one, or leave the field out")
+	}
+	values.Del("file")
+	return nil
+}
+
+func (c *call) readJSON(body form) error {
+	object, err := io.ReadAll(c.r.Body)
+	if err != nil || len(bytes.TrimSpace(object)) == 0 {
+		return err
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(object, new(json.RawMessage))); ok {
+		return fmt.Errorf("its JSON is wrong at byte %d. Send one JSON object, or a multipart form", syntax.Offset)
+	}
+	if err := fieldsOf(body).checkJSON(object); err != nil {
+		return err
+	}
+	return json.Unmarshal(object, body)
+}
+
 func unreadable(err error) error {
 	if err == nil || errors.As(err, new(*http.MaxBytesError)) || errors.As(err, new(refusal)) {
 		return err
@@ -57,22 +88,34 @@ func unreadable(err error) error {
 	if _, notStored := errors.AsType[*fs.PathError](err); notStored {
 		return problem.Errorf("the file cannot be stored: %w", err)
 	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("it is cut short. Send it again")
+	}
 	return problem.WrongCall.Errorf("the request cannot be read: %w", err)
 }
 
 // readParts streams a multipart form, so that a large file is never in memory.
-func (c *call) readParts() (values url.Values, upload *ops.Upload, err error) {
+func (c *call) readParts(takesFile bool) (values url.Values, upload *ops.Upload, err error) {
 	// Package multipart can take a form that is cut between two parts for a whole one, and confirm may be what is missing.
 	c.r.Body = io.NopCloser(io.MultiReader(c.r.Body, strings.NewReader("\r\n"), cutShort{}))
 	parts, err := c.r.MultipartReader()
+	if err != nil {
+		return nil, nil, errNotMultipart
+	}
 	values = url.Values{}
 	for room := int64(maxBody); err == nil; {
 		part, partErr := parts.NextPart()
 		switch {
 		case errors.Is(partErr, io.EOF):
 			return values, upload, nil
-		case partErr != nil:
+		case errors.As(partErr, new(*http.MaxBytesError)):
 			err = partErr
+		case partErr != nil:
+			err = errNotMultipart
+		case part.FileName() != "" && !takesFile:
+			err = errors.New("it has a file, and takes none. Leave it out")
+		case part.FileName() != "" && part.FormName() != "file":
+			err = fmt.Errorf("it uploads a file as the field %q. Upload it as the field file", part.FormName())
 		case part.FileName() != "" && upload != nil:
 			err = errors.New("it has two files, and a task takes one")
 		case part.FileName() != "":
@@ -90,31 +133,31 @@ func (c *call) readParts() (values url.Values, upload *ops.Upload, err error) {
 	return values, upload, err
 }
 
+var errNotMultipart = errors.New("it is not a whole multipart form with the boundary that its Content-Type names")
+
 // cutShort follows a multipart body, whose last boundary must come before it.
 type cutShort struct{}
 
 func (cutShort) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
-func isTrue(text string) bool { return text == "true" || text == "on" || text == "1" }
+func isTrue(text string) bool {
+	return strings.EqualFold(text, "true") || strings.EqualFold(text, "on") || text == "1"
+}
 
 // pairs are named values. In JSON they may be strings, numbers or booleans.
 type pairs map[string]string
 
 func (p *pairs) UnmarshalJSON(data []byte) error {
-	var raw map[string]json.RawMessage
-	if err := json.Unmarshal(data, &raw); err != nil {
-		return err
-	}
 	*p = pairs{}
-	for name, value := range raw {
+	return eachMember(data, func(name string, value json.RawMessage) error {
+		if value[0] == '{' || value[0] == '[' || string(value) == "null" {
+			return errors.New(name + " must be a string, a number or a boolean")
+		}
 		var text string
 		if json.Unmarshal(value, &text) != nil {
 			text = string(value)
-			if value[0] == '{' || value[0] == '[' {
-				return errors.New(name + " must be a string, a number or a boolean")
-			}
 		}
 		(*p)[name] = text
-	}
-	return nil
+		return nil
+	})
 }

@@ -51,7 +51,7 @@ func consoleRoutes() []route {
 	for _, v := range verbs {
 		routes = append(routes,
 			route{"GET /tasks/{id}/" + v.name, v.roles, func(c *call) error { return c.verbPage(v) }},
-			route{"POST /tasks/{id}/" + v.name, v.roles, func(c *call) error { return c.applyByForm(v) }})
+			v.operation("POST /tasks/{id}/", (*call).applyByForm).route())
 	}
 	return routes
 }

@@ -2,7 +2,9 @@ openapi: 3.1.0
 info:
   title: mdmbatch
   version: '1'
-  description: x-roles lists who may use an operation. A task that a token may not see does not exist for it.
+  description: >-
+    x-roles lists who may use an operation. A task that a token may not see does not exist for it.
+    A query parameter, field or body that an operation does not take is refused with 400, and so is one that is null, empty or repeated.
 servers:
   - url: /api/v1
 security:
@@ -194,6 +196,12 @@ paths:
       parameters:
         - {name: name, in: path, required: true, schema: {type: string}, description: The definition.}
         - {name: wait, in: query, schema: {type: string, default: 10s}, description: 'How long to wait, up to 5m.'}
+        - {name: confirm, in: query, schema: {type: boolean}, description: 'As in TaskRequest.'}
+        - {name: description, in: query, schema: {type: string}, description: 'As in TaskRequest, from an operator.'}
+        - {name: output, in: query, schema: {type: string}, description: 'As in TaskRequest, from an operator.'}
+        - {name: process_id, in: query, schema: {type: string}, description: 'As in TaskRequest, from an operator.'}
+        - {name: priority, in: query, schema: {type: integer}, description: 'As in TaskRequest, from an operator.'}
+        - {name: due_at, in: query, schema: {type: string, format: date-time}, description: 'As in TaskRequest, from an operator.'}
         - $ref: '#/components/parameters/key'
       requestBody:
         required: true
@@ -218,7 +226,7 @@ components:
     key:
       name: Idempotency-Key
       in: header
-      schema: {type: string, maxLength: 200}
+      schema: {type: string, minLength: 1, maxLength: 200}
       description: A key that this user has sent before returns the first task, whatever the body says.
   responses:
     Task:
@@ -304,7 +312,6 @@ components:
         priority: {type: integer, default: 100}
         due_at: {type: string, format: date-time}
     RestartRequest:
-      description: A field that is null, empty or repeated is refused.
       type: object
       additionalProperties: false
       properties:
@@ -315,7 +322,6 @@ components:
         step: {type: string}
         again: {type: boolean, description: 'Runs step once more. It must be a script or a command that is out of date.'}
     ResolveRequest:
-      description: A field that is null, empty or repeated is refused.
       type: object
       additionalProperties: false
       properties:

@@ -18,7 +18,9 @@ import (
 
 type description struct {
 	Paths map[string]map[string]struct {
-		Roles []config.Role `yaml:"x-roles"`
+		Roles       []config.Role `yaml:"x-roles"`
+		Parameters  []struct{ Name, In string }
+		RequestBody map[string]any `yaml:"requestBody"`
 	}
 	Components map[string]map[string]struct {
 		Enum       []task.Status
@@ -48,6 +50,26 @@ func TestOpenAPIHasTheRoutesAndTheirRoles(t *testing.T) {
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("openapi.yaml has\n%v\nand the server\n%v", got, want)
+	}
+}
+
+func TestOpenAPIHasWhatEachOperationTakes(t *testing.T) {
+	paths := described(t).Paths
+	for _, o := range apiOperations() {
+		method, path, _ := strings.Cut(strings.ReplaceAll(o.pattern, "...", ""), " /api/v1")
+		documented := paths[path][strings.ToLower(method)]
+		var got []string
+		for _, parameter := range documented.Parameters {
+			if parameter.In == "query" {
+				got = append(got, parameter.Name)
+			}
+		}
+		slices.Sort(got)
+		// OpenAPI cannot list var.NAME and set.KEY as parameters.
+		want := slices.DeleteFunc(o.query.namesInForm(), func(name string) bool { return strings.Contains(name, ".") })
+		if !slices.Equal(got, want) || (documented.RequestBody != nil) != o.readsBody {
+			t.Errorf("%s has the query %v, want %v, and should have a body: %v", o.pattern, got, want, o.readsBody)
+		}
 	}
 }
 

@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -42,8 +40,8 @@ type taskRequest struct {
 	DueAt       *time.Time `json:"due_at"`
 }
 
-// fromForm takes the same names, with var.NAME and set.KEY for the members of the two objects. An
-// empty field counts as absent.
+// fromForm takes the same names, with var.NAME and set.KEY for the members of the two objects. They
+// have been checked, so an empty one is an input of the console that was left alone.
 func (t *taskRequest) fromForm(values url.Values) error {
 	texts := map[string]*string{
 		"task_name": &t.Name, "description": &t.Description, "file": &t.File, "sql": &t.SQL, "output": &t.Output, "process_id": &t.ProcessID,
@@ -62,19 +60,14 @@ func (t *taskRequest) fromForm(values url.Values) error {
 			t.Settings[member] = value
 		case name == "confirm":
 			t.Confirm = isTrue(value)
-			if !t.Confirm {
-				_, err = strconv.ParseBool(value)
-			}
 		case name == "priority":
 			err = json.Unmarshal([]byte(value), &t.Priority)
 		case name == "due_at":
 			t.DueAt = new(time.Time)
 			err = t.DueAt.UnmarshalText([]byte(value))
-		default:
-			return fmt.Errorf("there is no field %s. The fields are task_name, file, confirm, var.NAME and, for operators, set.KEY, description, sql, output, process_id, priority and due_at", name)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return err
 		}
 	}
 	return nil
@@ -108,6 +101,11 @@ func (c *call) submission(t *taskRequest) (s ops.Submission, err error) {
 	}
 	s.Settings = settingsOf(t.Settings)
 	if t.Confirm {
+		if slices.ContainsFunc(s.Settings, func(p runtimeoverride.Pair) bool {
+			return strings.EqualFold(p.Name, config.KeyConfirm) && !isTrue(p.Value)
+		}) {
+			return s, problem.WrongCall.Errorf("the field confirm and the setting confirm disagree. Give one of them")
+		}
 		s.Settings = append(s.Settings, runtimeoverride.Pair{Name: config.KeyConfirm, Value: "true"})
 	}
 	if t.Priority != nil {
@@ -127,7 +125,7 @@ func settingsOf(p pairs) (settings []runtimeoverride.Pair) {
 // submit makes the task that the body asks for. created is false when the Idempotency-Key has been seen before.
 func (c *call) submit() (t task.Task, created bool, err error) {
 	var req taskRequest
-	upload, err := c.readBody(&req)
+	upload, err := c.readFieldsAndFile(&req)
 	if err != nil {
 		return t, false, err
 	}
@@ -149,6 +147,9 @@ func (c *call) submit() (t task.Task, created bool, err error) {
 }
 
 func (c *call) insert(s ops.Submission) (t task.Task, created bool, err error) {
+	if keys := c.r.Header.Values("Idempotency-Key"); c.isAPI() && (len(keys) > 1 || slices.Contains(keys, "")) {
+		return t, false, problem.WrongCall.Errorf("the Idempotency-Key is empty or given twice. Give one, such as a UUID")
+	}
 	if len(s.RequestKey) > 200 || !utf8.ValidString(s.RequestKey) {
 		return t, false, problem.WrongCall.Errorf("the Idempotency-Key has more than 200 bytes, or is not UTF-8. Use a UUID, for example")
 	}

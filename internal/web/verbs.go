@@ -19,15 +19,22 @@ type verb struct {
 	name  string
 	roles []config.Role
 	do    func(c *call, t task.Task) (task.Task, error)
+	// readsBody is false for a verb that takes no field.
+	readsBody bool
 }
 
 var verbs = []verb{
-	{"stop", operators, (*call).stop},
-	{"cancel", senders, (*call).cancel},
-	{"confirm", senders, (*call).confirm},
-	{"restart", operators, (*call).restart},
-	{"resolve", operators, (*call).resolve},
-	{"set", operators, (*call).set},
+	{name: "stop", roles: operators, do: (*call).stop},
+	{name: "cancel", roles: senders, do: (*call).cancel},
+	{name: "confirm", roles: senders, do: (*call).confirm},
+	{name: "restart", roles: operators, do: (*call).restart, readsBody: true},
+	{name: "resolve", roles: operators, do: (*call).resolve, readsBody: true},
+	{name: "set", roles: operators, do: (*call).set, readsBody: true},
+}
+
+// operation returns the verb as a front end serves it, at a pattern that ends with its name.
+func (v verb) operation(prefix string, handle func(*call, verb) error) operation {
+	return operation{pattern: prefix + v.name, roles: v.roles, readsBody: v.readsBody, handle: func(c *call) error { return handle(c, v) }}
 }
 
 // apply does a verb to the task that the path names, in the name of the user.
@@ -93,7 +100,7 @@ func (r *restartRequest) fromForm(values url.Values) error {
 // restart takes a corrected failed.csv, or rows of in-doubt.csv, as an upload.
 func (c *call) restart(t task.Task) (task.Task, error) {
 	var req restartRequest
-	upload, err := c.readChoice(&req)
+	upload, err := c.readFieldsAndFile(&req)
 	if err != nil {
 		return t, err
 	}
@@ -142,7 +149,7 @@ func (r *resolveRequest) checkAll(hasFile bool) error {
 
 func (c *call) resolve(t task.Task) (task.Task, error) {
 	var req resolveRequest
-	upload, err := c.readChoice(&req)
+	upload, err := c.readFieldsAndFile(&req)
 	if err != nil {
 		return t, err
 	}
@@ -177,11 +184,8 @@ func (r *setRequest) fromForm(values url.Values) error {
 
 func (c *call) set(t task.Task) (task.Task, error) {
 	var req setRequest
-	upload, err := c.readBody(&req)
-	upload.Discard()
-	if err == nil && upload != nil {
-		err = problem.WrongCall.Errorf("settings are given as fields, and not in a file")
-	} else if err == nil && len(req.Settings) == 0 {
+	err := c.readFields(&req)
+	if err == nil && len(req.Settings) == 0 {
 		err = problem.WrongCall.Errorf(`no setting is given. Send {"settings": {"Submitter.number": 8}}`)
 	}
 	if err != nil {
