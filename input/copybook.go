@@ -16,7 +16,7 @@ import (
 // Source.Encoding means cp037.
 func Copybook(ctx context.Context, src Source) (Reader, error) {
 	if src.Data == nil {
-		return nil, problem.Errorf("the input type copybook reads a file, and the task names none. Add <File>…</File>")
+		return nil, problem.Errorf("the input type copybook reads a file, and the task names none. %v", problem.DoGiveFile.Say("Add <File>…</File>"))
 	}
 	file := copybook.File{Name: cmp.Or(src.Name, "the input"), Data: src.Data, Encoding: src.Encoding}
 	if strings.EqualFold(path.Ext(src.Name), ".gz") {

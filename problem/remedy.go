@@ -37,6 +37,7 @@ const (
 const (
 	DoConfirm           Remedy = "do-confirm"           // confirm a task (task)
 	DoRestart           Remedy = "do-restart"           // restart a task (task)
+	DoOwnRestart        Remedy = "do-own-restart"       // the same for the task whose reason this is
 	DoRestartFailed     Remedy = "do-restart-failed"    // restart the failed records
 	DoRestartSameSystem Remedy = "do-restart-same"      // go on at a new address (task)
 	DoRunStepAgain      Remedy = "do-run-step-again"    // run a step that is out of date again (task, step)
@@ -46,6 +47,7 @@ const (
 	DoChooseRecords     Remedy = "do-choose-records"    // ask for the failed records, or those in doubt
 	DoNameStep          Remedy = "do-name-step"         // say which step is meant
 	DoGiveFile          Remedy = "do-give-file"         // give a task a file
+	DoGiveInput         Remedy = "do-give-input"        // give a task a file or a query
 	DoGiveCorrectedFile Remedy = "do-give-corrected"    // give a restart a corrected failed.csv
 	DoGiveVariable      Remedy = "do-give-variable"     // give a task a variable (name)
 	DoLeaveSameSystem   Remedy = "do-leave-same-system" // restart without saying that a system has moved

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+
+	"mdmbatch/problem"
 )
 
 // An mdmReader serves resultCategorizer=mdm. It goes by the ResultCodes of a reply in XML or JSON, which
@@ -69,7 +72,7 @@ func mentionsSuccess(body []byte) bool {
 func applied(found *content) Reply {
 	reply := Reply{Category: Succeeded, Captured: found.captured}
 	if len(found.errors) > 0 || found.results&resultWarning != 0 {
-		reply.Warning = cmp.Or(describe(found.errors), "the target answered WARNING without a DWLError")
+		reply.Warning = describe(found.errors, "the target answered WARNING without a DWLError").Error()
 	}
 	return reply
 }
@@ -86,7 +89,7 @@ func refusal(errs []dwlError) Reply {
 	if len(reply.Codes) == 0 {
 		reply.Codes = []string{"FATAL"}
 	}
-	reply.Reason = cmp.Or(describe(errs), "the target answered FATAL without a DWLError. Its own log may say why")
+	reply.setReason(describe(errs, "the target answered FATAL without a DWLError. Its own log may say why"))
 	return reply
 }
 
@@ -96,12 +99,16 @@ func unclearCodes(found *content, a *answer) Reply {
 		return newReply(InDoubt, "UNKNOWN_RESULT_CODE", "the reply has an unknown ResultCode, or its ResultCodes do not cover all of it. %s%s", lookItUp, a.quote())
 	}
 	return newReply(InDoubt, "MIXED_RESULT_CODES", "the reply has both a success and a FATAL, so a part of the request may stand. %s. The errors: %s",
-		lookItUp, errors.New(cmp.Or(describe(found.errors), "none are given")))
+		lookItUp, describe(found.errors, "none are given"))
 }
 
 // describe puts all messages before the details, and those before the Java exceptions. A reason that
-// is cut at its limit thus loses the end of a stack trace, and not a message.
-func describe(errs []dwlError) string {
+// is cut at its limit thus loses the end of a stack trace, and not a message. Details and exceptions
+// may quote any party that the server holds, so they are marked as quoted.
+func describe(errs []dwlError, ifNone string) error {
+	if len(errs) == 0 {
+		return errors.New(ifNone)
+	}
 	var messages, details, throwables []string
 	for _, e := range errs {
 		message := cmp.Or(e.message, "no message")
@@ -113,13 +120,20 @@ func describe(errs []dwlError) string {
 		throwables = appendNew(throwables, e.throwable)
 	}
 	text := strings.Join(messages, "; ")
+	var quoted []string
 	if len(details) > 0 {
-		text = strings.TrimSuffix(text, ".") + ". Detail: " + strings.Join(details, "; ")
+		quoted = append(quoted, "Detail: "+strings.Join(details, "; "))
 	}
 	if len(throwables) > 0 {
-		text = strings.TrimSuffix(text, ".") + ". Throwable: " + strings.Join(throwables, "; ")
+		quoted = append(quoted, "Throwable: "+strings.Join(throwables, "; "))
 	}
-	return text
+	if len(quoted) == 0 {
+		return errors.New(text)
+	}
+	if len(quoted) > 1 {
+		quoted[0] = strings.TrimSuffix(quoted[0], ".")
+	}
+	return fmt.Errorf("%s. %w", strings.TrimSuffix(text, "."), problem.Quote(strings.Join(quoted, ". ")))
 }
 
 // appendNew leaves out a repeat, since MDM gives an error both in the result and in the object that it concerns.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mdmbatch/config"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -31,7 +32,8 @@ func (c Comment) search(s *searchBuilder, key []string, criteria []*source) (str
 		return "", err
 	}
 	if len(criteria) == 0 && c.SQLSuffix == "" {
-		return "", fmt.Errorf("the comment has no search criterion, so the task would select all of %s. Add a <TaskParameter>, a <File> or a <SQLOverride>; to select every row, say so with <SQLSuffix>AND 1=1</SQLSuffix>", s.base)
+		return "", problem.Errorf("the comment has no search criterion, so the task would select all of %s. %v", s.base,
+			problem.DoGiveInput.Say("Add a <TaskParameter>, a <File> or a <SQLOverride>; to select every row, say so with <SQLSuffix>AND 1=1</SQLSuffix>"))
 	}
 	prefix, err := s.bind(c.SQLPrefix)
 	if err != nil {
@@ -80,7 +82,8 @@ func (s *searchBuilder) columns(key []string, c Comment) ([]string, error) {
 		}
 	}
 	if s.base == "" {
-		return nil, fmt.Errorf("the task has no input: no search can be generated, since the definition's key (%s) names no TABLE.COLUMN. Add a <File> or a <SQLOverride> to the comment", excerpt(strings.Join(key, ",")))
+		return nil, problem.Errorf("the task has no input: no search can be generated, since the definition's key (%s) names no TABLE.COLUMN. %v",
+			excerpt(strings.Join(key, ",")), problem.DoGiveInput.Say("Add a <File> or a <SQLOverride> to the comment"))
 	}
 	for _, field := range key {
 		if !columnPattern.MatchString(field) {

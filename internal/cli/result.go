@@ -42,7 +42,7 @@ func (a *app) printOutcome(ctx context.Context, o *ops.Ops, t task.Task) error {
 		a.printf("%s\n", indented("  ", t.Reason))
 	}
 	for _, note := range t.Notes {
-		a.printf("  Note: %s\n", oneLine(note))
+		a.printf("  Note: %s\n", oneLine(note.Text))
 	}
 	if t.WaitingFor != "" {
 		a.printf("  Waiting for %s\n", oneLine(t.WaitingFor))
@@ -102,6 +102,12 @@ func describeCounts(c task.Counts) string {
 func nextSteps(t task.Task) (next table) {
 	if !t.AtRest() {
 		return nil
+	}
+	if t.Purged {
+		if t.Failed > 0 {
+			next.add("mdmbatch run "+t.Name+" --file failed.csv", "its records are purged, so give the failed.csv among its files to a new task")
+		}
+		return next
 	}
 	add := func(format, why string) { next.add("mdmbatch "+fmt.Sprintf(format, t.ID), why) }
 	switch t.Status {

@@ -2,13 +2,13 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"mdmbatch/internal/engine/publish"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 )
 
@@ -17,36 +17,38 @@ import (
 func (r *run) notes(steps store.Steps) task.Notes {
 	var notes task.Notes
 	if r.plan != nil {
-		notes = append(notes, r.plan.Unused()...)
-		notes = append(notes, r.plan.Lowered()...)
+		for _, text := range slices.Concat(r.plan.Unused(), r.plan.Lowered()) {
+			notes = append(notes, task.Note{Text: text, Marks: problem.AllPublic})
+		}
 	}
 	for _, step := range steps {
 		for _, note := range slices.Concat(replyNotes(step), fileNotes(step)) {
 			if step.Facts.Folder != "" {
-				note = "step " + step.Name + ": " + note
+				note = problem.Errorf("step %s: %w", step.Name, note)
 			}
-			notes = append(notes, note)
+			notes = append(notes, task.NoteOf(note))
 		}
 	}
 	return notes
 }
 
 // replyNotes sums up what the target said of the records of a step that succeeded.
-func replyNotes(step *store.Step) (notes []string) {
+func replyNotes(step *store.Step) (notes []error) {
 	if warned := step.Facts.Warned; warned > 0 {
-		notes = append(notes, fmt.Sprintf("%d of the records succeeded with a warning. See the column %s of %s", warned, record.WarningColumn, publish.SucceededFile))
+		notes = append(notes, problem.Errorf("%d of the records succeeded with a warning. See the column %s of %s", warned, record.WarningColumn, publish.SucceededFile))
 	}
 	for _, name := range step.Facts.Unmatched {
-		notes = append(notes, fmt.Sprintf("the capture %s matched nothing in any reply, so its column of %s is empty. Check Submitter.capture", name, publish.SucceededFile))
+		notes = append(notes, problem.Errorf("the capture %s matched nothing in any reply, so its column of %s is empty. Check Submitter.capture", name, publish.SucceededFile))
 	}
 	return notes
 }
 
-// fileNotes names the files of a step that were not put in their places.
-func fileNotes(step *store.Step) (notes []string) {
+// fileNotes names the files of a step that were not put in their places. A file's name may hold a value of the input's header.
+func fileNotes(step *store.Step) (notes []error) {
 	for _, path := range slices.Sorted(maps.Keys(step.Facts.Files)) {
 		if instead := step.Facts.Files[path].Instead; instead != "" {
-			notes = append(notes, fmt.Sprintf("%s was left alone, since it is no longer the file that this task wrote. The task's newer one is %s in its folder", path, instead))
+			notes = append(notes, problem.Errorf("%s was left alone, since it is no longer the file that this task wrote. The task's newer one is %s in its folder",
+				problem.Quote(path), problem.Quote(instead)))
 		}
 	}
 	return notes

@@ -36,7 +36,8 @@ func (r *run) checkPreconditions(ctx context.Context) error {
 	case unmet == nil:
 		return r.leaveNew(ctx)
 	case err != nil && unreachable && mayWait:
-		return r.postpone(ctx, "the datasource of a precondition: "+err.Error())
+		// Anyone sees what a task waits for, and a database's message may quote a row.
+		return r.postpone(ctx, "the datasource of a precondition: "+problem.Of(err).Concealed().Error())
 	case err != nil:
 		// Only a task that has begun can fail.
 		return errors.Join(r.leaveNew(ctx), err)

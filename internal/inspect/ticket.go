@@ -19,20 +19,38 @@ import (
 )
 
 // An InvalidRecord is the error about a ticket's record. No ticket was made.
-type InvalidRecord struct{ Reasons []string }
+type InvalidRecord struct{ Reasons []*problem.Problem }
 
 func (e InvalidRecord) Error() string {
-	return "the record is refused: " + strings.Join(e.Reasons, "; ")
+	texts := make([]string, len(e.Reasons))
+	for i, reason := range e.Reasons {
+		texts[i] = reason.Error()
+	}
+	return "the record is refused: " + strings.Join(texts, "; ")
 }
 
-// Unwrap gives the error its kind.
-func (InvalidRecord) Unwrap() error { return problem.BadRecord }
+// Unwrap gives the error its kind, and the remedies of its reasons.
+func (e InvalidRecord) Unwrap() []error {
+	wrapped := []error{problem.BadRecord}
+	for _, reason := range e.Reasons {
+		wrapped = append(wrapped, reason)
+	}
+	return wrapped
+}
+
+// invalidRecord keeps only the text of each reason, so that no cause of one changes the error's kind.
+func invalidRecord(reasons ...error) (invalid InvalidRecord) {
+	for _, reason := range reasons {
+		invalid.Reasons = append(invalid.Reasons, &problem.Problem{Parts: problem.Of(reason).Parts})
+	}
+	return invalid
+}
 
 // CheckTicket reads a record as the task would, and returns it as it is to be stored.
 func CheckTicket(ctx context.Context, d Draft, given json.RawMessage) (string, error) {
 	var members map[string]json.RawMessage
 	if err := json.Unmarshal(given, &members); err != nil || len(members) == 0 || len(given) > record.MaxSize || !utf8.Valid(given) {
-		return "", InvalidRecord{[]string{`it must be one JSON object in UTF-8 of up to 4 MiB, such as {"ID": "7"}`}}
+		return "", invalidRecord(errors.New(`it must be one JSON object in UTF-8 of up to 4 MiB, such as {"ID": "7"}`))
 	}
 	order := &d.Order
 	order.Task.ProcessID = "0"
@@ -113,13 +131,13 @@ func tryTicketStep(ctx context.Context, step *plan.Step, forecast *transform.For
 	}
 	in, err := stage.Open(ctx, &known, values)
 	if err != nil {
-		return InvalidRecord{[]string{err.Error()}}
+		return invalidRecord(err)
 	}
 	defer in.Close()
 	var rec record.Record
 	_, reject, err := in.Next(&rec)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return InvalidRecord{[]string{err.Error()}}
+		return invalidRecord(err)
 	} else if reject == nil {
 		return nil
 	}
@@ -127,5 +145,9 @@ func tryTicketStep(ctx context.Context, step *plan.Step, forecast *transform.For
 	if !slices.Contains(reasons, reject.Reason) {
 		reasons = append(reasons, reject.Reason)
 	}
-	return InvalidRecord{reasons}
+	faults := make([]error, len(reasons))
+	for i, reason := range reasons {
+		faults[i] = errors.New(reason)
+	}
+	return invalidRecord(faults...)
 }

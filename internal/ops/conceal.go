@@ -10,7 +10,8 @@ import (
 )
 
 var (
-	// databaseDetail finds the detail of a PostgreSQL error, which quotes other rows too. A target may pass on that of its own database.
+	// databaseDetail finds the detail of a PostgreSQL error, which quotes other rows too, in text that has no marks to
+	// tell it by: where a target passes on an error of its own database, and in a reason that was masked, cut or stored by 0.1.0.
 	databaseDetail = regexp.MustCompile(`(?is)[.:\s]*(\bDetail: |\bFailing row contains \(|\bKey \([^=]*\)=\().*`)
 	quotedForm     = regexp.MustCompile(`(?i)(\b(?:constraint|relation|table|column|index|view|field) )?(?:"[^"]*(?:"|$)|\B'[^']*(?:'|$))`)
 	// Scripts that leave no space between words count by the character.
@@ -23,10 +24,7 @@ var (
 // target's own text, which is useful and may quote the record anywhere. So it is screened word by word,
 // since a target may quote a value in part, in another case or escaped.
 func conceal(reason *problem.Problem, record string) *problem.Problem {
-	private := map[string]bool{}
-	for _, word := range wordForm.FindAllString(valuesOf(record), -1) {
-		private[plainWord(word)] = true
-	}
+	private := wordsOf(record)
 	screened := &problem.Problem{}
 	for _, part := range reason.Parts {
 		hasDetail := false
@@ -48,6 +46,31 @@ func conceal(reason *problem.Problem, record string) *problem.Problem {
 		}
 	}
 	return screened
+}
+
+// concealCode returns a reason code without the contents of its record. A target may join a value to the rest of
+// its code with nothing between, so a word that holds a long one is hidden too.
+func concealCode(code, record string) string {
+	const longWord = 4
+	private := wordsOf(record)
+	for _, word := range wordForm.FindAllString(code, -1) {
+		for value := range private {
+			if len(value) >= longWord && strings.Contains(plainWord(word), value) {
+				private[plainWord(word)] = true
+				break
+			}
+		}
+	}
+	return hideWords(code, private)
+}
+
+// wordsOf returns the words and numbers in a record's values.
+func wordsOf(record string) map[string]bool {
+	words := map[string]bool{}
+	for _, word := range wordForm.FindAllString(valuesOf(record), -1) {
+		words[plainWord(word)] = true
+	}
+	return words
 }
 
 // hideQuoted hides what stands in quotes, except the name of a table or the like. It may be a computed

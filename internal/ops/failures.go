@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"strings"
 
 	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
@@ -20,7 +21,7 @@ type FailureQuery struct {
 	// Limit is the most records of each group, from the one past After.
 	After int64
 	Limit int
-	// Conceal leaves out the records, and takes their values out of the reasons.
+	// Conceal leaves out the records, and takes their values out of the reasons and their codes.
 	Conceal bool
 }
 
@@ -29,22 +30,18 @@ func (o *Ops) Failures(ctx context.Context, id int64, q FailureQuery) ([]Failure
 	found, err := o.store.FailureGroups(ctx, id)
 	groups := []FailureGroup{}
 	for _, g := range found {
-		if q.Code != "" && g.Code != q.Code {
-			continue
-		}
 		group := FailureGroup{g, []task.Failure{}}
 		if q.Conceal {
-			first, err := o.store.GroupFailures(ctx, id, g, 0, 1)
+			group.FailureGroup, err = o.concealGroup(ctx, id, g)
 			if err != nil {
 				return nil, err
 			}
-			reason := &problem.Problem{}
-			if len(first) > 0 {
-				reason = conceal(problem.Restore(first[0].Reason, first[0].ReasonMarks), first[0].Record)
-			}
-			group.Reason = reason.Error()
-			group.ReasonMarks = reason.Marks()
-		} else if q.Limit > 0 {
+		}
+		// The code is compared as it is shown, so that the query cannot confirm a guess at a hidden value.
+		if q.Code != "" && group.Code != q.Code {
+			continue
+		}
+		if !q.Conceal && q.Limit > 0 {
 			group.Records, err = o.store.GroupFailures(ctx, id, g, q.After, q.Limit)
 			if err != nil {
 				return nil, err
@@ -53,6 +50,25 @@ func (o *Ops) Failures(ctx context.Context, id int64, q FailureQuery) ([]Failure
 		groups = append(groups, group)
 	}
 	return groups, err
+}
+
+// concealGroup screens a group's code and reason against its first record.
+func (o *Ops) concealGroup(ctx context.Context, id int64, g task.FailureGroup) (task.FailureGroup, error) {
+	first, err := o.store.GroupFailures(ctx, id, g, 0, 1)
+	if err != nil || len(first) == 0 {
+		g.Code, g.Reason, g.ReasonMarks = problem.Hidden, "", ""
+		return g, err
+	}
+	code := concealCode(g.Code, first[0].Record)
+	reason := problem.Restore(first[0].Reason, first[0].ReasonMarks)
+	for i, part := range reason.Parts {
+		reason.Parts[i].Text = strings.ReplaceAll(part.Text, g.Code, code) // A reason often repeats its code.
+	}
+	reason = conceal(reason, first[0].Record)
+	g.Code = code
+	g.Reason = reason.Error()
+	g.ReasonMarks = reason.Marks()
+	return g, nil
 }
 
 // FailuresOf returns up to limit records of one group, from the one past after.

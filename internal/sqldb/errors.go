@@ -37,9 +37,9 @@ func (t *Target) explain(ctx context.Context, err error) error {
 	}
 	failure := t.writer.Classify(err)
 	if failure.Advice != "" {
-		return mark(problem.Errorf("datasource %s: %w. %s", t.settings.Name, problem.Vouch(failure.Err), failure.Advice), failure)
+		return mark(problem.Errorf("datasource %s: %w. %s", t.settings.Name, failure.Err, failure.Advice), failure)
 	}
-	return mark(problem.Errorf("datasource %s: %w", t.settings.Name, problem.Vouch(failure.Err)), failure)
+	return mark(problem.Errorf("datasource %s: %w", t.settings.Name, failure.Err), failure)
 }
 
 // A connectError is a failure before any of the task's SQL was seen.
@@ -59,10 +59,11 @@ func (s *Source) explain(err error, what, advice string) error {
 	case errors.Is(err, context.Canceled):
 		return problem.Errorf("datasource %s: %w", s.name, err)
 	case errors.As(err, new(connectError)):
+		failure.Err = problem.Vouch(failure.Err)
 		what = "cannot be opened"
 		advice = "Check that the database is there, and the settings datasource." + s.name + ".*"
 	case errors.Is(err, context.DeadlineExceeded):
 		return transientError{problem.Errorf("datasource %s: %w", s.name, err)}
 	}
-	return mark(problem.Errorf("datasource %s %s: %w. %s", s.name, what, problem.Vouch(failure.Err), cmp.Or(failure.Advice, advice)), failure)
+	return mark(problem.Errorf("datasource %s %s: %w. %s", s.name, what, failure.Err, cmp.Or(failure.Advice, advice)), failure)
 }

@@ -18,6 +18,8 @@ type FileHolder struct {
 	Sent bool `db:"sent"`
 	// InDoubt counts the task's records that are in doubt.
 	InDoubt int64 `db:"in_doubt"`
+	// Purged is true once retention has taken the task's records.
+	Purged bool `db:"purged"`
 }
 
 // A fileRow is a row of task_input or deleted_input. Variables is JSON, and Target a list with spaces
@@ -90,11 +92,12 @@ func (t *tx) fileHolder(taskID int64, c task.FileClaim, steps []task.FileStep) (
 	}
 	rows, err := list[fileRow](t, `
 		SELECT t.task_id, t.status, `+stepHasSent+` AS sent, t.in_doubt, coalesce(variables, '') AS variables, coalesce(target, '') AS target,
-			(SELECT description FROM alert WHERE instance_pk = t.task_id AND variables IS NULL ORDER BY alert_id LIMIT 1) AS comment
+			(SELECT description FROM alert WHERE instance_pk = t.task_id AND variables IS NULL ORDER BY alert_id LIMIT 1) AS comment,
+			EXISTS (SELECT 1 FROM task_run r WHERE r.task_id = t.task_id AND r.purge > 0) AS purged
 		FROM task_input JOIN taskinstance t ON t.task_id = task_input.task_id
 		WHERE sha256 IN ($1, $4) AND task_input.task_definition_id = $2 AND t.task_id <> $3 AND (`+stepHasSent+` OR `+stepMaySend+`)
 		UNION ALL
-		SELECT task_id, '', TRUE, 0, coalesce(variables, ''), coalesce(target, ''), NULL
+		SELECT task_id, '', TRUE, 0, coalesce(variables, ''), coalesce(target, ''), NULL, FALSE
 		FROM deleted_input WHERE sha256 IN ($1, $4) AND task_definition_id = $2 AND task_id <> $3
 		ORDER BY sent DESC, 1 DESC`, c.SHA256, c.DefinitionID, taskID, c.Input)
 	if err != nil {

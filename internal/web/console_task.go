@@ -63,7 +63,7 @@ func (c *call) taskHead(tab string) (h taskHead, err error) {
 		"stop":    operator && status.WantsWork(),
 		"cancel":  status != task.Terminated && task.User.May(status, task.Terminated) && mayCancel,
 		"confirm": c.seesRecords() && status == task.Validated,
-		"restart": operator && t.AtRest() && status != task.Validated && task.Engine.May(status, task.New),
+		"restart": operator && t.AtRest() && !t.Purged && status != task.Validated && task.Engine.May(status, task.New),
 		"resolve": operator && t.AtRest() && (t.InDoubt > 0 || h.CommandInDoubt != "" || len(h.OutOfDate) > 0),
 		"set":     operator && sends && !t.IsTicket && status != task.Completed && status != task.Terminated,
 	}

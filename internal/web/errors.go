@@ -58,7 +58,9 @@ func (c *call) describe(err error) (status int, body apiError) {
 	status = c.statusOf(err)
 	body.Error = c.tell(problem.Of(err))
 	if invalid, ok := errors.AsType[inspect.InvalidRecord](err); ok {
-		body.Reasons = invalid.Reasons
+		for _, reason := range invalid.Reasons {
+			body.Reasons = append(body.Reasons, c.tell(reason))
+		}
 	}
 	switch status {
 	case http.StatusRequestEntityTooLarge:

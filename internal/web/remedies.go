@@ -1,9 +1,11 @@
 package web
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
+	"mdmbatch/config"
 	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
 )
@@ -32,6 +34,7 @@ var wordings = map[problem.Remedy]wording{
 
 	problem.DoConfirm:           both("confirm it"),
 	problem.DoRestart:           both("restart task $1"),
+	problem.DoOwnRestart:        both("restart this task"),
 	problem.DoRestartFailed:     {"restart the failed records", `restart with "failed": true`},
 	problem.DoRestartSameSystem: {"restart with " + sameSystemBox + " ticked", `restart with "same_system": true`},
 	problem.DoRunStepAgain:      {`press "Run $2 again" under Restart`, `restart with "step": "$2" and "again": true`},
@@ -44,14 +47,62 @@ var wordings = map[problem.Remedy]wording{
 	problem.DoChooseRecords:     {"tick the failed records, or those in doubt", `send "failed": true, or "in_doubt": true`},
 	problem.DoNameStep:          {"choose one as the step", `name one as "step"`},
 	problem.DoGiveFile:          both("upload or name one"),
+	problem.DoGiveInput:         both("upload or name a file, or give a query"),
 	problem.DoGiveCorrectedFile: {"upload that as the corrected file", "upload that as the field file"},
-	problem.DoGiveVariable:      {"give $1 a value", "give it as the variable $1"},
+	problem.DoGiveVariable:      {"give $1 a value", `give $1 under "variables", or as var.$1 in a form or a query`},
 	problem.DoLeaveSameSystem:   {"untick " + sameSystemBox, `leave out "same_system"`},
 
 	problem.Aside:        both(""),
 	problem.WhenAtRest:   both("shortly"),
 	problem.ByDefine:     both("on the daemon's host"),
 	problem.ByDefineAsID: both("on the daemon's host, under the id $1"),
+}
+
+// A limit says who can follow a remedy, and what the others are told in its place.
+type limit struct {
+	roles []config.Role
+	// ofTask says that $1 is a task, which the user must also be able to see.
+	ofTask    bool
+	otherwise string
+}
+
+// limits holds the remedies that not every user can follow.
+var limits = map[problem.Remedy]limit{
+	problem.TaskStatus:     {anyone, true, "an operator's view of task $1"},
+	problem.TaskFailures:   {anyone, true, "an operator's view of task $1"},
+	problem.Restart:        {operators, false, "an operator's restart of task $1"},
+	problem.OwnRestart:     {operators, false, "an operator's restart"},
+	problem.RestartFailed:  {operators, false, "an operator's restart of the failures of task $1"},
+	problem.RestartInDoubt: {operators, false, "an operator's restart of what is in doubt"},
+	problem.Resolve:        {operators, false, "an operator's help"},
+	problem.ResolveStep:    {operators, false, "an operator's word that $2 is up to date"},
+
+	problem.DoConfirm:           {senders, true, "ask an operator to confirm it"},
+	problem.DoRestart:           {operators, false, "ask an operator to restart task $1"},
+	problem.DoOwnRestart:        {operators, false, "ask an operator to restart this task"},
+	problem.DoRestartFailed:     {operators, false, "ask an operator to restart the failed records"},
+	problem.DoRestartSameSystem: {operators, false, "ask an operator to restart it as the same system"},
+	problem.DoRunStepAgain:      {operators, false, "ask an operator to run $2 again"},
+	problem.DoResolve:           {operators, false, "ask an operator to resolve it"},
+	problem.DoAllowDuplicate:    {operators, false, "ask an operator to allow that for task $1"},
+	problem.DoGiveFile:          {operators, false, "have one uploaded with a new task"},
+	problem.DoGiveInput:         {operators, false, "have a file uploaded with a new task"},
+}
+
+// canFollow reports whether the user may do what a part advises.
+func (c *call) canFollow(part problem.Part) bool {
+	l, isLimited := limits[part.Remedy]
+	switch {
+	case !isLimited || c.isOperator():
+		return true
+	case !slices.Contains(l.roles, c.user.Role):
+		return false
+	case !l.ofTask || len(part.Args) == 0:
+		return true
+	}
+	id, _ := strconv.ParseInt(part.Args[0], 10, 64) // No task has the id 0.
+	t, err := c.ops.Task(c.ctx, id)
+	return err == nil && c.maySee(t)
 }
 
 // word returns a problem's text, with its remedies in the terms of the console or of the API.
@@ -66,6 +117,9 @@ func (c *call) word(p *problem.Problem) string {
 		words := w.console
 		if c.isAPI() {
 			words = w.api
+		}
+		if !c.canFollow(part) {
+			words = limits[part.Remedy].otherwise
 		}
 		if strings.HasSuffix(text.String(), ". ") {
 			words = sentence(words)
@@ -91,6 +145,10 @@ func (c *call) tell(p *problem.Problem) string {
 func (c *call) present(t task.Task) task.Task {
 	t.Reason = c.tell(problem.Restore(t.Reason, t.ReasonMarks))
 	t.WaitingFor = c.word(problem.Restore(t.WaitingFor, t.WaitingMarks))
+	t.Notes = slices.Clone(t.Notes)
+	for i, note := range t.Notes {
+		t.Notes[i] = task.Note{Text: c.tell(problem.Restore(note.Text, note.Marks)), Marks: problem.AllPublic}
+	}
 	return t
 }
 

@@ -47,15 +47,48 @@ func TestAStoredRemedyIsWordedByEachFrontEnd(t *testing.T) {
 		if !strings.Contains(twice.Reason, "`mdmbatch restart 1 --failed`") {
 			d.t.Errorf("the stored reason is not in the words of the command line: %s", twice.Reason)
 		}
-		for _, user := range []string{"operator", "viewer"} {
-			for _, a := range []answer{
-				d.ask(user, "GET /tasks/2", "").is(200, "The tab Failures of task 1 lists", "set input.duplicate to allow for task 2"),
-				d.ask(user, "GET /api/v1/tasks/2", "").is(200, "GET /api/v1/tasks/1/failures lists", "/api/v1/tasks/2/set"),
-			} {
-				d.wantHidden(a, " --", "`mdmbatch", problem.Hidden)
-			}
+		for _, a := range []answer{
+			d.ask("operator", "GET /tasks/2", "").is(200, "The tab Failures of task 1 lists", "set input.duplicate to allow for task 2"),
+			d.ask("operator", "GET /api/v1/tasks/2", "").is(200, "GET /api/v1/tasks/1/failures lists", "/api/v1/tasks/2/set"),
+			d.ask("viewer", "GET /tasks/2", "").is(200, "The tab Failures of task 1 lists", "ask an operator"),
+			d.ask("viewer", "GET /api/v1/tasks/2", "").is(200, "GET /api/v1/tasks/1/failures lists", "ask an operator"),
+		} {
+			d.wantHidden(a, " --", "`mdmbatch", problem.Hidden)
 		}
 	})
+}
+
+func TestAdviceNamesOnlyWhatTheUserMayDo(t *testing.T) {
+	t.Parallel()
+	d := startDaemon(t, testdb.SQLite(t))
+	d.run("rival", "task_name=People")
+	others, own := d.run("submitter", "task_name=People"), d.run("rival", "task_name=People")
+	d.wantHidden(d.ask("submitter", on("GET", others, ""), "").is(200, "An operator's view of task 1", "ask an operator"), "/api/v1/", `\"failed\": true`)
+	d.wantHidden(d.ask("rival", on("GET", own, ""), "").is(200, "GET /api/v1/tasks/1/failures", "an operator's restart"), "/set")
+}
+
+func TestAdviceAfterAPurgeNamesNoRestart(t *testing.T) {
+	eachDaemon(t, func(d *daemon) {
+		first := d.run("operator", "task_name=People")
+		d.until("it is purged", func() bool { return strings.Contains(d.read("daemon.log"), "task.purged") })
+		twice := d.run("operator", "task_name=People")
+		d.wantHidden(d.ask("operator", on("GET", twice, ""), "").is(200, "give its failed.csv to a new task"), "restart of task 1")
+		d.wantHidden(d.ask("operator", "GET /tasks/1", "").is(200), "/tasks/1/restart")
+
+		failed := d.ask("operator", on("GET", first, "/files/send/failed.csv"), "").is(200).body
+		corrected := strings.NewReplacer("REFUSED Lovelace", "Lovelace", "x,Grace", "3,Grace").Replace(failed)
+		again := d.rested(d.upload("operator", "POST /api/v1/tasks", "failed.csv", corrected, people).is(201).task())
+		d.equal("the advice, followed", []any{again.Status, again.Succeeded}, "[Completed 2]")
+	}, "retention.failed=1ms")
+}
+
+func TestAdviceNamesNoTag(t *testing.T) {
+	t.Parallel()
+	d := startDaemon(t, testdb.SQLite(t))
+	refused := d.ask("operator", "POST /api/v1/tickets/PersistEntities", `{"ENTITY_ID": 1}`).is(422, "as var.")
+	d.wantHidden(refused, "VariableParameter")
+	failed := d.rested(d.ask("operator", "POST /api/v1/tasks", `{"task_name": "PersistEntities"}`).is(201).task())
+	d.wantHidden(d.ask("operator", on("GET", failed, ""), "").is(200, "Upload or name a file"), "SQLOverride")
 }
 
 func TestEveryRemedyHasAWording(t *testing.T) {

@@ -52,7 +52,7 @@ func (s *sender) countFailureInARow(code string) {
 	f.inARow++
 	if f.inARow == s.Settings.Submitter.MaxConsecutiveFailures {
 		s.stopFor(problem.Errorf("%d records in a row have failed with the reason code %s (Submitter.maxConsecutiveFailures). "+
-			"See %v, mend the cause, and %v", f.inARow, code, seeFailures, problem.DoRestartFailed.Say("run `mdmbatch restart --failed`")))
+			"See %v, mend the cause, and %v", f.inARow, problem.Quote(code), seeFailures, problem.DoRestartFailed.Say("run `mdmbatch restart --failed`")))
 	}
 }
 
@@ -61,7 +61,7 @@ func (s *sender) countLostProbe(code string) {
 	s.failures.lostProbes++
 	if s.failures.lostProbes == mostLostProbes {
 		s.stopFor(problem.Errorf("%d probes in a row got no clear reply (the last: %s), so no more records are risked. "+
-			"Check the target and Submitter.url, settle in-doubt.csv with %v, and restart the task", mostLostProbes, code, problem.Resolve.Say("`mdmbatch resolve`")))
+			"Check the target and Submitter.url, settle in-doubt.csv with %v, and restart the task", mostLostProbes, problem.Quote(code), problem.Resolve.Say("`mdmbatch resolve`")))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 )
 
 func hasPrefix(code string, prefixes ...string) bool {
@@ -39,9 +40,25 @@ func faultOf(err error, at int) *dialect.Fault {
 }
 
 // A serverError is an error of the server without the parts that quote records.
-type serverError struct{ message, code string }
+type serverError struct {
+	error
+	code string
+}
 
-func (e serverError) Error() string { return e.message + " (SQLSTATE " + e.code + ")" }
+func (e serverError) Unwrap() error { return e.error }
+
+// quotesNoRow reports whether an error's message is known to hold no value of a row. Most that arise while a
+// statement runs may, and a function or a trigger can raise any text under any code.
+func quotesNoRow(e *pgconn.PgError) bool {
+	if e.Where != "" {
+		return false
+	}
+	inStatementText := e.Position != 0
+	lacksGrant := e.Routine == "aclcheck_error"
+	endsSession := e.SeverityUnlocalized == "FATAL"
+	// These classes are about connections, constraints, transactions and resources, and name only those.
+	return inStatementText || lacksGrant || endsSession || hasPrefix(e.Code, "08", "23", "25", "40", "42P10", "42P18", "53", "57")
+}
 
 // withoutRecords drops an error's detail, which quotes rows, and the value that a data exception quotes.
 // That value stays if it is from the SQL itself, or from a parameter and showParameters is set.
@@ -51,10 +68,13 @@ func withoutRecords(err error, showParameters bool) error {
 		return err
 	}
 	mayShow := e.Position != 0 || showParameters && strings.Contains(e.Where, "parameter $")
+	message := problem.Quote(e.Message)
 	if before, _, quotes := strings.Cut(e.Message, `"`); quotes && hasPrefix(e.Code, "22") && !mayShow {
-		return serverError{before + "…", e.Code}
+		message = problem.Quote(before + "…")
+	} else if quotesNoRow(e) {
+		message = problem.Errorf("%s", e.Message)
 	}
-	return serverError{e.Message, e.Code}
+	return serverError{problem.Errorf("%v (SQLSTATE %s)", message, e.Code), e.Code}
 }
 
 var (
@@ -92,6 +112,8 @@ func classify(err error, advice map[string]string, transientCodes ...string) dia
 		failure.Transient = e.code != protocolViolation && hasPrefix(e.code, transientCodes...)
 		return failure
 	}
+	// What is left comes from the driver or the network, which see no rows.
+	failure.Err = problem.Vouch(err)
 	if e, ok := errors.AsType[*net.DNSError](err); ok {
 		failure.Transient = !e.IsNotFound
 		return failure

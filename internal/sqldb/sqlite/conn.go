@@ -10,6 +10,9 @@ import (
 	"strings"
 
 	modernc "modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"mdmbatch/problem"
 )
 
 // driverConn is what we use of the driver's connection, whose type it does not export.
@@ -53,6 +56,24 @@ func connect(ctx context.Context, connector driver.Connector, mayWrite bool) (*c
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+// ColumnInfo only compiles the statement, so its errors quote no row.
+func (c *conn) ColumnInfo(query string) ([]modernc.ColumnInfo, error) {
+	columns, err := c.driverConn.ColumnInfo(query)
+	return columns, problem.Vouch(err)
+}
+
+// ExecContext vouches for an error that the statement also has when it is only compiled. SQLite gives
+// such an error the same code as one that quotes a row.
+func (c *conn) ExecContext(ctx context.Context, statement string, args []driver.NamedValue) (driver.Result, error) {
+	result, err := c.driverConn.ExecContext(ctx, statement, args)
+	if err != nil && primaryCode(err) == sqlite3.SQLITE_ERROR {
+		if _, compileErr := c.ColumnInfo(statement); compileErr != nil && compileErr.Error() == err.Error() {
+			return nil, compileErr
+		}
+	}
+	return result, err
 }
 
 func withConn(pooled *sql.Conn, do func(*conn) error) error {

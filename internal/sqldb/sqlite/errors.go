@@ -3,12 +3,14 @@ package sqlite
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	modernc "modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 )
 
 // primaryCode returns 0 for an error that is not SQLite's.
@@ -19,8 +21,22 @@ func primaryCode(err error) int {
 	return 0
 }
 
+// vouch makes an error's text public, unless it may quote a row: a function's complaint about its argument
+// does, and so may what a trigger raises. A fault in a statement's own text has been vouched for by its conn.
+func vouch(err error) error {
+	e, ok := errors.AsType[*modernc.Error](err)
+	if !ok {
+		return problem.Vouch(err)
+	}
+	mayQuote := []int{sqlite3.SQLITE_CONSTRAINT_TRIGGER, sqlite3.SQLITE_CONSTRAINT_FUNCTION, sqlite3.SQLITE_CONSTRAINT_VTAB}
+	if primaryCode(err) == sqlite3.SQLITE_ERROR || slices.Contains(mayQuote, e.Code()) {
+		return err
+	}
+	return problem.Vouch(err)
+}
+
 func classify(err error) dialect.Failure {
-	failure := dialect.Failure{Err: err}
+	failure := dialect.Failure{Err: vouch(err)}
 	switch primaryCode(err) {
 	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL:
 		failure.Transient = true
@@ -40,7 +56,7 @@ func (w writer) Classify(err error) dialect.Failure {
 }
 
 func (w writer) cannotOpen() error {
-	return fmt.Errorf("%s cannot be opened. Check that its folder exists and may be written", w.path)
+	return problem.Errorf("%s cannot be opened. Check that its folder exists and may be written", w.path)
 }
 
 // faultCodes names the extended codes that the data of a record can cause.

@@ -55,6 +55,8 @@ type Task struct {
 	WebUser string `db:"web_user" json:"-"`
 	// Active is true from admission until the requests have drained and the files are written.
 	Active bool `db:"active" json:"-"`
+	// Purged is true once retention has taken the task's records. It can then not be restarted.
+	Purged bool `db:"purged" json:"-"`
 }
 
 // AtRest reports whether nothing more happens to the task unless someone asks for it.
