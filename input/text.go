@@ -47,7 +47,7 @@ func findEncoding(name string) encoding.Encoding {
 // openText returns the lines of the source's file, unpacked, decoded and past Skip. inputType is for messages.
 func openText(ctx context.Context, src Source, inputType string) (*lines, error) {
 	if src.Data == nil {
-		return nil, problem.Errorf("the input type %s reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query", inputType)
+		return nil, problem.Errorf("the input type %s reads a file, and the task names none. %v", inputType, adviseFileOrQuery)
 	}
 	l := &lines{ctx: ctx, name: cmp.Or(src.Name, "the input"), encoding: cmp.Or(src.Encoding, "UTF-8")}
 	enc := findEncoding(l.encoding)
@@ -99,3 +99,6 @@ func (l *lines) readError(err error) error {
 	}
 	return problem.Errorf("cannot read %s: %w", l.name, err)
 }
+
+// adviseFileOrQuery is the way out for a task that gives a reader of files none.
+var adviseFileOrQuery = problem.DoGiveFile.Say("Add <File>…</File>, or use the input type db for a query")

@@ -20,7 +20,7 @@ import (
 // a date cannot be told from a number, and it takes broken XML for the end of the sheet.
 func XLSX(ctx context.Context, src Source) (_ Reader, err error) {
 	if src.File == nil {
-		return nil, problem.Errorf("the input type xlsx reads a file, and the task names none. Add <File>…</File>, or use the input type db for a query")
+		return nil, problem.Errorf("the input type xlsx reads a file, and the task names none. %v", adviseFileOrQuery)
 	}
 	book := &workbook{ctx: ctx, name: cmp.Or(src.Name, "the input")}
 	defer func() {
