@@ -30,11 +30,13 @@ var (
 		Doc: "The byte order of COMP-5 fields and IEEE floats."})
 	asText = option.New(option.Names(), option.Spec{Name: "asText", ForTasks: true,
 		Doc: "Whole numbers of the layout that keep their leading zeros."})
+	asBinary = option.New(option.Names(), option.Spec{Name: "asBinary", ForTasks: true,
+		Doc: "PIC X fields of the layout that hold bytes and not characters."})
 )
 
 // WriterOptions returns the options that describe a mainframe file, apart from its encoding.
 func WriterOptions() option.List {
-	return option.List{LayoutOption, recordFormat, recordLength, segments, dependingOn, rdwByteOrder, rdwExcludesItself, floats, byteOrder}
+	return option.List{LayoutOption, recordFormat, recordLength, segments, dependingOn, rdwByteOrder, rdwExcludesItself, floats, byteOrder, asBinary}
 }
 
 // ReaderOptions returns those, and the ones that matter only for reading.
@@ -53,6 +55,7 @@ func NewOptions(layout *Layout, values option.Values) *Options {
 		Floats:            floats.In(values),
 		ByteOrder:         byteOrder.In(values),
 		AsText:            asText.In(values),
+		AsBinary:          asBinary.In(values),
 	}
 }
 

@@ -1,6 +1,7 @@
 package copybook
 
 import (
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -34,6 +35,9 @@ func (f *format) readValue(text []byte, it *item, data []byte, view bool) ([]byt
 			return n.append(text, it.scale, it.digits), s
 		}
 		return n.append(text, it.scale, 1), s
+	}
+	if f.asBinary[it.id] {
+		return hex.AppendEncode(text, data), valid
 	}
 	// A view of another field's binary bytes is trimmed of control characters as well.
 	space := f.page.space()
@@ -76,6 +80,7 @@ type decoder struct {
 type span struct {
 	value    *record.Value
 	from, to int
+	origin   record.Origin
 }
 
 // A fault is the first thing that is wrong with a record. Another view of the same bytes may still be
@@ -151,7 +156,7 @@ func (d *decoder) decode(data []byte, given int, values []record.Value) (used in
 	used = d.members(d.root, 0, values, false)
 	text := string(d.text)
 	for _, s := range d.spans {
-		*s.value = record.Value{Text: text[s.from:s.to]}
+		*s.value = record.Value{Text: text[s.from:s.to], Origin: s.origin}
 	}
 	return used
 }
@@ -243,6 +248,19 @@ func (d *decoder) item(it *item, at int, values []record.Value, view bool) int {
 	return end
 }
 
+// mayBeShort reports whether a V record may end within the field at the offset at. Programs leave off the
+// spaces after the last text. Any field that follows starts past the record's end, and so rejects it.
+func (d *decoder) mayBeShort(it *item, at int, view bool) bool {
+	if d.framing != variable || it.class != alphanumeric || it.usage.float() || d.asBinary[it.id] || view {
+		return false
+	}
+	if len(d.counters) > 0 {
+		// The record may be short because an array has shrunk that should not, or lacks an item that was counted.
+		return d.shrink && at < d.given
+	}
+	return at <= d.given && d.given > 0
+}
+
 // one reads a field, or one item of an array. value is nil for FILLER.
 func (d *decoder) one(it *item, at int, value *record.Value, view bool) int {
 	end := at + it.size
@@ -254,7 +272,7 @@ func (d *decoder) one(it *item, at int, value *record.Value, view bool) int {
 		return d.members(it, at, value.Items, view)
 	case value == nil:
 		return end
-	case end > d.given && d.framing != lines:
+	case end > d.given && d.framing != lines && !d.mayBeShort(it, at, view):
 		d.fail(codeLength, it, at)
 		return end
 	}
@@ -264,8 +282,10 @@ func (d *decoder) one(it *item, at int, value *record.Value, view bool) int {
 	var s state
 	d.text, s = d.readValue(d.text, it, d.data[at:end], view)
 	switch {
+	case s == valid && d.asBinary[it.id]:
+		d.spans = append(d.spans, span{value, from, len(d.text), record.Binary})
 	case s == valid:
-		d.spans = append(d.spans, span{value, from, len(d.text)})
+		d.spans = append(d.spans, span{value, from, len(d.text), 0})
 	case s == invalid && it.kind() == record.Text:
 		d.fail(codeCharacter, it, at)
 	case s == invalid:

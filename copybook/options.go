@@ -33,6 +33,8 @@ type Options struct {
 	ByteOrder string
 	// AsText names whole numbers that are read as text with all their digits, leading zeros too.
 	AsText []string
+	// AsBinary names PIC X fields that hold bytes and not characters. Their values are hex.
+	AsBinary []string
 }
 
 // A Segment is a record type: a group that redefines another or is redefined, or a level 01.
@@ -70,8 +72,8 @@ type format struct {
 	raw bool
 	// rdwExtra is what an RDW counts beside the data.
 	rdwExtra int
-	// asText is indexed by the items' ids.
-	asText []bool
+	// asText and asBinary are indexed by the items' ids.
+	asText, asBinary []bool
 }
 
 type segment struct {
@@ -126,6 +128,9 @@ func newFormat(o *Options, encoding string) (*format, error) {
 			return nil, problem.Errorf("%s is %s, in the byte order of the machine that uses it. Set byteOrder: little for Windows or Linux on x86, or byteOrder: big", it.name, it.usage)
 		}
 	}
+	if err := f.addBinary(o.AsBinary); err != nil {
+		return nil, err
+	}
 	if f.framing == "" && !page.ebcdic && !f.raw && o.RecordLength == 0 {
 		f.framing = lines
 	}
@@ -157,6 +162,24 @@ func newFormat(o *Options, encoding string) (*format, error) {
 		f.asText[it.id] = true
 	}
 	return f, f.addSegments(o.Segments)
+}
+
+func (f *format) addBinary(names []string) error {
+	f.asBinary = make([]bool, len(f.items))
+	for _, name := range names {
+		it, err := f.find("asBinary", name)
+		switch {
+		case err != nil:
+			return err
+		case it.kind() != record.Text:
+			return problem.Errorf("asBinary: %s is not a PIC X field. Remove it from the list", name)
+		case f.framing == lines:
+			return problem.Errorf("asBinary: the bytes of %s can look like a line end. Use recordFormat: F or V", name)
+		}
+		f.asBinary[it.id] = true
+		f.raw = true
+	}
+	return nil
 }
 
 // find takes NAME or GROUP.NAME.

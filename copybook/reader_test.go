@@ -200,7 +200,7 @@ func TestBadFiles(t *testing.T) {
 		{abc, "ascii", "\xe9\n", "Check the encoding", options{}, false},
 		{abc, "ascii", "abcd\n", "has 4 bytes, and its layout takes 3", options{}, false},
 		{abc, "ascii", "abc\nab", "looks cut short", options{}, false},
-		{abc, "", "00060000 C1C2", "the field V ends at byte 3", v, false},
+		{"01 V PIC 999.", "", "00060000 F1F2", "the field V ends at byte 3", v, false},
 		{views, "", "C1 4B4B", "in the field N", options{}, false},
 		{counted, "", "F4 C1C1C1 E9", "no count from 0 to 3 in N", options{}, false},
 		{counted, "", "00090000 F1 C1 4040 E9", "dependingOn", v, false},

@@ -1,6 +1,7 @@
 package copybook
 
 import (
+	"encoding/hex"
 	"fmt"
 	"strings"
 	"time"
@@ -11,6 +12,9 @@ import (
 
 // writeValue fills all of data. No value is spaces, or low-values where a number is not DISPLAY.
 func (f *format) writeValue(it *item, data []byte, kind record.Kind, text string) *misfit {
+	if f.asBinary[it.id] {
+		return writeBytes(data, text)
+	}
 	isText := it.kind() == record.Text
 	if !isText {
 		text = strings.TrimSpace(text)
@@ -30,6 +34,18 @@ func (f *format) writeValue(it *item, data []byte, kind record.Kind, text string
 		return f.writeText(it, data, text)
 	}
 	return f.writeNumber(it, data, text)
+}
+
+// writeBytes takes all the bytes of a field in hex, since padding would make another value of them. No value
+// is low-values.
+func writeBytes(data []byte, text string) *misfit {
+	decoded, err := hex.DecodeString(text)
+	if err != nil || len(decoded) != len(data) && text != "" {
+		return &misfit{codeFit, fmt.Sprintf("is not %d bytes in hex. Correct it, or take the field out of asBinary", len(data))}
+	}
+	clear(data)
+	copy(data, decoded)
+	return nil
 }
 
 var notTimestamp = &misfit{codeFit, "has a zone or a part of a second that its picture would drop. Format it as text first"}

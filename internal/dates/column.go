@@ -23,3 +23,6 @@ func (c *Column) Parse(text string) (t time.Time, zoned bool, err error) {
 	}
 	return t, zoned, err
 }
+
+// DayFirst reports whether a value has shown that dates with dots have the day first.
+func (c *Column) DayFirst() bool { return c.dayFirst }

@@ -55,6 +55,9 @@ func (s *stepRun) stage(ctx context.Context, to *deliver.Destinations) (err erro
 		}
 		return s.check(to, facts)
 	}}
+	if to != nil {
+		checks.Record = to.CheckRecord
+	}
 	ownFile := s.planned.ReadsOwnFile()
 	readToEnd := false
 	checks.File = func(facts *store.Facts) error {

@@ -24,6 +24,8 @@ type Writer struct {
 	matchedByName []*dialect.Statement
 	// rowsDependOnEachOther says that one record may need another of its block, as when a table refers to itself.
 	rowsDependOnEachOther bool
+	// textDates holds the parameters that CheckDates watches.
+	textDates []textDate
 	// sizer is what the last block learned of the gaps between bad records.
 	sizer atomic.Pointer[batchSizer]
 }
@@ -44,6 +46,7 @@ func (t *Target) Prepare(ctx context.Context, writes []taskdef.Write, layout *bl
 			return nil, write.Errorf("%w", err)
 		}
 		w.statements = append(w.statements, s)
+		w.watchDates(s)
 		if write.Table != nil && len(write.Table.Columns) == 0 {
 			w.matchedByName = append(w.matchedByName, s)
 		}

@@ -114,6 +114,15 @@ func (d *Destinations) Check(stop context.Context, in Input) error {
 	return d.onSkip.check(stop, in)
 }
 
+// CheckRecord finds, while the input is staged, a record which shows that others would be written wrongly. It
+// follows Check.
+func (d *Destinations) CheckRecord(rec *record.Record) error {
+	if t, ok := d.main.(*tables); ok && t.writer != nil {
+		return t.writer.CheckDates(rec)
+	}
+	return nil
+}
+
 // Deliver gives every pending record an outcome. If stop ends first, it returns the cause of that.
 func (d *Destinations) Deliver(ctx, stop context.Context, step *store.Step, writers *plan.Writers) error {
 	if step.Ledger.Total == 0 {

@@ -10,14 +10,17 @@ import (
 
 	"mdmbatch/internal/engine/plan"
 	"mdmbatch/internal/store"
+	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/ledger"
 	"mdmbatch/record"
 )
 
-// Checks may refuse an input, which is then not staged. Either may be nil.
+// Checks may refuse an input, which is then not staged. Each may be nil.
 type Checks struct {
 	// Layout is called before any record is read.
 	Layout func(*store.Facts) error
+	// Record is called for each record that is to be delivered.
+	Record func(*record.Record) error
 	// File is called after the last record of a file, when the facts have its checksums.
 	File func(*store.Facts) error
 }
@@ -66,6 +69,11 @@ func readAll(ctx, stop context.Context, step *plan.Step, setup store.Setup, bloc
 		}
 		if rec.No%stopCheckInterval == 0 && stop.Err() != nil {
 			return nil, stop.Err()
+		}
+		if state == block.Ready && checks.Record != nil {
+			if err := checks.Record(&rec); err != nil {
+				return nil, err
+			}
 		}
 		if err := blocks.add(ctx, &in.Layout, &rec, state, reject); err != nil {
 			return nil, err

@@ -81,6 +81,8 @@ type Column struct {
 	DBType string
 	// IsText says that an empty value stays empty. In any other column it becomes NULL.
 	IsText bool
+	// ReadsDates says that text is read as a date or a timestamp on its way in.
+	ReadsDates bool
 	// Required says that no row is accepted without a value for it.
 	Required bool
 	// NotNull says that it refuses NULL, and Default is the SQL of its default, if it has one.

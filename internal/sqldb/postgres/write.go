@@ -76,6 +76,7 @@ func (writer) DescribeTable(ctx context.Context, conn *sql.Conn, name string) (*
 		if err := rows.Scan(&t.Name, &t.BulkLoadable, &t.RowsDependOnEachOther, &t.CountsRows, &c.Name, &c.IsText, &c.DBType, &c.NotNull, &c.Default, &c.Required); err != nil {
 			return nil, err
 		}
+		c.ReadsDates = readsDates(c.DBType)
 		t.Columns = append(t.Columns, c)
 	}
 	return t, rows.Err()
@@ -115,6 +116,11 @@ func (writer) Compile(ctx context.Context, conn *sql.Conn, s *dialect.Statement)
 	})
 }
 
+func readsDates(dbType string) bool {
+	f := families[dbType]
+	return f == dateFamily || f == localFamily || f == instantFamily
+}
+
 func describeParams(ctx context.Context, conn *pgx.Conn, params []dialect.Param, types []uint32) error {
 	for i, oid := range types {
 		p := &params[i]
@@ -123,6 +129,7 @@ func describeParams(ctx context.Context, conn *pgx.Conn, params []dialect.Param,
 		if err := row.Scan(&p.IsText, &p.DBType); err != nil {
 			return err
 		}
+		p.ReadsDates = readsDates(p.DBType)
 	}
 	return nil
 }
