@@ -60,7 +60,7 @@ func (r *rows) mergesRecords(fields int, countIsEnough bool) bool {
 		return false
 	}
 	// Commas, semicolons and spaces are common in honest text, so there a count alone proves little.
-	common := strings.Contains(",; ", string(r.delim))
+	common := slices.Contains([]string{",", ";", " "}, string(r.delim))
 	isWhole := func(l looseLine) bool {
 		isProse := common && !r.spaced && l.inQuotes > 0 && l.beforeSpace == l.inQuotes
 		return len(l.cells) == fields && !isProse

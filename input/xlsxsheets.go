@@ -30,6 +30,16 @@ func sheetList() option.Kind[string] {
 	}}
 }
 
+// SheetNames returns each name or number that Sheet may stand for, in lower case. Only the workbook could tell a
+// list from a name with a comma, so both are divided. If no sheet is named, the one name is empty.
+func (s Source) SheetNames() []string {
+	names := strings.Split(strings.ReplaceAll(strings.ToLower(s.Sheet), ",", sheetSeparator), sheetSeparator)
+	for i, name := range names {
+		names[i] = strings.TrimSpace(name)
+	}
+	return names
+}
+
 // findSheets returns the sheets that a Source names. Commas divide them too, unless a sheet has that whole name.
 func (b *workbook) findSheets(list string) ([]sheet, error) {
 	names := []string{list}

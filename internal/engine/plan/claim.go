@@ -37,8 +37,10 @@ func (p *Plan) fileSteps() []task.FileStep {
 		}
 		step := task.FileStep{Name: s.Spec.Name, Recordless: s.Spec.Read == nil, OnFailure: len(onFailure) > 0, Allowed: setting == config.AllowDuplicates}
 		for _, place := range places {
-			// Another sheet of a workbook holds other records.
-			step.Targets = append(step.Targets, digest([]string{loopback.ReplaceAllString(place, "//localhost$2"), reader.source.Sheet}))
+			// Another sheet of a workbook holds other records. Two lists that share one sheet share a target.
+			for _, sheet := range reader.source.SheetNames() {
+				step.Targets = append(step.Targets, digest([]string{loopback.ReplaceAllString(place, "//localhost$2"), sheet}))
+			}
 		}
 		steps = append(steps, step)
 	}

@@ -39,6 +39,9 @@ func (p *Plan) variablesInUse() task.Variables {
 	}
 	// A variable may be left out, so the variables are compared as a whole. A param always has a value.
 	variables := task.Variables{"variables": digest(given), "selection": p.selection()}
+	if reader := p.FileReader(); reader != nil {
+		variables[task.SheetVariable] = digest(reader.source.SheetNames())
+	}
 	unused = p.unusedParams()
 	for _, param := range p.Job.Params {
 		if name := record.Fold(param.Name); !slices.Contains(unused, param.Name) {
@@ -51,14 +54,11 @@ func (p *Plan) variablesInUse() task.Variables {
 // selection is a digest of what else chooses the records, or where they go at one address.
 func (p *Plan) selection() string {
 	c := &p.comment
-	var sheet, datasource string
-	if reader := p.FileReader(); reader != nil {
-		sheet = reader.source.Sheet
-	}
+	var datasource string
 	if strings.HasPrefix(strings.ToLower(c.InputURL), "datasource:") {
 		datasource = c.InputURL
 	}
-	return digest(append([]string{sheet, c.MDMInstance, datasource, c.SQLOverride, c.SQLPrefix, c.SQLSuffix}, c.TaskParameters...))
+	return digest(append([]string{c.MDMInstance, datasource, c.SQLOverride, c.SQLPrefix, c.SQLSuffix}, c.TaskParameters...))
 }
 
 // variablesOf returns the variables that this task would have with those of another comment. It returns

@@ -1,7 +1,12 @@
 package task
 
+import "maps"
+
 // Variables holds a digest of each thing, besides its input, that decides what a task does.
 type Variables map[string]string
+
+// SheetVariable is the key in Variables of the sheets that are read of a workbook.
+const SheetVariable = "sheet"
 
 // Differ reports whether the two have another value for anything. What only one of them has does not
 // count, so a job that gains a param still knows its earlier tasks.
@@ -41,6 +46,14 @@ type FileClaim struct {
 	// VariablesOf judges the comment of a task that was stored in format 4, which kept no digests.
 	VariablesOf func(comment string) Variables
 	Steps       []FileStep
+}
+
+// HasVariables leaves out the sheets, since another list of them may hold some of the same records.
+// The targets of the steps tell that.
+func (c FileClaim) HasVariables(earlier Variables) bool {
+	earlier = maps.Clone(earlier)
+	delete(earlier, SheetVariable)
+	return c.Work.HasVariables(earlier)
 }
 
 // A FileStep is a step whose effects must not be repeated for the same file.

@@ -1,0 +1,41 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+)
+
+func TestNoSheetIsLeftOutOrSentTwice(t *testing.T) {
+	book := excelize.NewFile()
+	defer book.Close()
+	for _, month := range []string{"Jan", "Feb", "Mar"} {
+		_, err := book.NewSheet(month)
+		must(t, err)
+		must(t, book.SetSheetCol(month, "A1", &[]string{"ID", month}))
+	}
+	data, err := book.WriteToBuffer()
+	must(t, err)
+	tg := newTarget(t, succeed)
+	h := onSQLite(t, "", tg.property())
+	h.define(t, 500, "Add", "ID", "<Id><<ID>></Id>")
+	h.write(t, "input/year.xlsx", data.String())
+
+	for i, c := range []struct {
+		settings []string
+		says     string
+		sent     []string
+	}{
+		{nil, "have the same columns", nil},
+		{[]string{"input.sheet=Jan"}, "Completed", []string{"<Id>Jan</Id>"}},
+		{[]string{"input.sheet=Feb,JAN"}, "input.duplicate=allow", nil},
+		{[]string{"input.sheet=Feb,Mar"}, "Completed", []string{"<Id>Feb</Id>", "<Id>Mar</Id>"}},
+	} {
+		out, _, _ := h.run(t, runWith("Add", "year.xlsx", c.settings...)...)
+		if !strings.Contains(out, c.says) {
+			t.Errorf("with %q it does not say %q:\n%s", c.settings, c.says, out)
+		}
+		tg.wantBodies(t, taskID(i+1), c.sent...)
+	}
+}
