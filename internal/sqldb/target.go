@@ -24,6 +24,7 @@ type Target struct {
 	// markerTable is ready for use in SQL. Only Locate changes it.
 	markerTable    string
 	hasMarkerTable atomic.Bool
+	witness        witness
 }
 
 // OpenTarget checks the datasource's settings, and connects only when first used. A server ends a
@@ -94,10 +95,19 @@ func (t *Target) runOnce(ctx context.Context, tx transaction) (ran bool, err err
 	defer func() {
 		if !reusable {
 			// This closes the connection for good, which rolls back whatever state it is in.
-			_ = conn.Raw(func(any) error { return driver.ErrBadConn })
+			_ = conn.Raw(func(driverConn any) error {
+				t.witness.seenBy.Delete(driverConn)
+				return driver.ErrBadConn
+			})
 		}
 	}()
+	if err := t.checkSameDatabase(ctx, conn); err != nil {
+		return false, err
+	}
 	ran, err = t.runOn(ctx, conn, tx)
+	if err == nil {
+		t.witness.marker.CompareAndSwap(nil, &tx.marker)
+	}
 	reusable = err == nil && !tx.leavesState
 	return ran, err
 }
