@@ -3,7 +3,6 @@ package copybook
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -124,7 +123,7 @@ func (r *Reader) tooLong(data []byte, used int) bool {
 // peek returns fewer than n bytes only at the end of the file.
 func (r *Reader) peek(n int) ([]byte, error) {
 	data, err := r.in.Peek(n)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped io.EOF is a failure.
 		return nil, problem.Errorf("cannot read %s: %w", r.file, err)
 	}
 	return data, nil

@@ -144,7 +144,7 @@ func (l *lines) fill() {
 	l.buf = slices.Grow(l.buf, readSize)
 	n, err := l.src.Read(l.buf[len(l.buf):cap(l.buf)])
 	l.buf = l.buf[:len(l.buf)+n]
-	if errors.Is(err, io.EOF) {
+	if err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a failure.
 		l.err = io.EOF
 	} else if err != nil {
 		l.err = l.readError(err)

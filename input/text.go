@@ -63,7 +63,7 @@ func openText(ctx context.Context, src Source, inputType string) (*lines, error)
 	}
 	buffered := bufio.NewReader(data)
 	start, err := buffered.Peek(kindSize)
-	if err != nil && !errors.Is(err, io.EOF) {
+	if err != nil && err != io.EOF { //nolint:errorlint // A wrapped io.EOF is a failure.
 		return nil, l.readError(err)
 	}
 	if err := refuseNotText(l.name, start); err != nil {

@@ -2,7 +2,6 @@ package input
 
 import (
 	"bytes"
-	"errors"
 	"html"
 	"io"
 	"slices"
@@ -162,7 +161,7 @@ func (x *xmlScanner) fill() {
 	for len(x.buf) < cap(x.buf) && !x.eof && x.err == nil {
 		n, err := x.src.Read(x.buf[len(x.buf):cap(x.buf)])
 		x.buf = x.buf[:len(x.buf)+n]
-		x.eof = errors.Is(err, io.EOF)
+		x.eof = err == io.EOF //nolint:errorlint // A wrapped io.EOF is a failure.
 		if err != nil && !x.eof {
 			x.fail(x.book.readError(err))
 		}
