@@ -79,7 +79,7 @@ func (s *badRowSearch) reject(entry block.Entry, fault *dialect.Fault) error {
 	// A reason may quote a whole row, and a marker holds those of a whole block.
 	const longest = 1000
 	reason := strings.ToValidUTF8(usertext.Clip(fault.Reason, longest), "")
-	s.rejects = append(s.rejects, Reject{No: entry.No, Code: fault.Code, Reason: reason})
+	s.rejects = append(s.rejects, Reject{No: entry.No, Code: fault.Code, Reason: reason, Marks: fault.Marks})
 	if s.mayReject != nil && !s.mayReject() {
 		return ErrSkipLimit
 	}

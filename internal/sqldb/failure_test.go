@@ -12,6 +12,7 @@ import (
 
 	"mdmbatch/internal/sqldb/dialect"
 	"mdmbatch/internal/testdb"
+	"mdmbatch/problem"
 	"mdmbatch/template"
 )
 
@@ -154,7 +155,7 @@ func TestTriggerRejects(t *testing.T) {
 			CREATE CONSTRAINT TRIGGER no AFTER INSERT ON log INITIALLY DEFERRED FOR EACH ROW WHEN (new.id = 13) EXECUTE FUNCTION no()`,
 			`CREATE TRIGGER no AFTER INSERT ON log WHEN new.id = 13 BEGIN SELECT RAISE(FAIL, 'unlucky'); END`))
 		got := f.write(f.writer(titled("ID"), into("log")), "12", "13", "14")
-		if want := (Reject{2, f.pick("U0001", "SQLITE_CONSTRAINT_TRIGGER"), "unlucky"}); len(got) != 1 || got[0] != want {
+		if want := (Reject{2, f.pick("U0001", "SQLITE_CONSTRAINT_TRIGGER"), "unlucky", problem.Of(problem.Quote("unlucky")).Marks()}); len(got) != 1 || got[0] != want {
 			f.Errorf("got %v, want %v", got, want)
 		}
 		f.want("SELECT id FROM log", "12 14")

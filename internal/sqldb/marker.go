@@ -21,6 +21,8 @@ type Reject struct {
 	Code string `json:"code"`
 	// Reason may quote the record, so it must stay out of logs.
 	Reason string `json:"reason"`
+	// Marks tell the parts of Reason.
+	Marks problem.Marks `json:"marks,omitempty"`
 }
 
 // HasMarkerTable reports whether the marker table is there. It creates nothing.

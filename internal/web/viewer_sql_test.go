@@ -31,13 +31,13 @@ func TestAViewerGetsNoRowThroughADatabasesMessage(t *testing.T) {
 	cases := []struct{ job, datasource, sql, operatorSees, viewerSees string }{
 		{query, "pg", "SELECT vet(name, 'P0001') FROM s", "Lovelace", "••• (SQLSTATE P0001)"},
 		{query, "pg", "SELECT CAST(name AS regclass) FROM s", "lovelace", "••• (SQLSTATE 42P01)"},
-		{query, "pg", "SELECT nmae FROM s", "nmae", "nmae"},
+		{query, "pg", "SELECT surname FROM s", "surname", "surname"},
 		{script, "pg", "UPDATE s SET id = vet(name, '23505')", "Lovelace", "••• (SQLSTATE 23505)"},
 		{require, "pg", "SELECT vet(name, '42501') FROM s", "Lovelace", "••• (SQLSTATE 42501)"},
 		{query, "lite", "SELECT json_extract(id, name) AS x FROM s", "Lovelace", "•••"},
-		{query, "lite", "SELECT nmae FROM s", "nmae", "nmae"},
+		{query, "lite", "SELECT surname FROM s", "surname", "surname"},
 		{script, "lite", "UPDATE s SET id = json_extract(id, name)", "Lovelace", "•••"},
-		{script, "lite", "UPDATE s SET id = nmae", "nmae", "nmae"},
+		{script, "lite", "UPDATE s SET id = surname", "surname", "surname"},
 	}
 	submit := func(job string) task.Task {
 		d.write("jobs/Other.yaml", job)

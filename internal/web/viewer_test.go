@@ -19,7 +19,7 @@ func TestAViewerGetsReasonsWithoutValues(t *testing.T) {
 	defer conn.Close(t.Context())
 	_, err = conn.Exec(t.Context(), `CREATE TABLE people (id int PRIMARY KEY, name text CHECK (name <> 'Lovelace'));
 		CREATE FUNCTION vet() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-			IF NEW.id = 3 THEN RAISE '% is barred', upper(NEW.name) USING DETAIL = 'like Babbage'; END IF; RETURN NEW; END $$;
+			IF NEW.id = 3 THEN RAISE '% is barred, as Byron is', upper(NEW.name) USING DETAIL = 'like Babbage'; END IF; RETURN NEW; END $$;
 		CREATE TRIGGER vet BEFORE INSERT ON people FOR EACH ROW EXECUTE FUNCTION vet()`)
 	d.must(err)
 	d.write("jobs/People.yaml", `steps:
@@ -31,11 +31,11 @@ func TestAViewerGetsReasonsWithoutValues(t *testing.T) {
 `)
 	const csv = "ID,NAME\n918273,Ada\n918273,Ada\n2,Lovelace\nHopper,Grace\n3,Turing\n"
 	done := d.rested(d.upload("operator", "POST /api/v1/tasks", "people.csv", csv, []string{"task_name=People"}).task())
-	values := []string{"918273", "Lovelace", "Hopper", "TURING", "Babbage"}
+	values := []string{"918273", "Lovelace", "Hopper", "TURING", "Byron", "Babbage"}
 	for _, path := range []string{"/api/v1/tasks/%d/failures", "/tasks/%d", "/tasks/%d/failures"} {
 		request := "GET " + fmt.Sprintf(path, done.ID)
 		d.ask("operator", request, "").is(200, values...)
-		d.ask("viewer", request, "").is(200, "people_pkey", "people_name_check", "invalid input syntax for type integer", "••• is barred")
+		d.ask("viewer", request, "").is(200, "people_pkey", "people_name_check", "invalid input syntax for type integer", "P0001")
 	}
 	for _, r := range new(server).routes() {
 		if request := fill(r.pattern, done); strings.HasPrefix(request, "GET ") && r.roles != nil {

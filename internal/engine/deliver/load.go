@@ -15,6 +15,7 @@ import (
 	"mdmbatch/internal/sqldb"
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/task"
+	"mdmbatch/problem"
 )
 
 // A unit is the pending records of one block that are in one pass, and so one transaction in a datasource.
@@ -208,7 +209,7 @@ func (l *loader) settle(u *unit) error {
 	}
 	for _, rec := range u.records {
 		if r, rejected := rejects[rec.No]; rejected {
-			l.journal.fail(rec, task.RecordFailed, r.Code, errors.New(r.Reason))
+			l.journal.fail(rec, task.RecordFailed, r.Code, problem.Restore(r.Reason, r.Marks))
 		} else if !reachedLimit {
 			l.journal.succeed(rec, nil)
 		}

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 
 	"mdmbatch/internal/store/block"
+	"mdmbatch/problem"
 	"mdmbatch/taskdef"
 )
 
@@ -126,6 +127,8 @@ type Batch interface {
 // A Fault is an error that the data of a record causes.
 type Fault struct {
 	Code, Reason string
+	// Marks tell which parts of Reason may quote other rows than the record's own.
+	Marks problem.Marks
 	// At is the position of the entry that the database was working on, or Late.
 	At int
 }

@@ -31,12 +31,15 @@ func faultOf(err error, at int) *dialect.Fault {
 	if !badData && !tooLongForIndex && !raised {
 		return nil
 	}
-	fault := &dialect.Fault{Code: e.Code, Reason: e.Message, At: at}
-	if e.Detail != "" {
-		// What a viewer sees of the reason ends at this word.
-		fault.Reason += ". Detail: " + e.Detail
+	// The server's own message quotes only the record. A function's may quote any row, and so may the detail.
+	reason := errors.New(e.Message)
+	if e.Routine == "exec_stmt_raise" || strings.Contains(e.Where, "PL/") && !hasPrefix(e.Code, "23") {
+		reason = problem.Quote(e.Message)
 	}
-	return fault
+	if e.Detail != "" {
+		reason = problem.Errorf("%w. %w", reason, problem.Quote("Detail: "+e.Detail))
+	}
+	return &dialect.Fault{Code: e.Code, Reason: reason.Error(), Marks: problem.Of(reason).Marks(), At: at}
 }
 
 // A serverError is an error of the server without the parts that quote records.

@@ -83,7 +83,11 @@ func faultOf(err error, at int) *dialect.Fault {
 	reason := strings.TrimSuffix(e.Error(), fmt.Sprintf(" (%d)", e.Code()))
 	reason = strings.TrimPrefix(reason, "constraint failed: ")
 	if code, ok := faultCodes[e.Code()]; ok {
-		return &dialect.Fault{Code: code, Reason: reason, At: at}
+		fault := &dialect.Fault{Code: code, Reason: reason, At: at}
+		if e.Code() == sqlite3.SQLITE_CONSTRAINT_TRIGGER {
+			fault.Marks = problem.Of(problem.Quote(reason)).Marks() // What a trigger raises may quote any row.
+		}
+		return fault
 	}
 	// These have no code of their own.
 	if strings.HasSuffix(reason, ": malformed JSON") || strings.HasSuffix(reason, ": integer overflow") {

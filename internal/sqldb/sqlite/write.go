@@ -4,12 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"mdmbatch/internal/sqldb/dialect"
+	"mdmbatch/problem"
 	"mdmbatch/record"
 	"mdmbatch/taskdef"
 )
@@ -110,7 +110,7 @@ func (writer) Exec(ctx context.Context, pooled *sql.Conn, statement taskdef.Boun
 		p.IsText = true
 		value, fault := p.bind(&record.Record{})
 		if fault != nil {
-			return errors.New(fault.Reason)
+			return problem.Quote(fault.Reason)
 		}
 		values[i] = value
 	}
