@@ -48,22 +48,6 @@ func conceal(reason *problem.Problem, record string) *problem.Problem {
 	return screened
 }
 
-// concealCode returns a reason code without the contents of its record. A target may join a value to the rest of
-// its code with nothing between, so a word that holds a long one is hidden too.
-func concealCode(code, record string) string {
-	const longWord = 4
-	private := wordsOf(record)
-	for _, word := range wordForm.FindAllString(code, -1) {
-		for value := range private {
-			if len(value) >= longWord && strings.Contains(plainWord(word), value) {
-				private[plainWord(word)] = true
-				break
-			}
-		}
-	}
-	return hideWords(code, private)
-}
-
 // wordsOf returns the words and numbers in a record's values.
 func wordsOf(record string) map[string]bool {
 	words := map[string]bool{}
@@ -91,12 +75,26 @@ func hideWords(text string, private map[string]bool) string {
 		return char
 	})
 	text = wordForm.ReplaceAllStringFunc(text, func(word string) string {
-		if private[plainWord(word)] || strings.HasSuffix(word, "…") {
+		if holdsPrivate(plainWord(word), private) || strings.HasSuffix(word, "…") {
 			return problem.Hidden
 		}
 		return word
 	})
 	return runForm.ReplaceAllString(text, problem.Hidden)
+}
+
+// holdsPrivate reports whether a word is private or has a long private word in it, as when a job or a
+// target has joined a value to other text. Short ones would be found in too many harmless words.
+func holdsPrivate(word string, private map[string]bool) bool {
+	const shortest, longest = 4, 64
+	for start := range len(word) {
+		for end := start + shortest; end <= min(len(word), start+longest); end++ {
+			if private[word[start:end]] {
+				return true
+			}
+		}
+	}
+	return private[word]
 }
 
 func plainWord(word string) string {

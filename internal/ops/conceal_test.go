@@ -15,6 +15,7 @@ func TestConcealKeepsTheCauseAndDropsTheValues(t *testing.T) {
 		`it's wrong, and can't hold 'computed'`:                                                                  `it's wrong, and can't hold '•••'`,
 		`party 42 (ZOË O'BRIEN, born 09.03.1984) has the card 4711`:                                              `party •••, born •••) has the card •••`,
 		`住所東京は不正`:                   `住所•••は不正`,
+		`no MrsBrienx in 19840309`:  `no ••• in •••`,
 		`NAME cannot be Bri…`:       `NAME cannot be •••`,
 		`the last name is required`: `the last name is required`,
 	} {

@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"strings"
 
 	"mdmbatch/internal/store/task"
 	"mdmbatch/problem"
@@ -59,13 +58,8 @@ func (o *Ops) concealGroup(ctx context.Context, id int64, g task.FailureGroup) (
 		g.Code, g.Reason, g.ReasonMarks = problem.Hidden, "", ""
 		return g, err
 	}
-	code := concealCode(g.Code, first[0].Record)
-	reason := problem.Restore(first[0].Reason, first[0].ReasonMarks)
-	for i, part := range reason.Parts {
-		reason.Parts[i].Text = strings.ReplaceAll(part.Text, g.Code, code) // A reason often repeats its code.
-	}
-	reason = conceal(reason, first[0].Record)
-	g.Code = code
+	reason := conceal(problem.Restore(first[0].Reason, first[0].ReasonMarks), first[0].Record)
+	g.Code = hideWords(g.Code, wordsOf(first[0].Record))
 	g.Reason = reason.Error()
 	g.ReasonMarks = reason.Marks()
 	return g, nil
