@@ -36,7 +36,7 @@ func TestLaterStepsRunAgainOrHoldTheTask(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		tg := newTarget(t, succeed)
 		h := newSharedHome(t, url, makeSchema, tg.property())
-		row := h.runMake(t, 3, `    after: {set: {job.made: step.succeeded}}
+		h.runMake(t, 3, `    after: {set: {job.made: step.succeeded}}
   - {name: count, script: {datasource: dw, sql: INSERT INTO runs SELECT count(*) FROM made}}
   - name: copy
     idempotent: true
@@ -48,7 +48,7 @@ func TestLaterStepsRunAgainOrHoldTheTask(t *testing.T) {
 `)
 		wantMentions(t, h.wantExit(t, 1, "restart", "1", "--step", "count", "--again"), "not out of date")
 
-		row = h.ended(t, 3, "restart", "1", "--failed", "--wait")
+		row := h.ended(t, 3, "restart", "1", "--failed", "--wait")
 		row.wantCounts(t, counts{total: 9, succeeded: 9})
 		wantMentions(t, row.reason, "step count", "step send", "1 more record has succeeded in make", "restart 1 --step count --again", "resolve 1 --step send")
 		wantMentions(t, readFile(t, h.output(row, "summary.json")), "Completed With Errors", "step send")

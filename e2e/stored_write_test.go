@@ -91,7 +91,7 @@ func leaveUnfinished(t *testing.T, h *home, tg *target) map[taskID][]string {
 	comment := h.entities(t, "ids.csv", storedIDs)
 	h.wantExit(t, 1, "run", "PersistEntities", "--comment", comment)
 	h.wantExit(t, 1, "run", "two", "--file", "ids.csv")
-	h.wantExit(t, 4, "run", "PersistEntities", "--comment", comment, "--set", "confirm=true", "--output", "logs/chosen")
+	h.wantExit(t, 4, "run", "PersistEntities", "--comment", comment, "--set", "confirm=true", "--set", "input.duplicate=allow", "--output", "logs/chosen")
 	h.mustRun(t, "schedule", "add", "PersistEntities", "--quartz", "* * * * * ?", "--tz", "UTC", "--overlap", "queue", "--missed", "skip",
 		"--comment", h.entities(t, "tick.csv", []string{"tick"}), "--set", "input.duplicate=allow")
 	sent := map[taskID][]string{}
@@ -110,6 +110,7 @@ func leaveUnfinished(t *testing.T, h *home, tg *target) map[taskID][]string {
 // machine, and past all retention.
 func neutralize(t *testing.T, h *home) {
 	h.exec(t, `UPDATE task_step_facts SET facts = replace(facts, $1, '/srv/mdmbatch')`, h.dir)
+	h.exec(t, `UPDATE delivery SET home = 'host:/srv/mdmbatch'`)
 	then := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 	at := then.Format("'2006-01-02 15:04:05.000'")
 	h.exec(t, fmt.Sprintf(`UPDATE taskinstance SET created_by = 'mdmbatch', due_at = %s, started_at = %[1]s, updated_at = %[1]s,
