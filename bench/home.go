@@ -78,7 +78,7 @@ func (r *rig) newHome(ctx context.Context, db database, settings map[string]stri
 	maps.Copy(all, settings)
 	maps.Copy(all, r.settings)
 	// These come last, so that no -set sends the load elsewhere.
-	maps.Copy(all, map[string]string{"Submitter.url": r.target.url, "database.url": h.url, "input.roots": r.dir, "input.duplicate": "allow"})
+	maps.Copy(all, map[string]string{"Submitter.url": r.target.url, "database.url": h.url, "input.roots": r.dir})
 	var properties strings.Builder
 	for key, value := range all {
 		fmt.Fprintf(&properties, "%s=%s\n", key, value)

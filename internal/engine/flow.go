@@ -95,6 +95,9 @@ func (f *flow) startAfresh(ctx context.Context, s *stepRun) (err error) {
 		}
 		s.step = nil
 	}
+	if len(f.begun) == 0 {
+		return nil // only a step that comes after another can have had an earlier round
+	}
 	s.inherited, err = f.db.Inherited(ctx, s.planned.Spec.Name)
 	return err
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"go.uber.org/zap"
@@ -60,14 +61,17 @@ func (s *stepRun) stage(ctx context.Context, to *deliver.Destinations) (err erro
 	}
 	ownFile := s.planned.ReadsOwnFile()
 	readToEnd := false
-	checks.File = func(facts *store.Facts) error {
+	checks.File = func(facts *store.Facts) (*task.FileClaim, error) {
 		readToEnd = true
 		if err := handed.check(facts.SHA256); err != nil || !ownFile {
-			return err
+			return nil, err
 		}
-		return s.acceptStaged(ctx, facts)
+		return s.acceptStaged(ctx, facts, s.begun)
 	}
 	s.step, err = stage.Run(ctx, s.watch.stop, s.db, s.planned, s.setup(), checks)
+	if holder, isHeld := errors.AsType[*store.FileHolder](err); isHeld {
+		return s.refusal(describeHolder(holder))
+	}
 	if err != nil && !readToEnd && s.watch.stop.Err() == nil {
 		// The real cause may be that the file is no longer the one that the task was given, or has written.
 		if ownFile {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"go.uber.org/zap"
 
@@ -27,6 +28,8 @@ type stepRun struct {
 	// planned is the step as today's plan has it, and step as the database has it. That is nil until it has begun.
 	planned *plan.Step
 	step    *store.Step
+	// begun holds the steps that had begun when the run came to this one.
+	begun store.Steps
 	// inherited is what a step that has not begun takes over from its earlier rounds.
 	inherited store.Facts
 	// values is the context: the params, job.x and step.x.
@@ -38,7 +41,7 @@ type stepRun struct {
 
 func (r *run) newStepRun(planned *plan.Step, begun store.Steps) *stepRun {
 	name := planned.Spec.Name
-	return &stepRun{run: r, planned: planned, step: begun.Named(name), log: r.log.With(zap.String("step", name))}
+	return &stepRun{run: r, planned: planned, step: begun.Named(name), begun: slices.Clone(begun), log: r.log.With(zap.String("step", name))}
 }
 
 // assign returns what package deliver needs to know of the run, for the step of that name.

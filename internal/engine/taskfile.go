@@ -24,7 +24,7 @@ func (r *run) guardFile(ctx context.Context, begun store.Steps) error {
 	}
 	for _, step := range begun {
 		if step.Facts.SHA256 != "" && r.planOf(step).ReadsOwnFile() {
-			return r.claimFile(ctx, step.Facts.SHA256, step.Facts.Unpacked)
+			return r.claimFile(ctx, r.fileClaim(step.Facts.SHA256, step.Facts.Unpacked, begun))
 		}
 	}
 	if reader == r.plan.Steps[0] && reader.Spec.Read != nil {
@@ -42,39 +42,41 @@ func (r *run) guardFile(ctx context.Context, begun store.Steps) error {
 	if err := r.refuseResultFile(ctx); err != nil {
 		return err
 	}
-	return r.claimFile(ctx, sum, unpacked)
+	return r.claimFile(ctx, r.fileClaim(sum, unpacked, begun))
 }
 
-// acceptStaged decides the same of a file that staging has just read to its end.
-func (r *run) acceptStaged(ctx context.Context, facts *store.Facts) error {
+// acceptStaged checks the same of a file that staging has just read to its end, and returns the claim for staging to make.
+func (r *run) acceptStaged(ctx context.Context, facts *store.Facts, begun store.Steps) (*task.FileClaim, error) {
 	if err := r.plan.CheckGiven(facts.SHA256); err != nil {
-		return err
+		return nil, err
 	}
 	if reason, _ := facts.Layout.Columns().Find(record.ReasonColumn); reason >= 0 {
 		if err := r.refuseResultFile(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return r.claimFile(ctx, facts.SHA256, facts.Unpacked)
+	claim := r.fileClaim(facts.SHA256, facts.Unpacked, begun)
+	return &claim, nil
 }
 
-// claimFile refuses a file that another task holds.
-func (r *run) claimFile(ctx context.Context, sha256, unpacked string) error {
+// fileClaim returns the task's claim on the file with these checksums, which from now on are part of the run's Work.
+func (r *run) fileClaim(sha256, unpacked string, begun store.Steps) task.FileClaim {
 	claim := r.plan.FileClaim()
 	claim.SHA256 = sha256
 	claim.Input = cmp.Or(unpacked, sha256)
 	r.db.Work = claim.Work
-	begun, err := r.db.Steps(ctx)
-	if err != nil {
-		return err
-	}
 	// A step that has delivered elsewhere will not go on at today's system, so its claim stays as it was.
 	claim.Steps = slices.DeleteFunc(claim.Steps, func(s task.FileStep) bool {
-		step := store.Steps(begun).Named(s.Name)
+		step := begun.Named(s.Name)
 		return step != nil && step.Ledger.Succeeded+step.Ledger.InDoubt > 0 && r.hasMoved(step)
 	})
+	return claim
+}
+
+// claimFile refuses a file that another task holds.
+func (r *run) claimFile(ctx context.Context, claim task.FileClaim) error {
 	holder, err := r.db.ClaimFile(ctx, claim)
-	if err != nil || holder == nil || r.isEmpty(ctx, r.plan.FileReader(), sha256) {
+	if err != nil || holder == nil || r.isEmpty(ctx, r.plan.FileReader(), claim.SHA256) {
 		return err
 	}
 	return r.refusal(describeHolder(holder))

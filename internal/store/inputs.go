@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -43,40 +44,48 @@ const stepMaySend = `(t.status NOT IN ('Completed', 'Completed With Errors', 'Te
 	SELECT 1 FROM task_step s WHERE s.task_id = task_input.task_id AND s.step = task_input.step AND s.pending > 0
 		AND (t.status = 'Failed' OR task_input.under_way)))`
 
+// Error makes a holder the error of a claim that it stands in the way of.
+func (h *FileHolder) Error() string { return fmt.Sprintf("task %d holds the same file", h.TaskID) }
+
 // ClaimFile notes a claim, unless another task holds the file: it then returns that task, and gives up
 // what this one had claimed and not used. Of tasks that claim at the same moment, one wins.
 func (r *Run) ClaimFile(ctx context.Context, c task.FileClaim) (holder *FileHolder, err error) {
+	err = r.write(ctx, func(t *tx, _ task.Status) (err error) {
+		holder, err = t.claimFile(r.taskID, c)
+		return err
+	})
+	return holder, err
+}
+
+func (t *tx) claimFile(taskID int64, c task.FileClaim) (*FileHolder, error) {
 	variables, err := json.Marshal(c.Variables)
 	if err != nil {
 		return nil, err
 	}
-	err = r.write(ctx, func(t *tx, _ task.Status) error {
-		if err := r.store.dialect.serialize(t, outputLock); err != nil {
-			return err
-		}
-		if err := t.exec(`DELETE FROM task_input WHERE task_id = $1 AND NOT `+stepHasSent, r.taskID); err != nil {
-			return err
-		}
-		// A step that has begun to send is always let finish.
-		sending, err := list[string](t, `SELECT step FROM task_input WHERE task_id = $1`, r.taskID)
+	if err := t.store.dialect.serialize(t, fileLock(c.Input)); err != nil {
+		return nil, err
+	}
+	if err := t.exec(`DELETE FROM task_input WHERE task_id = $1 AND NOT `+stepHasSent, taskID); err != nil {
+		return nil, err
+	}
+	// A step that has begun to send is always let finish.
+	sending, err := list[string](t, `SELECT step FROM task_input WHERE task_id = $1`, taskID)
+	if err != nil {
+		return nil, err
+	}
+	guarded := slices.DeleteFunc(slices.Clone(c.Steps), func(s task.FileStep) bool { return s.Allowed || slices.Contains(sending, s.Name) })
+	if holder, err := t.fileHolder(taskID, c, guarded); err != nil || holder != nil {
+		return holder, err
+	}
+	for _, step := range c.Steps {
+		err := t.exec(`INSERT INTO task_input (task_id, step, sha256, task_definition_id, variables, target, recordless, on_failure)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (task_id, step) DO UPDATE SET variables = $5, target = $6, on_failure = $8, under_way = TRUE`,
+			taskID, step.Name, c.Input, c.DefinitionID, string(variables), strings.Join(step.Targets, " "), step.Recordless, step.OnFailure)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		guarded := slices.DeleteFunc(slices.Clone(c.Steps), func(s task.FileStep) bool { return s.Allowed || slices.Contains(sending, s.Name) })
-		if holder, err = t.fileHolder(r.taskID, c, guarded); err != nil || holder != nil {
-			return err
-		}
-		for _, step := range c.Steps {
-			err := t.exec(`INSERT INTO task_input (task_id, step, sha256, task_definition_id, variables, target, recordless, on_failure)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (task_id, step) DO UPDATE SET variables = $5, target = $6, on_failure = $8, under_way = TRUE`,
-				r.taskID, step.Name, c.Input, c.DefinitionID, string(variables), strings.Join(step.Targets, " "), step.Recordless, step.OnFailure)
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return holder, err
+	}
+	return nil, nil
 }
 
 // restFileClaims notes that a task has come to rest, so that its counts say all that it has sent.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"hash/crc32"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,13 @@ const (
 	// outputLock is taken with a task's rows locked, for which a holder of admissionLock may be waiting.
 	outputLock = 0x6d646d62_00000003
 )
+
+// fileLock returns the key of the lock under which the file with this checksum is claimed, so that tasks with
+// different files seldom wait for each other. Like outputLock, it is taken with a task's rows locked.
+func fileLock(checksum string) int64 {
+	const files = 0x6d646d66_00000000 // "mdmf"
+	return files + int64(crc32.ChecksumIEEE([]byte(checksum)))
+}
 
 func openPostgres(ctx context.Context, url string, patience time.Duration) (*Store, error) {
 	connector, err := newPostgresConnector(url, patience)

@@ -74,6 +74,9 @@ type Staging struct {
 	Counts task.Counts
 	// Facts is set with the last block. The step is then staged, and the task In Progress.
 	Facts *Facts
+	// Claim may come with the last block, which spares it a commit of its own. If another task holds the
+	// file, and the file has a record, nothing is stored and the error is that *FileHolder.
+	Claim *task.FileClaim
 }
 
 // Stage stores a block. It leaves a staged step as it is, whose ledger must never start again.
@@ -90,6 +93,15 @@ func (r *Run) stage(t *tx, status task.Status, s Staging) error {
 	err := t.get(&staged, `SELECT EXISTS (SELECT 1 FROM task_step WHERE task_id = $1 AND step = $2 AND staged)`, r.taskID, s.Step)
 	if err != nil || staged {
 		return err
+	}
+	if s.Claim != nil {
+		holder, err := t.claimFile(r.taskID, *s.Claim)
+		if err != nil {
+			return err
+		}
+		if holder != nil && s.Counts.Total > 0 {
+			return holder
+		}
 	}
 	if s.First {
 		if err := t.discard(r.taskID); err != nil {

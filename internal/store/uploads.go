@@ -24,8 +24,9 @@ func (s *Store) SpentUploads(ctx context.Context, keep config.Retention) ([]Uplo
 // SpareCopies returns a task's upload if the task is over, and the upload only stood in for a file that
 // tasks can read where it is.
 func (s *Store) SpareCopies(ctx context.Context, taskID int64) ([]Upload, error) {
+	// The concatenation keeps the planner from going through all finished tasks by the index on status.
 	return list[Upload](s.read(ctx), `SELECT t.task_id, t.upload FROM taskinstance t JOIN task_run r ON r.task_id = t.task_id
-		WHERE t.task_id = $1 AND t.upload IS NOT NULL AND r.given_path IS NOT NULL AND t.status IN ('Completed', 'Terminated')`, taskID)
+		WHERE t.task_id = $1 AND t.upload IS NOT NULL AND r.given_path IS NOT NULL AND t.status || '' IN ('Completed', 'Terminated')`, taskID)
 }
 
 // UploadFolders returns the folders of all uploads that a task still has.

@@ -56,11 +56,12 @@ func (w *blockWriter) add(ctx context.Context, layout *block.Layout, rec *record
 	return nil
 }
 
-// finish starts to store the last block together with the facts, which makes the step staged.
-func (w *blockWriter) finish(ctx context.Context, facts *store.Facts) error {
+// finish starts to store the last block together with the facts, which makes the step staged. claim may be nil.
+func (w *blockWriter) finish(ctx context.Context, facts *store.Facts, claim *task.FileClaim) error {
 	staging := w.take()
 	facts.Stamp = w.stamp
 	staging.Facts = facts
+	staging.Claim = claim
 	return w.startStoring(ctx, staging)
 }
 

@@ -12,6 +12,7 @@ import (
 	"mdmbatch/internal/store"
 	"mdmbatch/internal/store/block"
 	"mdmbatch/internal/store/ledger"
+	"mdmbatch/internal/store/task"
 	"mdmbatch/record"
 )
 
@@ -21,8 +22,9 @@ type Checks struct {
 	Layout func(*store.Facts) error
 	// Record is called for each record that is to be delivered.
 	Record func(*record.Record) error
-	// File is called after the last record of a file, when the facts have its checksums.
-	File func(*store.Facts) error
+	// File is called after the last record of a file, when the facts have its checksums. A claim that it
+	// returns is made in the commit that ends the staging, which fails if another task holds the file.
+	File func(*store.Facts) (*task.FileClaim, error)
 }
 
 // Run stages a step, and stores setup with it. The step's rules change the values in setup.Context. It stops
@@ -82,11 +84,12 @@ func readAll(ctx, stop context.Context, step *plan.Step, setup store.Setup, bloc
 	if facts.SHA256, err = in.Finish(); err != nil {
 		return nil, err
 	}
+	var claim *task.FileClaim
 	if checks.File != nil {
 		facts.Unpacked = unpackedChecksum(in.reading.file)
-		if err := checks.File(facts); err != nil {
+		if claim, err = checks.File(facts); err != nil {
 			return nil, err
 		}
 	}
-	return facts, blocks.finish(ctx, facts)
+	return facts, blocks.finish(ctx, facts, claim)
 }

@@ -123,9 +123,9 @@ func TestACrashLeavesNothingOfTheFirstReading(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, url string) {
 		home, k := startPayments(t, url, payments)
 		// The run loses the task when it has read all and stored some blocks, so it cannot clean up.
-		_, err := run(t, k, stage.Checks{File: func(*store.Facts) error {
+		_, err := run(t, k, stage.Checks{File: func(*store.Facts) (*task.FileClaim, error) {
 			k.TakeOver()
-			return nil
+			return nil, nil
 		}})
 		if !errors.Is(err, store.ErrFenced) {
 			t.Fatalf("got %v, want the fence", err)
@@ -148,7 +148,7 @@ func TestARefusedInputIsNotKept(t *testing.T) {
 	errRefused := errors.New("refused")
 	for name, checks := range map[string]stage.Checks{
 		"before the first record": {Layout: func(*store.Facts) error { return errRefused }},
-		"after the last":          {File: func(*store.Facts) error { return errRefused }},
+		"after the last":          {File: func(*store.Facts) (*task.FileClaim, error) { return nil, errRefused }},
 	} {
 		_, k := startPayments(t, testdb.SQLite(t), payments)
 		if _, err := run(t, k, checks); !errors.Is(err, errRefused) {
