@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,9 +16,7 @@ func (t *tx) nextInLine(a Admission) ([]task.Candidate, error) {
 		return nil, err
 	}
 	return list[task.Candidate](t, selectCandidate+`t.status = 'New' AND t.is_ticket = FALSE
-		AND t.task_definition_id NOT IN (
-			SELECT task_definition_id FROM taskdefinition
-			WHERE replace(replace($2, '<' || task_definition_id || '>', ''), '<' || lower(task_name) || '>', '') <> $2)
+		AND $2 NOT LIKE '%<' || t.task_definition_id || '>%'
 		AND (t.schedule_id IS NULL OR NOT EXISTS (
 			SELECT 1 FROM task_run held WHERE held.active AND held.job_id IS NOT NULL
 			AND (SELECT schedule_id FROM taskinstance WHERE task_id = held.task_id) = t.schedule_id))
@@ -25,17 +24,26 @@ func (t *tx) nextInLine(a Admission) ([]task.Candidate, error) {
 		AND EXISTS (SELECT 1 FROM alert WHERE instance_pk = t.task_id) ORDER BY t.priority, t.task_id LIMIT $1`, a.Limit, barred)
 }
 
-// barredDefinitions returns the members of the coexistence groups that a task holds, as <name><id>….
+// barredDefinitions returns the ids of the definitions in the coexistence groups that a task holds, as <3><7>….
 // One text serves both databases, whose ways to pass a list differ.
 func (t *tx) barredDefinitions(groups map[string][]string) (string, error) {
 	if len(groups) == 0 {
 		return "", nil
 	}
 	holders, err := t.holders()
+	if err != nil {
+		return "", err
+	}
+	definitions, err := list[task.Definition](t, `SELECT task_definition_id, task_name FROM taskdefinition`)
 	var barred strings.Builder
 	for _, members := range groups {
-		if slices.ContainsFunc(holders, func(h task.Holder) bool { return task.InGroup(members, h.DefinitionID, h.Name) }) {
-			barred.WriteString("<" + strings.ToLower(strings.Join(members, "><")) + ">")
+		if !slices.ContainsFunc(holders, func(h task.Holder) bool { return task.InGroup(members, h.DefinitionID, h.Name) }) {
+			continue
+		}
+		for _, d := range definitions {
+			if task.InGroup(members, d.ID, d.Name) {
+				fmt.Fprintf(&barred, "<%d>", d.ID)
+			}
 		}
 	}
 	return barred.String(), err
