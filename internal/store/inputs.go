@@ -65,11 +65,8 @@ func (t *tx) claimFile(taskID int64, c task.FileClaim) (*FileHolder, error) {
 	if err := t.store.dialect.serialize(t, fileLock(c.Input)); err != nil {
 		return nil, err
 	}
-	if err := t.exec(`DELETE FROM task_input WHERE task_id = $1 AND NOT `+stepHasSent, taskID); err != nil {
-		return nil, err
-	}
 	// A step that has begun to send is always let finish.
-	sending, err := list[string](t, `SELECT step FROM task_input WHERE task_id = $1`, taskID)
+	sending, err := t.dropUnusedClaims(taskID)
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +83,19 @@ func (t *tx) claimFile(taskID int64, c task.FileClaim) (*FileHolder, error) {
 		}
 	}
 	return nil, nil
+}
+
+// dropUnusedClaims gives up the claims of a task's steps that have had no effect, and returns the other steps that have one.
+func (t *tx) dropUnusedClaims(taskID int64) ([]string, error) {
+	const selectClaims = `SELECT step FROM task_input WHERE task_id = $1`
+	steps, err := list[string](t, selectClaims, taskID)
+	if err != nil || len(steps) == 0 {
+		return nil, err
+	}
+	if err := t.exec(`DELETE FROM task_input WHERE task_id = $1 AND NOT `+stepHasSent, taskID); err != nil {
+		return nil, err
+	}
+	return list[string](t, selectClaims, taskID)
 }
 
 // restFileClaims notes that a task has come to rest, so that its counts say all that it has sent.

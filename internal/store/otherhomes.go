@@ -46,7 +46,7 @@ func (t *tx) noteOtherHomes() (more bool, err error) {
 	marks := map[string]int64{}
 	for _, e := range seen {
 		// The database may have gone back since the caller looked. Then the note is the only witness.
-		if s, err := t.standing(e.Token); err != nil || s.Mark < e.Mark {
+		if s, err := t.standing(e); err != nil || s.Mark < e.Mark {
 			return false, err
 		}
 		found, err := list[deliveryRow](t, selectDelivery+`WHERE token = $1`, e.Token)

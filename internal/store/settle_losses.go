@@ -29,6 +29,14 @@ func inputKey(e note.Entry) string {
 	return record.Digest([]string{e.TaskName, e.Step, e.Systems}) + e.TaskInput
 }
 
+// HasLosses reports whether any acknowledged loss is yet to be taken into account, by this task or another.
+func (r *Run) HasLosses(ctx context.Context) (bool, error) {
+	return retry(ctx, r, func() (found bool, err error) {
+		err = r.store.read(ctx).get(&found, `SELECT EXISTS (SELECT 1 FROM lost_delivery WHERE state = 'acknowledged')`)
+		return found, err
+	})
+}
+
 // OwnLosses returns the task's lost deliveries that a step has yet to take into account, oldest first.
 func (r *Run) OwnLosses(ctx context.Context, step *Step) ([]Loss, error) {
 	return retry(ctx, r, func() (losses []Loss, err error) {

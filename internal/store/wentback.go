@@ -22,6 +22,7 @@ func (t *tx) held() (held bool, err error) {
 
 // A standing is what the database knows of a delivery.
 type standing struct {
+	Token string `db:"token"`
 	// Mark is that of the delivery's row. For one that was lost, it is how far it is known to have come.
 	Mark    int64 `db:"mark"`
 	Running bool  `db:"running"`
@@ -29,10 +30,33 @@ type standing struct {
 
 const deliveryRunning = `EXISTS (SELECT 1 FROM task_run r WHERE r.task_id = d.task_id AND r.job_id = d.job_id)`
 
-func (t *tx) standing(token string) (s standing, err error) {
-	err = t.get(&s, `SELECT coalesce((SELECT mark FROM lost_delivery WHERE token = $1), (SELECT mark FROM delivery WHERE token = $1), 0) AS mark,
-		EXISTS (SELECT 1 FROM delivery d WHERE token = $1 AND `+deliveryRunning+`) AS running`, token)
-	return s, err
+// standings returns those of the entries, by token. A delivery that the database does not know has the zero standing.
+func (t *tx) standings(entries ...note.Entry) (map[string]standing, error) {
+	// Every delivery asks about the few that run beside it, and one statement answers for all of those.
+	const atOnce = 8
+	const among = `token IN ($1, $2, $3, $4, $5, $6, $7, $8)`
+	byToken := map[string]standing{}
+	for some := range slices.Chunk(entries, atOnce) {
+		tokens := make([]any, atOnce)
+		for i, e := range some {
+			tokens[i] = e.Token
+		}
+		rows, err := list[standing](t, `SELECT token, mark, `+deliveryRunning+` AS running FROM delivery d WHERE `+among+`
+			UNION ALL SELECT token, mark, FALSE FROM lost_delivery WHERE `+among, tokens...)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			other := byToken[row.Token]
+			byToken[row.Token] = standing{Token: row.Token, Mark: max(row.Mark, other.Mark), Running: row.Running || other.Running}
+		}
+	}
+	return byToken, nil
+}
+
+func (t *tx) standing(e note.Entry) (standing, error) {
+	byToken, err := t.standings(e)
+	return byToken[e.Token], err
 }
 
 // compareWithNote reports whether the database lacks something that the note has, and otherwise returns
@@ -46,11 +70,12 @@ func (t *tx) compareWithNote() (behind bool, ended []string, err error) {
 	if err != nil {
 		return false, nil, fmt.Errorf("the note of how far the database has come cannot be read: %w", err)
 	}
+	standings, err := t.standings(latest...)
+	if err != nil {
+		return false, nil, err
+	}
 	for _, e := range latest {
-		s, err := t.standing(e.Token)
-		if err != nil {
-			return false, nil, err
-		}
+		s := standings[e.Token]
 		if s.Mark < e.Mark {
 			return true, nil, nil
 		}
@@ -106,7 +131,7 @@ func (t *tx) missingEntries() ([]note.Entry, error) {
 	home := note.In(t.store.Home)
 	missing := map[string]note.Entry{}
 	err := home.Each(func(e note.Entry) error {
-		s, err := t.standing(e.Token)
+		s, err := t.standing(e)
 		if err != nil || e.Mark <= max(s.Mark, missing[e.Token].Mark) {
 			return err
 		}

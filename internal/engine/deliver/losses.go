@@ -20,6 +20,9 @@ import (
 // SettleLosses has a step take into account its lost deliveries, or else those of a task in whose place this
 // one runs. It returns how many records that puts in doubt.
 func (a *Assignment) SettleLosses(ctx context.Context, step *store.Step) (inDoubt int64, err error) {
+	if hasLosses, err := a.Run.HasLosses(ctx); err != nil || !hasLosses {
+		return 0, err
+	}
 	losses, err := a.Run.OwnLosses(ctx, step)
 	if err == nil && len(losses) == 0 && !a.Run.Work.Recurs {
 		losses, err = a.Run.InheritedLosses(ctx, step, a.Task)
