@@ -97,6 +97,19 @@ func TestWhatChangesNoRequestMakesNoOtherFile(t *testing.T) {
 	})
 }
 
+func TestRowsInDoubtAreRefusedAsANewTaskOnceTheyAreResolved(t *testing.T) {
+	onBoth(t, func(t *testing.T, url string) {
+		tg := newTarget(t, func(w http.ResponseWriter, _ *request) { w.WriteHeader(http.StatusInternalServerError) })
+		h := jobHome{home: newHome(t, url, tg.property())}
+		h.write(t, "input/a.csv", entityFile("1"))
+		first := h.ended(t, 3, "run", "PersistEntities", "--file", "a.csv")
+		h.write(t, "input/doubts.csv", readFile(t, h.output(first, "in-doubt.csv")))
+		h.mustRun(t, "resolve", "1", "--as", "succeeded")
+		wantMentions(t, h.runFile(t, exitFailed, "doubts.csv"), "result file of task 1")
+		tg.wantOnce(t, 2)
+	})
+}
+
 func TestAResultFileIsRefusedAsANewTaskOfItsDefinition(t *testing.T) {
 	onBoth(t, func(t *testing.T, url string) {
 		tg := newTarget(t, refuseBad)

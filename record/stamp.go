@@ -17,6 +17,8 @@ type Stamp struct {
 	// in a file of release 0.1.0, and Pass is 0 for a record that was never sent.
 	Task, Record int64
 	Pass         int
+	// Resent counts how often an operator has had the record sent again while it was in doubt, which keeps its pass.
+	Resent int
 	// Guessed, if not empty, is the Digest of cells that are only a guess at a broken line. While they
 	// are unchanged, nobody has put them right.
 	Guessed string
@@ -30,13 +32,16 @@ func (s Stamp) String() string {
 	if s.NamesRecord() {
 		text += fmt.Sprintf(", task %d, record %d, pass %d", s.Task, s.Record, s.Pass)
 	}
+	if s.Resent > 0 {
+		text += fmt.Sprintf(", resent %d", s.Resent)
+	}
 	if s.Guessed != "" {
 		text += ", guessed " + s.Guessed
 	}
 	return text + "]"
 }
 
-var stampForm = regexp.MustCompile(`^ \[input (\w+)(?:, task (\d{1,18}), record (\d{1,18}), pass (\d{1,9}))?(?:, guessed (\w+))?\]\s*$`)
+var stampForm = regexp.MustCompile(`^ \[input (\w+)(?:, task (\d{1,18}), record (\d{1,18}), pass (\d{1,9}))?(?:, resent (\d{1,9}))?(?:, guessed (\w+))?\]\s*$`)
 
 // ParseStamp returns the stamp of a _reason, or the zero Stamp.
 func ParseStamp(reason string) Stamp {
@@ -45,10 +50,11 @@ func ParseStamp(reason string) Stamp {
 		return Stamp{}
 	}
 	// The form lets through only numbers that fit, and one that is missing gives 0.
-	stamp := Stamp{Input: m[1], Guessed: m[5]}
+	stamp := Stamp{Input: m[1], Guessed: m[6]}
 	stamp.Task, _ = strconv.ParseInt(m[2], 10, 64)
 	stamp.Record, _ = strconv.ParseInt(m[3], 10, 64)
 	stamp.Pass, _ = strconv.Atoi(m[4])
+	stamp.Resent, _ = strconv.Atoi(m[5])
 	return stamp
 }
 

@@ -46,7 +46,7 @@ func describeHolder(h *store.FileHolder) error {
 func describeOwner(o store.ResultOwner) error {
 	counts := o.Step.Ledger.Counts
 	if counts.Failed+counts.InDoubt == 0 {
-		return problem.Errorf("it holds rows from a result file of task %d, which has taken up those records again since", o.TaskID)
+		return problem.Errorf("it holds rows from a result file of task %d, which has taken up those records again, or settled them, since", o.TaskID)
 	}
 	return problem.Errorf("it holds rows from a result file of task %d, which can still send those records itself. Give the failed ones to a restart of that task%v",
 		o.TaskID, problem.Aside.Say(": `mdmbatch restart %d --failed --file FILE`", o.TaskID))

@@ -121,8 +121,10 @@ func (r *Run) Captures(ctx context.Context, step string, blockNo int64) ([][]byt
 func (r *Run) RestoreDoubts(ctx context.Context) error {
 	const queued = `task_id = $1 AND queued AND outcome = 'in doubt'`
 	return r.write(ctx, func(t *tx, _ task.Status) error {
-		err := t.exec(`UPDATE task_step SET (in_doubt, pending) = (
-			SELECT in_doubt + count(*), pending - count(*) FROM task_failure f WHERE f.step = task_step.step AND f.`+queued+`) WHERE task_id = $1`, r.taskID)
+		// It counts as a commit of the step, so that in-doubt.csv is written again although the counts are as before.
+		err := t.exec(`UPDATE task_step SET (in_doubt, pending, commit_no) = (
+			SELECT in_doubt + count(*), pending - count(*), commit_no + CASE count(*) WHEN 0 THEN 0 ELSE 1 END
+			FROM task_failure f WHERE f.step = task_step.step AND f.`+queued+`) WHERE task_id = $1`, r.taskID)
 		if err != nil {
 			return err
 		}

@@ -25,6 +25,8 @@ type resultFiles struct {
 	// totals is nil unless the pending records are to be summed.
 	totals  *columnTotals
 	replies *replies
+	// resends is empty unless some record is in doubt.
+	resends store.Resends
 
 	// row and rec are reused for every record.
 	row []string
@@ -38,6 +40,11 @@ func (p *Publisher) writeResults(ctx context.Context, f *folder, step *store.Ste
 		return err
 	}
 	files := &resultFiles{taskID: p.TaskID, step: step, files: map[task.Outcome]*csv.Writer{}, input: step.Facts.Layout.Columns(), replies: replies}
+	if step.Ledger.InDoubt > 0 {
+		if files.resends, err = p.Run.Resends(ctx, step); err != nil {
+			return err
+		}
+	}
 	if err := files.create(f, validated); err != nil {
 		return err
 	}
@@ -149,6 +156,9 @@ func (w *resultFiles) write(ctx context.Context, r *result) (err error) {
 // known when an operator brings it back. That of a broken line also tells whether its cells were edited.
 func (w *resultFiles) reason(r *result, inputCells []string) string {
 	stamp := record.Stamp{Input: w.step.Facts.Stamp, Task: w.taskID, Record: r.No, Pass: r.failure.Pass}
+	if r.outcome == task.RecordInDoubt {
+		stamp.Resent = w.resends.Of(r.No)
+	}
 	if r.State == block.Broken {
 		stamp.Guessed = record.Digest(inputCells)
 	}

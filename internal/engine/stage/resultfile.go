@@ -39,9 +39,10 @@ type ResultFile struct {
 // A resultRow has its cells in the order of the staged columns.
 type resultRow struct {
 	record.Record
-	// stamped is true if its _reason has the stamp of this very record. pass is then the pass that the row tells of.
-	stamped bool
-	pass    int
+	// stamped is true if its _reason has the stamp of this very record. pass and resent then say which
+	// request the row tells of.
+	stamped      bool
+	pass, resent int
 }
 
 // blockRows are the rows of the file whose numbers lie in one block, with what is stored of that block.
@@ -55,10 +56,14 @@ type blockRows struct {
 func (c *blockRows) entry(no int64) *block.Entry { return &c.entries[no-c.block.First] }
 
 // InDoubt returns the numbers of the file's records, which must all be in doubt. Every row must have the
-// record's values in those columns that it has, since those are what the operator has looked up. A row of an
-// earlier pass is refused: what was found out then says nothing of a later request.
+// record's values in those columns that it has, since those are what the operator has looked up. A row that
+// tells of an earlier request is refused: what was found out then says nothing of a later one.
 func (f *ResultFile) InDoubt(toBeSent bool) (numbers ledger.Set, err error) {
 	if err := f.findColumns(); err != nil {
+		return nil, err
+	}
+	resends, err := f.Task.Resends(f.Step)
+	if err != nil {
 		return nil, err
 	}
 	hasValues := slices.ContainsFunc(f.columns, func(at int) bool { return at >= 0 })
@@ -67,8 +72,9 @@ func (f *ResultFile) InDoubt(toBeSent bool) (numbers ledger.Set, err error) {
 	err = f.eachBlock(task.RecordInDoubt, func(c *blockRows) error {
 		for _, row := range c.rows {
 			same := f.sameValues(c.entry(row.No), row)
+			sentSince := row.pass != c.failures[row.No].Pass || row.resent != resends.Of(row.No)
 			switch {
-			case row.stamped && row.pass != c.failures[row.No].Pass:
+			case row.stamped && sentSince:
 				return problem.Errorf("line %d of %s is out of date: record %d has been sent again since, and the target may have it now. "+
 					"Nothing was changed. Look it up anew, and take its row from the task's current in-doubt.csv", row.Line, f.Name, row.No)
 			case row.stamped && toBeSent && !same:
@@ -163,6 +169,7 @@ func (f *ResultFile) parseRow(read *record.Record, numberAt, reasonAt int) (row 
 		}
 		row.stamped = stamp.NamesRecord()
 		row.pass = stamp.Pass
+		row.resent = stamp.Resent
 	}
 	row.Values = make([]record.Value, len(f.columns))
 	for i, at := range f.columns {
