@@ -115,11 +115,12 @@ func (t *tx) situation(a Admission) (s task.Situation, err error) {
 
 func (t *tx) holders() ([]task.Holder, error) {
 	// A task that was made New while its files waited for a node holds nothing: it waits for its turn,
-	// and would keep the task ahead of it waiting too.
+	// and would keep the task ahead of it waiting too. The subquery is answered from the small index of
+	// active tasks alone, so PostgreSQL takes that index whatever its statistics say.
 	return list[task.Holder](t, selectKind+`, coalesce(r.node_id, '') AS node_id,
 		r.vetting AND coalesce(t.status, '') = 'New' AS vetting FROM task_run r
 		LEFT JOIN taskinstance t ON t.task_id = r.task_id LEFT JOIN taskdefinition d ON d.task_definition_id = t.task_definition_id
-		WHERE r.active AND (r.job_id IS NOT NULL OR coalesce(t.status, '') <> 'New')`)
+		WHERE r.task_id IN (SELECT task_id FROM task_run WHERE active) AND (r.job_id IS NOT NULL OR coalesce(t.status, '') <> 'New')`)
 }
 
 // candidates returns the tasks that were under way and the tickets, and then the other New ones.

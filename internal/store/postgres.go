@@ -80,6 +80,8 @@ func newPostgresConnector(url string, patience time.Duration) (postgresConnector
 	for _, choice := range []string{"enable_seqscan", "enable_bitmapscan", "enable_hashjoin", "enable_mergejoin", "jit"} {
 		session[choice] = "off"
 	}
+	// A parallel plan would make a scan of a whole index look cheap, and takes milliseconds to start.
+	session["max_parallel_workers_per_gather"] = "0"
 	return postgresConnector{server, session}, nil
 }
 
